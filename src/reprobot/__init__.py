@@ -1,0 +1,1 @@
+"""Runs a bug report's snippet across a package's releases."""

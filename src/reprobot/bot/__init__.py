@@ -1,0 +1,1 @@
+"""Events, commands, stored state and re-checks. The only user of PyGithub."""

@@ -1,0 +1,54 @@
+"""The command line. Each command is a module with `configure(parser)` and `main(arguments)`, imported on use."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from reprobot.errors import ReprobotError, UsageError
+
+COMMANDS = {
+    "run": "confirm a report, then find where the bug came and went",
+    "bisect": "find the change in a range, down to nightlies and commits",
+    "parse": "show how reports are read, without running anything",
+    "image": "build a standalone image that shows the bug on one build",
+    "action": "handle a GitHub event",
+    "init": "write the workflow and the settings file",
+    "doctor": "check that this machine can run reports",
+    "cache": "show or prune the cache",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # Cancellation must unwind the stack, so that sandboxes are cleaned up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _dispatch(words)
+    except ReprobotError as error:
+        from reprobot.text import one_line
+
+        print(f"reprobot: {one_line(str(error), 2000)}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        print("reprobot: interrupted.", file=sys.stderr)
+        return 130
+
+
+def _dispatch(words: list[str]) -> int:
+    top = _Parser(prog="reprobot", description="Runs a bug report's snippet across a package's releases.")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    name = top.parse_args(words[:1] or ["--help"]).command
+    module = import_module(f"reprobot.cli.{name}")
+    parser = _Parser(prog=f"reprobot {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False)
+    module.configure(parser)
+    return int(module.main(parser.parse_intermixed_args(words[1:])) or 0)

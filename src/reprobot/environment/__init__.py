@@ -1,0 +1,1 @@
+"""A Build to a locked, installed, cached Environment."""

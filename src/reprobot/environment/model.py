@@ -1,0 +1,58 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from reprobot.catalog.model import Build
+from reprobot.sandbox.model import Run
+
+Device = Literal["cpu", "gpu"]
+
+
+class Recipe(Struct, frozen=True):
+    """What to install."""
+
+    build: Build
+    python: str
+    as_of: datetime | None = None
+    """Dependencies are those of this moment. None means two days after the build's upload."""
+    requirements: tuple[str, ...] = ()
+    """What the snippet or the user asks for besides the package."""
+    pins: tuple[tuple[str, str], ...] = ()
+    """Names and versions that hold where the package is needed and they can be met, whatever their date."""
+    swaps: tuple[Build, ...] = ()
+    """Builds that take the place of dependencies, whatever the package's metadata says."""
+    device: Device = "cpu"
+    backend: str | None = None
+    """None means the profile's default."""
+    light: bool = True
+    """Whether the profile's lighter CPU build may stand in."""
+
+
+class Lock(Struct, frozen=True):
+    """A recipe resolved to exact files."""
+
+    recipe: Recipe
+    distribution: str
+    """The distribution that provides the package here, such as tensorflow-cpu."""
+    packages: dict[str, str]
+    """Every distribution's version, by canonical name."""
+    as_of: datetime
+    """The cut-off that was used: later than the recipe's where that one did not resolve."""
+
+
+class Environment(Struct, frozen=True):
+    lock: Lock
+    path: Path
+    revision: str | None = None
+    """The commit that the package was built from, where it tells."""
+
+
+class Unavailable(Struct, frozen=True):
+    """Why a recipe gives no environment. A fact about the recipe: a passing fault is raised instead."""
+
+    reason: str
+    control: Run | None = None
+    """The control import, where that is what failed."""
+    lock: Lock | None = None

@@ -1,0 +1,1 @@
+"""Drives the catalog, environments, sandbox and verdicts to Findings. Knows nothing of GitHub."""

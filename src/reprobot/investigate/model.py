@@ -1,0 +1,137 @@
+"""What is asked of an investigation and what it finds. Both pass through JSON unchanged."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reprobot.catalog.model import BuildKind
+from reprobot.environment.model import Device
+from reprobot.options import Options
+from reprobot.report.model import Obstacle, Program, Report, Symptom
+from reprobot.verdict.model import Outcome, Signature
+
+
+class Row(Struct, frozen=True):
+    """One build on one Python, device and backend."""
+
+    version: str
+    python: str | None
+    device: Device
+    outcome: Outcome
+    detail: str = ""
+    kind: BuildKind = "release"
+    distribution: str = ""
+    backend: str | None = None
+    yanked: bool = False
+    runs: int = 1
+    hits: int = 0
+    """How many of the runs showed the symptom."""
+    note: str = ""
+    """How a cross-check differs from the table's row, such as "with keras 3.2.1"."""
+    output: str = ""
+    """The end of what it printed."""
+    packages: dict[str, str] = {}
+
+
+class Point(Struct, frozen=True):
+    """A nightly or a commit on one side of a change."""
+
+    version: str
+    outcome: Outcome
+    revision: str | None = None
+    subject: str | None = None
+
+
+class Narrowing(Struct, frozen=True):
+    """A change pinned down between two nightlies or two commits."""
+
+    kind: Literal["nightly", "commit"]
+    distribution: str
+    before: Point
+    after: Point
+    hidden: tuple[str, ...] = ()
+    """Builds between the two that were neither good nor bad, or were not run."""
+    url: str | None = None
+    """The commit, or the commits between the two."""
+
+
+class Dependency(Struct, frozen=True):
+    """A dependency that was shown to flip the result, with the package held still."""
+
+    name: str
+    reproduces: str
+    passes: str
+    held: str
+    """The package's version during the swap."""
+
+
+class Boundary(Struct, frozen=True):
+    """Two builds with different results and no usable build between them."""
+
+    kind: Literal["regression", "arrival", "fix", "return", "change"]
+    """`arrival`: earlier builds fail in another way. `change`: the output differs, and nothing says which is right."""
+    before: str
+    after: str
+    hidden: tuple[str, ...] = ()
+    """Builds between the two that were neither good nor bad, or were not run: the answer is a range."""
+    python: str | None = None
+    """The Python that both sides ran on."""
+    dependency: Dependency | None = None
+    narrowings: tuple[Narrowing, ...] = ()
+
+
+class Findings(Struct, frozen=True, kw_only=True):
+    schema: int = 1
+    package: str
+    title: str
+    """The package's name as its project writes it."""
+    mode: Literal["run", "bisect", "versions"] = "run"
+    reported: str | None = None
+    """The build that stands for the reporter's version."""
+    status: Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
+    last_good: str | None = None
+    first_bad: str | None = None
+    first_fixed: str | None = None
+    latest: str | None = None
+    """The newest final release on the index at the time."""
+    dependencies: tuple[Dependency, ...] = ()
+    results: tuple[Row, ...] = ()
+    cross_checks: tuple[Row, ...] = ()
+    boundaries: tuple[Boundary, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Plain-text sentences that qualify the answer."""
+    differences: tuple[str, ...] = ()
+    """Where nothing reproduced: how the runs differ from the reporter's set-up."""
+    obstacles: tuple[Obstacle, ...] = ()
+    needs_gpu: bool = False
+    """The report names a GPU, and nothing reproduced on the CPU."""
+    program: Program | None = None
+    symptom: Symptom | None = None
+    matched: str = ""
+    signature: Signature | None = None
+    """The run that confirmed the report."""
+    sandbox: str | None = None
+
+    def row(self, version: str | None) -> Row | None:
+        """That version's row: the one that reproduces, where it has several."""
+        rows = [row for row in self.results if row.version == version]
+        return next((row for row in rows if row.outcome == "reproduces"), rows[0] if rows else None)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.last_good is not None and self.first_bad is not None
+
+    @property
+    def is_fixed_in_latest(self) -> bool:
+        latest = self.row(self.latest)
+        return self.status == "reproduced" and latest is not None and latest.outcome == "passes"
+
+
+class Request(Struct, frozen=True):
+    mode: Literal["run", "bisect", "recheck"]
+    report: Report
+    options: Options = Options()
+    span: str | None = None
+    """The A..B of a bisection."""
+    previous: Findings | None = None
+    """What a re-check builds on."""

@@ -1,0 +1,110 @@
+"""The options that are safe to take from a comment. The command line takes the same ones."""
+
+import argparse
+import datetime
+import re
+from collections.abc import Callable
+
+from msgspec import Struct
+
+
+class Options(Struct, frozen=True):
+    package: str | None = None
+    date: datetime.date | None = None
+    reported: str | None = None
+    versions: str | None = None
+    pythons: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+    expect: str | None = None
+    gpu: bool = False
+    timeout: int | None = None
+    repeat: int | None = None
+    budget: int | None = None
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    name, version = r"[A-Za-z0-9][\w.-]*", r"\w[\w.+!-]*"
+    add("--package", metavar="NAME", type=_matching(name, "a package name"), help="the package to vary")
+    add("--date", type=_date, help="when the report was written, as YYYY-MM-DD")
+    add("--reported", metavar="VERSION", type=_matching(version, "a version"), help="the version that fails")
+    add(
+        "--versions",
+        metavar="A,B,C|A..B",
+        type=_matching(rf"{version}(\s*,\s*{version})*,?", "a list such as 1.0,1.2 or a range such as 1.0..1.2"),
+        help="run just these",
+    )
+    add(
+        "--python",
+        dest="pythons",
+        metavar="X.Y[,X.Y]",
+        type=_listed(r"3\.\d+", "a Python version such as 3.11"),
+        action="extend",
+        help="the Python to use; several add a column",
+    )
+    add(
+        "--backend",
+        dest="backends",
+        metavar="NAME[,NAME]",
+        type=_listed(name, "a backend's name"),
+        action="extend",
+        help="the backend to use, as for Keras; several add a column",
+    )
+    add(
+        "--with",
+        dest="requirements",
+        metavar="REQUIREMENT",
+        type=_requirement,
+        action="append",
+        help="install this too",
+    )
+    add("--expect", metavar="TEXT", type=_matching(r"(?s).*\S.*", "some text"), help="text that shows the bug")
+    add("--gpu", action="store_true", help="run on the GPU as well")
+    add("--timeout", metavar="SECONDS", type=_count(3600), help="time limit of one run")
+    add("--repeat", metavar="N", type=_count(100), help="run each build this many times")
+    add("--budget", metavar="MINUTES", type=_count(360), help="time limit of the whole search")
+
+
+def read_options(parsed: argparse.Namespace) -> Options:
+    values = {name: getattr(parsed, name) for name in Options.__struct_fields__}
+    for name in ("pythons", "backends", "requirements"):
+        values[name] = tuple(dict.fromkeys(values[name] or ()))
+    return Options(**values)
+
+
+def _matching(pattern: str, wanted: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+        return text
+
+    return check
+
+
+def _listed(pattern: str, wanted: str) -> Callable[[str], list[str]]:
+    return lambda text: [_matching(pattern, wanted)(item.strip()) for item in text.split(",")]
+
+
+def _count(most: int) -> Callable[[str], int]:
+    def check(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {most}")
+        return int(text)
+
+    return check
+
+
+def _date(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2024-03-31") from None
+
+
+def _requirement(text: str) -> str:
+    from reprobot.requirement import safe_requirement
+
+    if requirement := safe_requirement(text):
+        return requirement
+    raise argparse.ArgumentTypeError(f"{text!r} is not a name and version such as numpy<2; URLs and paths are refused")

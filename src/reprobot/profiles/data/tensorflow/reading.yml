@@ -1,0 +1,2 @@
+title: TensorFlow
+modules: [tensorflow]

@@ -1,0 +1,1 @@
+"""Findings to Markdown and terminal text."""

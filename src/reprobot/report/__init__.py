@@ -1,0 +1,1 @@
+"""Text to Report. Pure: no network, no files, no clock."""

@@ -1,0 +1,79 @@
+"""What a bug report says, as data."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SymptomKind = Literal["exception", "crash", "wrong-output", "warning", "hang"]
+
+
+class Step(Struct, frozen=True):
+    """One process. All steps of a program share a folder."""
+
+    kind: Literal["python", "shell"]
+    code: str
+    name: str = ""
+    """The file name that the report gives a Python step, if it gives one."""
+    arguments: tuple[str, ...] = ()
+    pytest: bool = False
+    """Whether the file is handed to pytest instead of being run as a script."""
+
+
+class Symptom(Struct, frozen=True):
+    kind: SymptomKind
+    exception: str | None = None
+    """The class as written, dotted or not. For a warning, its category if the report shows one."""
+    message: str = ""
+    """The exception's whole message, the warning or log line, or the fatal line before a crash."""
+    signal: str | None = None
+    """Such as SIGSEGV, where the report tells."""
+    line: str = ""
+    """The snippet's failing line, as the reporter's traceback shows it."""
+    actual: str = ""
+    """The wrong output, as it would be printed."""
+    expected: str = ""
+    """The right output, as it would be printed. Never prose."""
+
+
+class Obstacle(Struct, frozen=True):
+    """A reason why a report cannot be run as it stands."""
+
+    kind: Literal["no-code", "syntax", "undefined-names", "missing-file", "never-called", "language", "link"]
+    subjects: tuple[str, ...] = ()
+    """What it is about: the names, files, functions, language, link, or the line that does not parse."""
+
+
+class Program(Struct, frozen=True):
+    steps: tuple[Step, ...]
+    files: dict[str, str] = {}
+    """Modules and data that the steps read, by relative path."""
+    requirements: tuple[str, ...] = ()
+    """Other distributions that it needs: a name, perhaps with extras and a version specifier."""
+    repairs: tuple[str, ...] = ()
+    """Each edit made to the reporter's code, as a short plain-text phrase."""
+    obstacles: tuple[Obstacle, ...] = ()
+    symptom: Symptom | None = None
+    """Set where this program's symptom differs from the report's."""
+
+
+class Report(Struct, frozen=True):
+    package: str | None = None
+    title: str = ""
+    code: Literal["runnable", "incomplete", "link", "none"] = "none"
+    programs: tuple[Program, ...] = ()
+    """Candidates for the reproducer, likeliest first."""
+    obstacles: tuple[Obstacle, ...] = ()
+    """Why `code` is not runnable."""
+    links: tuple[str, ...] = ()
+    symptom: Symptom | None = None
+    versions: tuple[str, ...] = ()
+    """The failing versions, as precise as the reporter was."""
+    working_versions: tuple[str, ...] = ()
+    revision: str | None = None
+    """A commit, branch or "nightly" that the reporter names in place of a version."""
+    pins: dict[str, str] = {}
+    """The reporter's versions of other distributions, by canonical name."""
+    python: str | None = None
+    os: Literal["Linux", "Windows", "macOS"] | None = None
+    gpu: str | None = None
+    backend: str | None = None

@@ -1,0 +1,1 @@
+"""Runs a Job where it can reach and change nothing."""

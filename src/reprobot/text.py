@@ -1,0 +1,17 @@
+"""Keeps a stranger's text inert on a terminal and in a job log."""
+
+import re
+
+_ESCAPE_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text without escape codes, control characters or changes of writing direction."""
+    return _UNPRINTABLE.sub("", _ESCAPE_CODE.sub("", re.sub(r"\r\n?", "\n", text)))
+
+
+def one_line(text: str, width: int = 200) -> str:
+    """A printable line of at most `width` characters. Behind a prefix, a job log reads no command in it."""
+    line = " ".join(printable(text[: width * 20]).split()).replace("##[", "## [")
+    return line if len(line) <= width else f"{line[: width - 1]}…"

@@ -1,0 +1,1 @@
+"""A Run to an Outcome, and which Build to try next. Pure."""
