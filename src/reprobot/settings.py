@@ -1,24 +1,190 @@
 """`.github/reprobot.yml`."""
 
+import difflib
+import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+import msgspec
+import yaml
+from msgspec import Meta, Struct
+from packaging.utils import InvalidName, canonicalize_name
 
-from reprobot.sandbox.model import Limits, Positive
+from reprobot.errors import SettingsError
+from reprobot.sandbox.model import Limits
 
 SETTINGS_PATH = Path(".github/reprobot.yml")
+SETTINGS_PATHS = (SETTINGS_PATH, SETTINGS_PATH.with_suffix(".yaml"))
+
+# GitHub allows 50 characters, and its filter for listing issues splits at commas.
+LabelName = Annotated[str, Meta(pattern=r"\A[^,\s]([^,\n]{0,48}[^,\s])?\Z")]
+Runner = Annotated[str, Meta(pattern=r"\A\S([^\n]*\S)?\Z")]
+Minutes = Annotated[int, Meta(ge=1, le=300)]
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+class _Section(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    pass
+
+
+class Labels(_Section, frozen=True):
+    trigger: LabelName = "needs-repro"
+    reproduced: LabelName = "reproduced"
+    """Cannot be turned off: re-checks find their issues by it."""
+    regression: LabelName | None = "regression"
+    fixed: LabelName | None = "fixed-in-latest"
+
+
+class Rechecks(_Section, frozen=True):
+    """What one scheduled run may spend."""
+
+    every_hours: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 24
+    minutes: Minutes = 45
+    requests: Annotated[int, Meta(ge=100)] = 690
+    writes: Annotated[int, Meta(ge=20)] = 390
+    shards: Annotated[int, Meta(ge=1, le=256)] = 4
+
+
+class Settings(_Section, frozen=True):
     package: str | None = None
+    labels: Labels = Labels()
     limits: Limits = Limits()
-    budget_minutes: Positive = 30
+    budget_minutes: Minutes = 30
     allowed_packages: tuple[str, ...] | None = None
-    """The only distributions that a snippet may ask for. None allows any."""
+    """The only distributions that a snippet may ask for, by canonical name. None allows any."""
+    rechecks: Rechecks = Rechecks()
+    gpu_runner: Runner | None = None
+    account: str | None = None
+    """The login that the token writes as, where it is a GitHub App's."""
+    seconds_between_writes: Annotated[float, Meta(ge=0, le=60)] = 1.0
     profile: dict[str, dict[str, Any]] = {}
     """Overrides the profile of `package`."""
 
 
-def load_settings(path: Path = SETTINGS_PATH) -> Settings:
-    return Settings()
+_SECTIONS: dict[str, type[Struct]] = {"": Settings, "labels": Labels, "limits": Limits, "rechecks": Rechecks}
+_WANTED = {
+    "package": "the name of one package, such as pillow",
+    "labels": "a label's name of at most 50 characters, with no comma",
+    "limits": "a whole number above 0, with no unit",
+    "budget-minutes": "a whole number from 1 to 300",
+    "allowed-packages": "a list of bare names, such as [numpy, scipy], or [] for none",
+    "rechecks.every-hours": "one of 1, 2, 3, 4, 6, 8, 12 and 24",
+    "rechecks.minutes": "a whole number from 1 to 300",
+    "rechecks.requests": "a whole number from 100 up",
+    "rechecks.writes": "a whole number from 20 up",
+    "rechecks.shards": "a whole number from 1 to 256",
+    "gpu-runner": "one runner label",
+    "account": "a login, such as my-app[bot]",
+    "seconds-between-writes": "a number from 0 to 60",
+    "profile": "`reading` or `building`, with keys indented under it",
+}
+
+
+class _Mistake(Exception):
+    pass
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key that is given twice, where YAML would quietly keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise _Mistake(f"`{key.value}` is set again on line {key.start_mark.line + 1}; keep one")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """The settings in `path`. With no path, those of the current folder, or else the defaults."""
+    path = path or next((usual for usual in SETTINGS_PATHS if usual.exists()), None)
+    if path is None:
+        return Settings()
+    try:
+        return parse_settings(path.read_bytes(), str(path))
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_settings(content: bytes, name: str) -> Settings:
+    try:
+        return _checked(_converted(_loaded(content)))
+    except _Mistake as mistake:
+        raise SettingsError(f"In {name}, {mistake}.") from None
+
+
+def _loaded(content: bytes) -> dict[str, Any]:
+    try:
+        values = yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise _Mistake(f"line {line} is not YAML ({error.problem}); check its quotes, and indent with spaces") from None
+    except yaml.YAMLError:
+        raise _Mistake("some bytes are not text; save the file as UTF-8") from None
+    except ValueError as error:
+        raise _Mistake(f"a value looks like a date but is none ({error}); put it in quotes") from None
+    if values is None:
+        return {}
+    if not isinstance(values, dict):
+        raise _Mistake("there must be keys and values, such as `package: pillow`")
+    if values.get("allowed-packages", ()) is None:
+        raise _wrong("allowed-packages")
+    # A section whose keys are all commented out is null.
+    sections = {*_SECTIONS, "profile"}
+    return {str(key): value for key, value in values.items() if value is not None or key not in sections}
+
+
+def _converted(values: dict[str, Any]) -> Settings:
+    for section, record in _SECTIONS.items():
+        given = values.get(section, {}) if section else values
+        known = record.__struct_encode_fields__
+        if not isinstance(given, dict):
+            raise _Mistake(f"`{section}` must have keys indented under it: {', '.join(known)}")
+        if unknown := [str(key) for key in given if key not in known]:
+            raise _unknown(section, unknown[0])
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise _wrong(re.findall(r"`\$\.([\w.-]+)", str(error))[-1]) from None
+
+
+def _checked(settings: Settings) -> Settings:
+    names = [name.casefold() for name in msgspec.structs.astuple(settings.labels) if name]
+    if len(names) != len(set(names)):
+        raise _Mistake("two of `labels` have the same name; give each its own")
+    if settings.profile:
+        from reprobot.profiles import load_profile
+
+        try:
+            load_profile(settings.package or "the package", settings.profile)
+        except SettingsError as error:
+            raise _Mistake(f"under `profile`: {str(error).rstrip('.')}") from None
+    package, allowed = settings.package, settings.allowed_packages
+    return msgspec.structs.replace(
+        settings,
+        package=None if package is None else _canonical("package", package),
+        allowed_packages=None if allowed is None else tuple(_canonical("allowed-packages", name) for name in allowed),
+    )
+
+
+def _canonical(key: str, name: str) -> str:
+    try:
+        return canonicalize_name(name.strip(), validate=True)
+    except InvalidName:
+        raise _wrong(key) from None
+
+
+def _wrong(key: str) -> _Mistake:
+    return _Mistake(f"`{key}` must be {_WANTED.get(key) or _WANTED[key.partition('.')[0]]}")
+
+
+def _unknown(section: str, key: str) -> _Mistake:
+    known = _SECTIONS[section].__struct_encode_fields__
+    homes = [name for name, record in _SECTIONS.items() if key in record.__struct_encode_fields__]
+    if homes:
+        fix = f"indent it under `{homes[0]}`" if homes[0] else "do not indent it"
+    elif close := difflib.get_close_matches(key.lower(), known, 1):
+        fix = f"write `{close[0]}`"
+    else:
+        fix = f"the keys there are {', '.join(known)}"
+    return _Mistake(f"`{section}{'.' if section else ''}{key}` is not a setting; {fix}")

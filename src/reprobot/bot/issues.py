@@ -1,0 +1,52 @@
+"""An issue as the SOURCE of a command. PyGithub is imported only when one is fetched."""
+
+import datetime
+import os
+import re
+from urllib.parse import urlsplit
+
+from reprobot.errors import SourceError
+
+REPOSITORY = r"[A-Za-z0-9][\w-]*/[\w.-]*\w[\w.-]*"
+_SHORT = re.compile(rf"(?P<repository>{REPOSITORY})#(?P<number>\d+)", re.ASCII)
+_URL = re.compile(
+    rf"(?:https?://|(?=(?:www\.)?github\.com/))(?:www\.)?(?P<host>[^/\s]+)"
+    rf"/(?P<repository>{REPOSITORY})/(?:issues|pull)/(?P<number>\d+)/?(?:[?#]\S*)?",
+    re.ASCII,
+)
+
+
+def is_issue_reference(text: str) -> bool:
+    return _match(text) is not None
+
+
+def fetch_issue(reference: str) -> tuple[str, datetime.date, str]:
+    """The issue's text, the day it was opened, and its repository as owner/name."""
+    from reprobot.bot.api import Refused, api_from_environment
+    from reprobot.bot.records import Issue
+
+    found = _match(reference)
+    if found is None:
+        raise SourceError(f"{reference} is neither an issue's URL nor of the form owner/repo#123.")
+    api = api_from_environment()
+    host = found.groupdict().get("host")
+    servers = {urlsplit(url).netloc for url in (os.environ.get("GITHUB_SERVER_URL") or "https://github.com", api.url)}
+    if host and host.lower() not in servers:
+        raise SourceError(f"To read issues on {host}, set GITHUB_API_URL to its API, such as https://{host}/api/v3.")
+    try:
+        issue = api.get(f"/repos/{found['repository']}/issues/{found['number']}", Issue)
+    except Refused as error:
+        if error.status == 410:
+            raise SourceError(f"{reference} has been deleted.") from None
+        if error.status == 404:
+            raise SourceError(f"There is no issue {reference}; if it is private, set GITHUB_TOKEN.") from None
+        raise
+    if issue.is_pull_request:
+        raise SourceError(f"{reference} is a pull request, not an issue.")
+    # A transferred issue answers from its new repository.
+    repository = (issue.repository_url or "").partition("/repos/")[2] or found["repository"]
+    return issue.text, issue.created_at.date() if issue.created_at else datetime.date.today(), repository
+
+
+def _match(text: str) -> re.Match[str] | None:
+    return _SHORT.fullmatch(text.strip()) or _URL.fullmatch(text.strip())

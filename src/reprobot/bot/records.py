@@ -1,0 +1,76 @@
+"""The parts of GitHub's JSON that the bot reads. Events and REST replies share them."""
+
+import hashlib
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class User(Struct, frozen=True):
+    login: str = ""
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+class Label(Struct, frozen=True):
+    name: str
+
+    def is_named(self, name: str) -> bool:
+        return self.name.casefold() == name.casefold()
+
+
+class Issue(Struct, frozen=True):
+    number: int
+    title: str = ""
+    body: str | None = None
+    labels: tuple[Label, ...] = ()
+    locked: bool = False
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    repository_url: str | None = None
+    pull_request: object = None
+
+    @property
+    def text(self) -> str:
+        return f"# {self.title}\n\n{self.body or ''}"
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @property
+    def is_pull_request(self) -> bool:
+        return self.pull_request is not None
+
+    def has_label(self, name: str) -> bool:
+        return any(label.is_named(name) for label in self.labels)
+
+
+class Comment(Struct, frozen=True):
+    id: int
+    body: str | None = None
+    user: User | None = None
+    issue_url: str | None = None
+
+
+class IssueEvent(Struct, frozen=True):
+    """One entry in an issue's history."""
+
+    event: str
+    created_at: datetime
+    actor: User | None = None
+    label: Label | None = None
+
+
+class Event(Struct, frozen=True):
+    """What started the workflow."""
+
+    action: str | None = None
+    issue: Issue | None = None
+    comment: Comment | None = None
+    label: Label | None = None
+    sender: User | None = None
+    inputs: dict[str, str | int | bool | None] | None = None
