@@ -76,6 +76,8 @@ class Boundary(Struct, frozen=True):
     """Builds between the two that were neither good nor bad, or were not run: the answer is a range."""
     python: str | None = None
     """The Python that both sides ran on."""
+    good_side: Literal["right", "different", "exception"] = "right"
+    """`different`: the wrong output is gone, but nothing says the new one is right. `exception`: in place of a crash."""
     dependency: Dependency | None = None
     narrowings: tuple[Narrowing, ...] = ()
 
@@ -88,6 +90,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     mode: Literal["run", "bisect", "versions"] = "run"
     reported: str | None = None
     """The build that stands for the reporter's version."""
+    confirmed: str | None = None
+    """The build on which the symptom was first seen: the reported one, unless that does not show it."""
     status: Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
     last_good: str | None = None
     first_bad: str | None = None
@@ -124,7 +128,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     @property
     def is_fixed_in_latest(self) -> bool:
         latest = self.row(self.latest)
-        return self.status == "reproduced" and latest is not None and latest.outcome == "passes"
+        fixed = any(boundary.kind == "fix" for boundary in self.boundaries)
+        return fixed and latest is not None and latest.outcome == "passes"
 
 
 class Request(Struct, frozen=True):

@@ -3,6 +3,7 @@ from typing import Literal
 from msgspec import Struct
 
 Outcome = Literal["reproduces", "passes", "other-failure", "untestable", "flaky", "unjudged"]
+Mark = Literal["good", "bad", "neither"]
 
 
 class Signature(Struct, frozen=True):
@@ -13,6 +14,7 @@ class Signature(Struct, frozen=True):
     signal: str | None = None
     line: str = ""
     output: str = ""
+    """Its standard output, where the symptom is wrong output or there is none."""
     seconds: float = 0.0
 
 
@@ -22,3 +24,5 @@ class Judgement(Struct, frozen=True):
     """One line for the table: the exception, signal, output or reason."""
     matched: str = ""
     """For `reproduces`, what agreed with the symptom, as a plain-text phrase."""
+    good_side: Literal["right", "different", "exception"] | None = None
+    """Set where the symptom is gone: the run is right, prints something else, or raises where it used to crash."""
