@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 PYTHON_PREFIX = "/opt/python"
 """Where a prefix expects to be mounted, unless `install` is told otherwise."""
 
-_BASE_IMAGE_GLIBC = "2.36"
+_OLDEST_GLIBC = "2.28"
 _REQUEST_SECONDS = 900
 _SOLVE_SECONDS = 120
 _CONNECTING = threading.Lock()
@@ -76,8 +76,8 @@ async def _solve(specs: Sequence[str], cache: Path) -> "list[RepoDataRecord]":
     import rattler
     from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
 
-    # What counts is the system inside the sandbox, so the host's own is not probed.
-    system = {"__unix": "0", "__linux": "5", "__glibc": _BASE_IMAGE_GLIBC}
+    # One prefix serves both sandboxes, so it must not depend on how new the host is.
+    system = {"__unix": "0", "__linux": "5", "__glibc": _OLDEST_GLIBC}
     virtual = [
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in system.items()

@@ -9,10 +9,19 @@ SandboxName = Literal["docker", "bubblewrap"]
 Limit = Literal["time", "memory", "processes", "disk", "output"]
 Positive = Annotated[int, Meta(gt=0)]
 
+WORK = "/work"
+"""The scratch folder inside, where every command starts."""
+
+
+class UnsupportedJobError(Exception):
+    """The sandbox works, but lacks what this job needs: a GPU, an image or a readable mount."""
+
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     seconds: Positive = 120
+    """For all of a job's commands together."""
     memory_mb: Positive = 4096
+    """Scratch files count too, since they are held in memory."""
     processes: Positive = 1024
     """Threads count too."""
     disk_mb: Positive = 1024
@@ -21,7 +30,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
 
 class Job(Struct, frozen=True):
     python: str
-    """The interpreter's path inside the sandbox. Python 3.6 or later."""
+    """The interpreter's path inside the sandbox, or its name on the image's PATH. Python 3.6 or later."""
     commands: tuple[tuple[str, ...], ...]
     """Run in order in one scratch folder, until one fails."""
     files: dict[str, str] = {}
@@ -58,7 +67,10 @@ class StepRun(Struct, frozen=True):
     """Whether the middle of stdout or stderr was dropped."""
     raised: Raised | None = None
     line: str = ""
-    """The innermost line of the job's own files at which it raised, crashed or ran out of time."""
+    """The innermost line of the job's own files at which it raised, crashed or ran out of time.
+
+    It is the stripped text of the line on which the statement starts, so it is the same on every Python.
+    """
     seconds: float = 0.0
 
 
@@ -79,7 +91,10 @@ class Sandbox(Protocol):
     @property
     def name(self) -> SandboxName: ...
 
-    def run(self, job: Job) -> Run: ...
+    def has_gpu(self) -> bool: ...
+
+    def run(self, job: Job) -> Run:
+        """Raises UnsupportedJobError if this job cannot run here, and SandboxError if none can."""
 
     def close(self) -> None:
         """End every run in progress, whose `run` then raises SandboxError, and refuse new ones."""

@@ -1,0 +1,159 @@
+"""The embedded sandbox: new namespaces over the host's read-only /usr. It needs no engine and no image."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO, cast
+
+from reprobot import conda
+from reprobot.errors import SandboxError
+from reprobot.sandbox import layout
+from reprobot.sandbox.exchange import Exchanges
+from reprobot.sandbox.model import WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
+from reprobot.text import one_line
+
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64")
+_SYSTEM_FACTS = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/os-release", "/sys/devices/system")
+_GPU_FACTS = ("/sys/bus", "/sys/class", "/sys/devices", "/sys/module")
+_USERS_OWN = ("/usr/local", "/usr/src")
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1", "--new-session", "--die-with-parent"),
+    *("--uid", str(layout.USER), "--gid", str(layout.USER), "--cap-drop", "ALL", "--hostname", layout.HOSTNAME),
+)
+
+
+class BubblewrapSandbox:
+    def __init__(self, cache: Path) -> None:
+        """Raises SandboxError unless a sandbox really starts."""
+        if sys.platform != "linux":
+            raise SandboxError("it needs Linux")
+        self._cache = cache
+        self._prefix = _find_bubblewrap(cache)
+        self._exchanges = Exchanges()
+        with self._start(Job("true", ()), ["true"]) as box:
+            if box.process.wait():
+                raise SandboxError(box.complaint())
+
+    @property
+    def name(self) -> SandboxName:
+        return "bubblewrap"
+
+    def has_gpu(self) -> bool:
+        return any(device.name.removeprefix("nvidia").isdigit() for device in _gpu_devices())
+
+    def run(self, job: Job) -> Run:
+        self._exchanges.check_open()
+        if job.image:
+            raise UnsupportedJobError(f"the image {job.image} needs Docker")
+        if job.gpu and not self.has_gpu():
+            raise UnsupportedJobError("this machine has no NVIDIA GPU")
+        with self._start(job, layout.driver_command(job)) as box:
+            return self._exchanges.run(job, box)
+
+    def close(self) -> None:
+        self._exchanges.close()
+
+    @contextlib.contextmanager
+    def _start(self, job: Job, command: list[str]) -> Iterator["_Box"]:
+        launcher, mounts = [str(self._prefix / "bin/bwrap")], layout.mounts(job, self._cache)
+        if os.geteuid() == 0:
+            launcher, mounts = _without_root(self._prefix, mounts)
+        with (
+            tempfile.TemporaryFile() as errors,
+            subprocess.Popen(
+                [*launcher, *_ISOLATION, *_filesystem(job, mounts), "--chdir", WORK, "--", *command],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=layout.VARIABLES | {"PATH": _PATH},
+                start_new_session=True,
+            ) as process,
+        ):
+            box = _Box(process, errors)
+            try:
+                yield box
+            finally:
+                box.kill()
+
+
+class _Box:
+    own_user_namespace = True
+
+    def __init__(self, process: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
+        self.process = process
+        self.output = cast(IO[bytes], process.stdout)
+        self._errors = errors
+
+    def send(self, request: bytes) -> None:
+        # Past the pipe's own buffer, which would try again to flush after a failure.
+        with open(cast(IO[bytes], self.process.stdin).fileno(), "wb", closefd=False) as pipe:
+            pipe.write(request)
+
+    def kill(self) -> None:
+        self.process.kill()
+
+    def explain_silence(self, out_of_time: bool) -> Limit:
+        if out_of_time:
+            return "time"
+        raise SandboxError(f"The bubblewrap sandbox ended without an answer ({self.complaint()}).")
+
+    def complaint(self) -> str:
+        self.process.wait()
+        self._errors.seek(0)
+        last_line = self._errors.read(1 << 16).decode(errors="replace").strip().rpartition("\n")[2]
+        return one_line(last_line) or "it was killed"
+
+
+def _find_bubblewrap(cache: Path) -> Path:
+    """The prefix that holds bin/bwrap: the system's if it is new enough, else conda-forge's."""
+    system = Path("/usr/bin/bwrap")
+    if system.exists() and b"--disable-userns" in subprocess.run([system, "--help"], capture_output=True).stdout:
+        return system.parents[1]
+    try:
+        return conda.install(["bubblewrap>=0.8"], cache)
+    except conda.UnsolvableError as error:
+        raise SandboxError(str(error)) from error
+
+
+def _without_root(prefix: Path, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
+    """A launcher that gives up root first, since no process limit binds root, and the mounts as it sees them.
+
+    The user that it becomes may not get through root's home, so an outer bubblewrap binds each source under /tmp.
+    """
+    setpriv = shutil.which("setpriv", path=_PATH)
+    if setpriv is None:
+        raise SandboxError("root needs setpriv, from util-linux, to give up its rights")
+    staged = {inside: Path(f"/tmp/{number}") for number, inside in enumerate(mounts)}
+    launcher = [str(prefix / "bin/bwrap"), "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp"]
+    launcher += ["--ro-bind", str(prefix), "/tmp/bubblewrap"]
+    for inside, source in mounts.items():
+        launcher += ["--ro-bind", str(source), str(staged[inside])]
+    launcher += ["--chdir", "/", setpriv, f"--reuid={layout.USER}", f"--regid={layout.USER}", "--clear-groups"]
+    return [*launcher, "--inh-caps=-all", "/tmp/bubblewrap/bin/bwrap"], staged
+
+
+def _filesystem(job: Job, mounts: Mapping[str, Path]) -> Iterator[str]:
+    for path in (*_SYSTEM, *_SYSTEM_FACTS, *(_GPU_FACTS if job.gpu else ())):
+        yield from ("--ro-bind-try", path, path)
+    for path in _USERS_OWN:
+        if Path(path).is_dir() and not Path(path).is_symlink():
+            yield from ("--tmpfs", path, "--remount-ro", path)
+    yield from ("--proc", "/proc", "--dev", "/dev")
+    for device in _gpu_devices() if job.gpu else ():
+        yield from ("--dev-bind", str(device), str(device))
+    for path, size in layout.scratch_sizes(job.limits).items():
+        yield from ("--size", str(size), "--tmpfs", path)
+    for inside, source in mounts.items():
+        yield from ("--ro-bind", str(source), inside)
+    # Both are tmpfs mounts with no cap.
+    yield from ("--remount-ro", "/dev", "--remount-ro", "/")
+
+
+def _gpu_devices() -> list[Path]:
+    return sorted(Path("/dev").glob("nvidia*"))

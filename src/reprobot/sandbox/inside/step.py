@@ -1,0 +1,169 @@
+"""One command: starts it, keeps the two ends of what it prints, and ends it at a cap."""
+
+import contextlib
+import ctypes
+import os
+import select
+import signal
+import time
+
+from .caps import Caps, read
+
+_CHUNK = 1 << 20
+_STDIN = 0
+_PR_SET_DUMPABLE = 4
+_LOOK_SECONDS = 0.05
+
+
+class Stream:
+    """The first and the last `kept` bytes of a pipe."""
+
+    def __init__(self, kept: int) -> None:
+        self.reader, self.writer = os.pipe()
+        os.set_blocking(self.reader, False)
+        self.open = True
+        self.size = 0
+        self._kept = kept
+        self._content = bytearray()
+
+    def drain(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            chunk = os.read(self.reader, _CHUNK)
+            self.open = bool(chunk)
+            self.size += len(chunk)
+            self._content += chunk
+            del self._content[self._kept : -self._kept]
+
+    @property
+    def truncated(self) -> bool:
+        return self.size > len(self._content)
+
+    def content(self) -> bytes:
+        gap = b"\n[...]\n" if self.truncated else b""
+        return bytes(self._content[: self._kept] + gap + self._content[self._kept :])
+
+
+class Step:
+    returncode: "int | None" = None
+
+    def __init__(self, command: "list[str]", variables: "dict[str, str]", notes: str, kept: int) -> None:
+        self._notes = notes
+        self._kept = kept
+        self._streams = (Stream(kept), Stream(kept))
+        self._wakeup = _wake_on_child_exit()
+        self._started = self._ended = time.monotonic()
+        self._pid = os.fork()
+        if self._pid == 0:
+            self._become(command, dict(variables, REPROBOT_NOTES=notes))
+        for stream in self._streams:
+            os.close(stream.writer)
+
+    def _become(self, command: "list[str]", variables: "dict[str, str]") -> None:
+        try:
+            os.setsid()
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(self._streams[0].writer, 1)
+            os.dup2(self._streams[1].writer, 2)
+            _offer_to_oom_killer()
+            # Python ignores these two, and a command would inherit that.
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            os.execvpe(command[0], command, variables)
+        except (OSError, ValueError) as error:
+            os.write(2, os.fsencode(f"{command[0]}: {error}\n"))
+        finally:
+            os._exit(127)
+
+    def follow(self, caps: Caps) -> "str | None":
+        """Waits for the command to end. Gives the cap that it hit, if any."""
+        limit = None
+        next_look = 0.0
+        while self.returncode is None and not limit:
+            caps.printed += self._wait()
+            self._reap()
+            if time.monotonic() >= next_look and self.returncode is None:
+                limit = caps.exceeded()
+                next_look = time.monotonic() + _LOOK_SECONDS
+            limit = limit or caps.too_much_output()
+        self._ended = time.monotonic()
+        if limit == "time":
+            self._ask_for_stack()
+        if limit:
+            end_all_others()
+        caps.printed += self._drain()
+        return limit or caps.after_step(self.returncode or 0, self._streams[1].content())
+
+    def _wait(self) -> int:
+        pipes = [stream.reader for stream in self._streams if stream.open]
+        ready = select.select([_STDIN, self._wakeup, *pipes], [], [], _LOOK_SECONDS)[0]
+        if _STDIN in ready:
+            # The host sends nothing after the request, so this is the end of the stream: the host is gone.
+            os._exit(1)
+        if self._wakeup in ready:
+            os.read(self._wakeup, _CHUNK)
+        return self._drain()
+
+    def _drain(self) -> int:
+        before = sum(stream.size for stream in self._streams)
+        for stream in self._streams:
+            stream.drain()
+        return sum(stream.size for stream in self._streams) - before
+
+    def _reap(self) -> None:
+        with contextlib.suppress(ChildProcessError):
+            # Bounded, since a fork bomb makes orphans as fast as they are reaped.
+            for _ in range(1024):
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if pid == self._pid:
+                    self.returncode = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+                if pid == 0:
+                    return
+
+    def _ask_for_stack(self) -> None:
+        """Our sitecustomize answers SIGURG with its stack. Other programs ignore that signal."""
+        if not os.path.exists(self._notes + ".stack"):
+            return
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGURG)
+        for _ in range(25):
+            time.sleep(0.02)
+            if b"File" in read(self._notes + ".stack"):
+                return
+
+    def frames(self) -> "list[tuple[str, bytes]]":
+        truncated = any(stream.truncated for stream in self._streams)
+        returncode = "null" if self.returncode is None else self.returncode
+        status = f"[{returncode}, {self._ended - self._started:.3f}, {str(truncated).lower()}]"
+        return [
+            ("stdout", self._streams[0].content()),
+            ("stderr", self._streams[1].content()),
+            ("raised", read(self._notes + ".raised", self._kept)),
+            ("stack", read(self._notes + ".stack", self._kept)),
+            ("status", status.encode()),
+        ]
+
+
+def _offer_to_oom_killer() -> None:
+    """When memory runs out, in the container or on the whole machine, the kernel should pick the snippet."""
+    set_traceable(True)
+    with open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+
+
+def set_traceable(traceable: bool) -> None:
+    """Whether processes of the same user may trace this one, and open its files under /proc."""
+    ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, int(traceable), 0, 0, 0)
+
+
+def _wake_on_child_exit() -> int:
+    reader, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(writer)
+    return reader
+
+
+def end_all_others() -> None:
+    with contextlib.suppress(ProcessLookupError, ChildProcessError):
+        os.kill(-1, signal.SIGKILL)
+        while True:
+            os.wait()
