@@ -30,6 +30,7 @@ class Issue(Struct, frozen=True):
     locked: bool = False
     created_at: datetime | None = None
     updated_at: datetime | None = None
+    url: str | None = None
     repository_url: str | None = None
     pull_request: object = None
 

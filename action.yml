@@ -1,0 +1,118 @@
+name: reprobot
+description: Runs a bug report's snippet across a package's releases, and comments where the bug came and went.
+branding:
+  icon: git-commit
+  color: purple
+
+inputs:
+  stage:
+    description: plan, run or publish; or all, for the three in one step.
+    default: all
+  package:
+    description: The package to vary. By default the one in .github/reprobot.yml, or else the repository's.
+    default: ""
+  github-token:
+    description: For reading issues and writing comments. The run stage is never given it.
+    default: ${{ github.token }}
+  dry-run:
+    description: With true, the findings go to the log and the job summary, and nothing is written to GitHub.
+    default: "false"
+  shard:
+    description: The part of the plan that the run stage takes. By default all of it.
+    default: ""
+  plan-digest:
+    description: The plan stage's output of that name. The other stages then refuse any other plan.
+    default: ""
+  sandbox:
+    description: docker or bubblewrap.
+    default: docker
+
+outputs:
+  issue:
+    description: The number of the issue that was answered. Empty for a scheduled run, as are the next five.
+    value: ${{ steps.reprobot.outputs.issue }}
+  status:
+    description: reproduced, not-reproduced, unjudged or not-runnable.
+    value: ${{ steps.reprobot.outputs.status }}
+  headline:
+    description: The answer in a line of plain text. It can quote a stranger, so pass it to a script through env.
+    value: ${{ steps.reprobot.outputs.headline }}
+  last-good:
+    description: The last release before the bug.
+    value: ${{ steps.reprobot.outputs.last-good }}
+  first-bad:
+    description: The first release with the bug.
+    value: ${{ steps.reprobot.outputs.first-bad }}
+  first-fixed:
+    description: The first release without it again.
+    value: ${{ steps.reprobot.outputs.first-fixed }}
+  findings:
+    description: A JSON list with the fields above for each issue of the run.
+    value: ${{ steps.reprobot.outputs.findings }}
+  work:
+    description: From plan. true if there is anything to run.
+    value: ${{ steps.reprobot.outputs.work }}
+  shards:
+    description: From plan. A JSON list for the run job's matrix.
+    value: ${{ steps.reprobot.outputs.shards }}
+  minutes:
+    description: From plan. A time limit for a run job.
+    value: ${{ steps.reprobot.outputs.minutes }}
+  gpu:
+    description: From plan and run. true if the shard named gpu has work.
+    value: ${{ steps.reprobot.outputs.gpu }}
+  gpu-runner:
+    description: From plan. The runner label for that shard.
+    value: ${{ steps.reprobot.outputs.gpu-runner }}
+  plan-digest:
+    description: From plan. The SHA-256 of plan.json.
+    value: ${{ steps.reprobot.outputs.plan-digest }}
+
+runs:
+  using: composite
+  steps:
+    # Every wheel is checked against requirements.txt, and reprobot runs from this checkout, so nothing is built.
+    - name: Install reprobot
+      id: install
+      shell: bash
+      run: |
+        home=$(mktemp -d "$RUNNER_TEMP/reprobot-install.XXXXXX")
+        cd "$home"
+        awk '/^[^ ]/ { wanted = /^uv==/ } wanted' "$GITHUB_ACTION_PATH/requirements.txt" > uv.txt
+        python3 -m venv bootstrap
+        bootstrap/bin/pip install --quiet --disable-pip-version-check --require-hashes --only-binary :all: -r uv.txt
+        bootstrap/bin/uv venv --quiet --no-config --no-project --python '>=3.11' venv
+        bootstrap/bin/uv pip install --quiet --no-config --no-cache --python venv/bin/python \
+          --require-hashes --only-binary :all: -r "$GITHUB_ACTION_PATH/requirements.txt"
+        site=$(venv/bin/python -I -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+        echo "$GITHUB_ACTION_PATH/src" > "$site/reprobot.pth"
+        echo "python=$home/venv/bin/python" >> "$GITHUB_OUTPUT"
+        echo "label=${home##*/}" >> "$GITHUB_OUTPUT"
+
+    # -I keeps a checked-out repository from shadowing a module. exec lets a cancellation reach reprobot.
+    - name: Run reprobot
+      id: reprobot
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        REPROBOT_RUN_LABEL: ${{ steps.install.outputs.label }}
+        GITHUB_TOKEN: ${{ inputs.stage != 'run' && inputs.github-token || '' }}
+        STAGE: ${{ inputs.stage }}
+        PACKAGE: ${{ inputs.package }}
+        SANDBOX: ${{ inputs.sandbox }}
+        SHARD: ${{ inputs.shard }}
+        PLAN_DIGEST: ${{ inputs.plan-digest }}
+        DRY_RUN: ${{ inputs.dry-run != 'false' && inputs.dry-run != '' && '--dry-run' || '' }}
+      run: |
+        exec "$PYTHON" -I -m reprobot action --folder="$RUNNER_TEMP/reprobot" --stage="$STAGE" --package="$PACKAGE" \
+          --sandbox="$SANDBOX" --shard="$SHARD" --plan-digest="$PLAN_DIGEST" ${DRY_RUN:+"$DRY_RUN"}
+
+    - name: Remove what a cancelled run left
+      if: >-
+        always() && steps.install.outcome == 'success' && steps.reprobot.outcome != 'success' &&
+        (inputs.stage == 'run' || inputs.stage == 'all')
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        REPROBOT_RUN_LABEL: ${{ steps.install.outputs.label }}
+      run: exec "$PYTHON" -I -m reprobot action --stage=cleanup

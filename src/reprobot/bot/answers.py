@@ -1,0 +1,57 @@
+"""The run stage's results, checked against the plan. They come from where a stranger's code ran."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+
+from reprobot.bot import messages
+from reprobot.bot.files import read_results
+from reprobot.bot.log import say
+from reprobot.bot.model import GPU_SHARD, Plan, Result, Task
+from reprobot.investigate.model import Findings
+
+
+class Answer(Struct, frozen=True):
+    task: Task
+    findings: Findings | None = None
+    """Their program is the plan's."""
+    error: str = messages.UNFINISHED
+    is_passing: bool = True
+    """Whether the lack of findings says nothing about the request, so that another try may succeed."""
+    status: str = ""
+
+
+def collect_answers(plan: Plan, folder: Path) -> list[Answer]:
+    """One for each task. A shard speaks only for the tasks that it was given."""
+    answers = {task.issue: Answer(task) for task in plan.tasks}
+    for shard in (*plan.shards, GPU_SHARD):
+        for result in read_results(folder, shard):
+            earlier = answers.get(result.issue)
+            if earlier and earlier.task.shard == shard:
+                answers[result.issue] = _checked(earlier.task, result)
+            elif earlier and shard == GPU_SHARD and _awaits_gpu(plan, earlier):
+                on_gpu = _checked(earlier.task.on_gpu(), result)
+                answers[result.issue] = on_gpu if on_gpu.findings else earlier
+            else:
+                say(f"Skipping a result for #{result.issue}, which shard {shard} was not given.")
+    return [
+        replace(each, status=messages.NO_GPU_RESULT) if _awaits_gpu(plan, each) else each for each in answers.values()
+    ]
+
+
+def _awaits_gpu(plan: Plan, answer: Answer) -> bool:
+    return answer.findings is not None and answer.findings.needs_gpu and plan.may_follow_on_gpu(answer.task)
+
+
+def _checked(task: Task, result: Result) -> Answer:
+    findings = result.findings
+    if findings is None:
+        return Answer(task, error=result.error or messages.UNFINISHED, is_passing=result.fault != 0)
+    program = dict(enumerate(task.programs)).get(-1 if result.program is None else result.program)
+    is_about_package = canonicalize_name(findings.package) == task.request.options.package
+    if not is_about_package or (program is None and findings.status != "not-runnable"):
+        say(f"Skipping the result for #{task.issue}, which is not about the planned package and script.")
+        return Answer(task)
+    return Answer(task, replace(findings, program=program))

@@ -1,0 +1,106 @@
+"""The bot's one comment on an issue, called its board, and the replies that it posts once."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+from msgspec import Struct
+
+from reprobot.bot.api import RETRY_PAUSES, Unanswered
+from reprobot.bot.records import Comment
+from reprobot.bot.state import State, decode, encode, is_marked
+from reprobot.bot.tracker import Tracker
+
+LONGEST_COMMENT = 62_000
+LONGEST_STATUS = 2_000
+
+
+class Board(Struct, frozen=True):
+    state: State
+    status: str = ""
+    """One line of Markdown about a run in progress, or one that gave no findings."""
+    findings: str = ""
+    """Markdown."""
+    comment_id: int | None = None
+
+    @property
+    def body(self) -> str:
+        return f"{encode(self.state)}\n{self.status}\n\n{self.findings}".rstrip()
+
+
+Change = Callable[[Board], Board]
+
+
+def room_for_findings(state: State) -> int:
+    return LONGEST_COMMENT - LONGEST_STATUS - len(encode(state))
+
+
+def find_board(tracker: Tracker, number: int, comments: Iterable[Comment] | None = None) -> Board:
+    """The issue's board, or a blank one that is not posted yet."""
+    boards = _boards(tracker, number, tracker.comments(number) if comments is None else comments)
+    return next(boards, Board(State(tracker.repository, number)))
+
+
+def change_board(tracker: Tracker, board: Board, change: Change) -> Board:
+    """Apply `change` and write the result. It is applied anew if another run turns out to have posted first."""
+    number = board.state.issue
+    for pause in (*RETRY_PAUSES, None):
+        changed = change(board)
+        if changed == board:
+            return board
+        if board.comment_id is not None:
+            tracker.edit_comment(number, board.comment_id, changed.body)
+            return changed
+        # A POST to a moved issue would be redirected into the other repository.
+        tracker.issue(number)
+        try:
+            posted = tracker.add_comment(number, changed.body)
+        except Unanswered:
+            if pause is None:
+                raise
+            time.sleep(pause)
+            board = find_board(tracker, number)
+            continue
+        first, *others = list(_boards(tracker, number, tracker.comments(number))) or [changed]
+        if posted is None or not others:
+            return first
+        for other in others:
+            assert other.comment_id is not None
+            tracker.delete_comment(other.comment_id)
+        board = first
+    return board
+
+
+def post_once(tracker: Tracker, number: int, key: str, text: str, comments: Iterable[Comment] | None = None) -> None:
+    """Post a reply, unless the one with this key is there already."""
+    marker = f"<!-- reprobot:reply {key} -->"
+    for pause in (*RETRY_PAUSES, None):
+        known = tracker.comments(number) if comments is None else comments
+        if any((comment.body or "").startswith(marker) and tracker.wrote(comment) for comment in known):
+            return
+        try:
+            tracker.add_comment(number, f"{marker}\n{text}")
+            return
+        except Unanswered:
+            if pause is None:
+                raise
+            time.sleep(pause)
+            comments = None
+
+
+def read_board(tracker: Tracker, comment: Comment) -> Board | None:
+    """The board that a comment holds, if the bot wrote it for this repository."""
+    body = comment.body or ""
+    state = decode(body) if is_marked(body) and tracker.wrote(comment) else None
+    if state is None or not tracker.is_named(state.repository):
+        return None
+    # A comment that was saved in a browser has CRLF line ends.
+    _, status, findings, *_ = chain(body.replace("\r\n", "\n").split("\n", 2), ("", ""))
+    return Board(state, status, findings.strip(), comment.id)
+
+
+def _boards(tracker: Tracker, number: int, comments: Iterable[Comment]) -> Iterator[Board]:
+    for comment in comments:
+        board = read_board(tracker, comment)
+        if board is not None and board.state.issue == number:
+            yield board

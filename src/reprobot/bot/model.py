@@ -1,0 +1,74 @@
+"""What passes between the stages. The plan is trusted; results are not."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reprobot.investigate.model import Findings, Request
+from reprobot.report.model import Program
+from reprobot.settings import Settings
+
+GPU_SHARD = "gpu"
+
+
+class Task(Struct, frozen=True):
+    """One investigation. A plan has at most one for an issue."""
+
+    issue: int
+    cause: Literal["asked", "missed", "recheck"]
+    """`missed`: a scheduled run found a label whose event never came."""
+    request: Request
+    digest: str = ""
+    """Of the issue's text; for a re-check, of the stored findings that it builds on."""
+    labelled: bool = False
+    """Whether the issue has the label that asks for a run."""
+    shard: str = "1"
+
+    @property
+    def programs(self) -> tuple[Program, ...]:
+        previous = self.request.previous
+        return (previous.program,) if previous and previous.program else self.request.report.programs
+
+    def on_gpu(self) -> "Task":
+        request = replace(self.request, options=replace(self.request.options, gpu=True))
+        return replace(self, request=request, shard=GPU_SHARD)
+
+
+class Plan(Struct, frozen=True):
+    repository: str
+    started: datetime
+    settings: Settings
+    tasks: tuple[Task, ...] = ()
+    scheduled: bool = False
+    dry_run: bool = False
+    account: str | None = None
+    requests: int = 0
+    writes: int = 0
+    """What planning cost. A scheduled run's budget covers both stages."""
+
+    @property
+    def shards(self) -> list[str]:
+        """Those for ordinary runners."""
+        return sorted({task.shard for task in self.tasks} - {GPU_SHARD}, key=int)
+
+    @property
+    def minutes(self) -> int:
+        """The longest that one shard can take, with time to install."""
+        search = max((task.request.options.budget or self.settings.budget_minutes for task in self.tasks), default=0)
+        return min(360, search + 15 + (self.settings.rechecks.minutes if self.scheduled else 0))
+
+    def may_follow_on_gpu(self, task: Task) -> bool:
+        return self.settings.gpu_runner is not None and task.cause != "recheck" and task.shard != GPU_SHARD
+
+
+class Result(Struct, frozen=True):
+    issue: int
+    findings: Findings | None = None
+    """Without their program."""
+    program: int | None = None
+    """Which of the task's programs ran."""
+    error: str = ""
+    fault: int = 0
+    """The exit code of a failure that was not the request's fault."""

@@ -1,0 +1,94 @@
+"""A step's outputs and the job summary."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from reprobot.bot.log import say
+from reprobot.bot.model import GPU_SHARD, Plan
+from reprobot.bot.publish import Published
+from reprobot.render.comment import render_comment
+from reprobot.render.headline import headline
+from reprobot.render.markdown import prose
+from reprobot.text import one_line
+
+# GitHub drops a summary of more than 1 MiB.
+_LARGEST_SUMMARY = 900_000
+_EFFECTS = {
+    "answered": "answered",
+    "changed": "changed",
+    "new-release": "the same on a new release",
+    "nothing": "unchanged",
+    "no-answer": "without an answer",
+    "skipped": "skipped",
+    "put-off": "put off for lack of requests",
+    "failed": "not written",
+}
+
+
+def set_outputs(values: dict[str, str]) -> None:
+    """Every value is made one line, so that none can start another output."""
+    _append("GITHUB_OUTPUT", "".join(f"{name}={one_line(value, 400_000)}\n" for name, value in values.items()))
+
+
+def plan_outputs(plan: Plan, digest: str) -> dict[str, str]:
+    return {
+        "work": flag(bool(plan.tasks)),
+        "shards": json.dumps(plan.shards),
+        "minutes": str(plan.minutes),
+        "gpu": flag(any(task.shard == GPU_SHARD for task in plan.tasks)),
+        "gpu-runner": plan.settings.gpu_runner or "",
+        "plan-digest": digest,
+    }
+
+
+def flag(value: bool) -> str:
+    """False is empty, because an empty output of one job in a matrix does not overwrite another's."""
+    return "true" if value else ""
+
+
+def report(plan: Plan, published: Sequence[Published]) -> None:
+    briefs = [_brief(each) for each in published]
+    asked = briefs[0] if briefs and not plan.scheduled else {}
+    names = ("issue", "status", "headline", "last_good", "first_bad", "first_fixed")
+    outputs = {name.replace("_", "-"): str(asked.get(name) or "") for name in names}
+    set_outputs({**outputs, "findings": json.dumps(briefs)})
+
+    counts = Counter(_EFFECTS[each.effect] for each in published)
+    tally = ", ".join(f"{count} {effect}" for effect, count in counts.items()) or "none"
+    say(f"Issues: {tally}.")
+    sections = [f"Issues: {tally}.{' This was a dry run.' if plan.dry_run else ''}"]
+    sections += [_section(plan, each) for each in published if each.effect not in ("nothing", "new-release")]
+    size = 0
+    for section in sections:
+        size += len(section.encode()) + 2
+        if size <= _LARGEST_SUMMARY:
+            _append("GITHUB_STEP_SUMMARY", f"{section}\n\n")
+
+
+def _brief(published: Published) -> dict[str, object]:
+    brief: dict[str, object] = {"issue": published.issue, "effect": published.effect}
+    if findings := published.findings:
+        brief |= {"status": findings.status, "headline": one_line(headline(findings), 500)}
+        for name in ("last_good", "first_bad", "first_fixed"):
+            version = getattr(findings, name)
+            brief[name] = version and one_line(version, 100)
+    return brief
+
+
+def _section(plan: Plan, published: Published) -> str:
+    source = f"{plan.repository}#{published.issue}"
+    title = f"### {source}: {_EFFECTS[published.effect]}"
+    if published.findings is None:
+        return title
+    if published.effect == "changed":
+        return f"{title}\n\n{prose(one_line(headline(published.findings), 500))}"
+    return f"{title}\n\n{render_comment(published.findings, source=source)}"
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(text)

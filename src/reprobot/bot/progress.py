@@ -1,0 +1,44 @@
+"""Progress in the comment, for a step that both runs snippets and may write."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from reprobot.bot import status
+from reprobot.bot.comments import change_board, find_board
+from reprobot.bot.log import say
+from reprobot.bot.model import Plan
+from reprobot.bot.tracker import Tracker
+from reprobot.errors import GitHubError
+
+
+@contextmanager
+def showing_progress(tracker: Tracker, plan: Plan, every: float = 30) -> Iterator[Callable[[str], None]]:
+    """A callback that logs each line. The newest goes into the comment now and then, never after the block ends."""
+    if plan.scheduled or plan.dry_run:
+        yield say
+        return
+    (task,) = plan.tasks
+    newest = ""
+    finished = threading.Event()
+
+    def on_progress(line: str) -> None:
+        nonlocal newest
+        newest = line
+        say(line)
+
+    def keep_showing() -> None:
+        while not finished.wait(every):
+            try:
+                board = find_board(tracker, task.issue)
+                change_board(tracker, board, lambda board: status.progressed(board, plan, task, newest))
+            except GitHubError as error:
+                say(f"Could not show progress. {error}")
+
+    thread = threading.Thread(target=keep_showing, daemon=True)
+    thread.start()
+    try:
+        yield on_progress
+    finally:
+        finished.set()
+        thread.join()

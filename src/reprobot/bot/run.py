@@ -1,0 +1,91 @@
+"""The second stage: investigate one shard's tasks. Knows nothing of GitHub, and needs no token."""
+
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reprobot.bot.files import add_result, read_results
+from reprobot.bot.log import say
+from reprobot.bot.model import GPU_SHARD, Plan, Result, Task
+from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError
+from reprobot.investigate.drive import investigate
+from reprobot.investigate.lab import Lab, open_lab
+from reprobot.investigate.model import Findings
+from reprobot.sandbox.model import SandboxName
+
+_FAULTS = (CacheError, IndexUnreachableError, SandboxError)
+
+
+def shard_tasks(plan: Plan, folder: Path, shard: str | None) -> list[Task]:
+    """With no shard, all of them. The GPU's shard also gets those that the CPU could not settle."""
+    tasks = [task for task in plan.tasks if shard in (None, task.shard)]
+    if shard == GPU_SHARD:
+        tasks += [task.on_gpu() for task in awaiting_gpu(plan, folder)]
+    return tasks
+
+
+def awaiting_gpu(plan: Plan, folder: Path) -> list[Task]:
+    wanted = {
+        (shard, result.issue)
+        for shard in plan.shards
+        for result in read_results(folder, shard)
+        if result.findings and result.findings.needs_gpu
+    }
+    return [task for task in plan.tasks if (task.shard, task.issue) in wanted and plan.may_follow_on_gpu(task)]
+
+
+def run_tasks(
+    plan: Plan,
+    tasks: list[Task],
+    folder: Path,
+    sandbox: SandboxName | None,
+    on_progress: Callable[[str], None] = say,
+) -> int:
+    """Write each result as it comes. Returns the exit code of the last fault, or 0."""
+    if not tasks:
+        return 0
+    deadline = time.monotonic() + plan.settings.rechecks.minutes * 60
+    fault = 0
+    with open_lab(plan.settings, sandbox, on_progress=on_progress) as lab:
+        pool = ThreadPoolExecutor(lab.workers)
+        try:
+            running = {pool.submit(_run, task, lab, deadline): task for task in tasks}
+            for future in as_completed(running):
+                task = running.pop(future)
+                if result := future.result():
+                    add_result(folder, task.shard, result)
+                    fault = result.fault or fault
+        finally:
+            # Runs in progress end when the lab closes.
+            pool.shutdown(wait=False, cancel_futures=True)
+    return fault
+
+
+def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
+    if time.monotonic() > deadline:
+        say(f"#{task.issue}: the time is used up, so it waits for its next turn.")
+        return None
+    try:
+        findings = investigate(task.request, lab)
+        return Result(task.issue, replace(findings, program=None), _program_that_ran(task, findings))
+    except ReprobotError as error:
+        say(f"#{task.issue}: {error}")
+        return Result(task.issue, error=str(error), fault=error.exit_code if isinstance(error, _FAULTS) else 0)
+    except Exception:
+        # A defect that one report meets must not cost the others their answers.
+        for line in traceback.format_exc().splitlines():
+            say(f"#{task.issue}: {line}")
+        return Result(task.issue, error="reprobot met an error of its own; the log has it.", fault=1)
+
+
+def _program_that_ran(task: Task, findings: Findings) -> int | None:
+    ran = findings.program
+    if ran is None:
+        return None
+    if ran in task.programs:
+        return task.programs.index(ran)
+    return [(program.steps, program.files) for program in task.programs].index((ran.steps, ran.files))

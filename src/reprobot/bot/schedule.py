@@ -1,0 +1,123 @@
+"""What a scheduled run does: re-check a slice of the reproduced issues, and pick up what fell through."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from itertools import islice
+
+from reprobot.bot import status
+from reprobot.bot.api import PAGE_SIZE, OutOfRequests
+from reprobot.bot.commands import Command
+from reprobot.bot.comments import Board, change_board, find_board, read_board
+from reprobot.bot.labels import follow_verdict
+from reprobot.bot.log import say
+from reprobot.bot.model import Plan, Task
+from reprobot.bot.records import Issue
+from reprobot.bot.shards import slice_for
+from reprobot.bot.tasks import new_task, recheck_task
+from reprobot.bot.tracker import Tracker
+from reprobot.errors import EmptyReportError, ReprobotError, SourceError, UsageError
+
+# A re-check reads the comment when it plans, and after a release reads it again and edits it.
+_REQUESTS_PER_RECHECK = 3
+_REQUESTS_PER_PICK_UP = 6
+_REQUESTS_FOR_THE_REST = 65
+_WRITES_FOR_THE_REST = 15
+_MOST_PICK_UPS = 8
+_NEWEST_WAITING = 10
+_PAGES_OF_RECENT_COMMENTS = 5
+
+
+def scheduled_tasks(tracker: Tracker, plan: Plan, turn: int) -> list[Task]:
+    labels, budget = plan.settings.labels, plan.settings.rechecks
+    tracked = sorted({issue.number for issue in tracker.open_issues(labels.reproduced)})
+    requests = budget.requests - _REQUESTS_FOR_THE_REST - math.ceil(len(tracked) / PAGE_SIZE)
+    share = slice_for(tracked, min(requests // _REQUESTS_PER_RECHECK, budget.writes - _WRITES_FOR_THE_REST), turn)
+    say(f"Re-checking {len(share)} of the {len(tracked)} open issues labelled {labels.reproduced}.")
+
+    tasks: dict[int, Task] = {}
+    with _skipping("Lost runs"):
+        _give_up_on_lost_runs(tracker, plan)
+    with _skipping(f"Issues labelled {labels.trigger}"):
+        for task in _missed(tracker, plan, turn, reserved=len(share) * _REQUESTS_PER_RECHECK):
+            tasks[task.issue] = task
+    for number in share:
+        if not tracker.api.can_afford(_REQUESTS_PER_RECHECK + (_REQUESTS_PER_RECHECK - 1) * len(tasks)):
+            say("The requests are used up; the rest of this slice waits for its next turn.")
+            break
+        with _skipping(f"#{number}"):
+            state = _current_board(tracker, plan, number).state
+            if state.reproduced and not (state.paused or state.running):
+                tasks.setdefault(number, recheck_task(number, state.reproduced, plan.settings))
+    return list(tasks.values())
+
+
+def _give_up_on_lost_runs(tracker: Tracker, plan: Plan) -> None:
+    """A command can be given on an issue with neither label, which no other list would show."""
+    since = plan.started - timedelta(hours=2 * plan.settings.rechecks.every_hours + 13)
+    for comment in islice(tracker.recent_comments(since), _PAGES_OF_RECENT_COMMENTS * PAGE_SIZE):
+        with _skipping(f"Comment {comment.id}"):
+            board = read_board(tracker, comment)
+            if board and status.is_lost(board, plan.started):
+                _current_board(tracker, plan, board.state.issue)
+
+
+def _missed(tracker: Tracker, plan: Plan, turn: int, reserved: int) -> Iterator[Task]:
+    """A missed label is most likely a recent one. The older ones take turns."""
+    waiting = [issue for issue in tracker.open_issues(plan.settings.labels.trigger) if issue.updated_at]
+    waiting.sort(key=lambda issue: issue.updated_at or plan.started, reverse=True)
+    older = sorted(waiting[_NEWEST_WAITING:], key=lambda issue: issue.number)
+    spare = plan.settings.rechecks.requests - reserved - _REQUESTS_FOR_THE_REST
+    found = 0
+    for issue in [*waiting[:_NEWEST_WAITING], *slice_for(older, max(_NEWEST_WAITING, spare // 4), turn)]:
+        if found == _MOST_PICK_UPS or not tracker.api.can_afford(reserved + (found + 1) * _REQUESTS_PER_PICK_UP):
+            return
+        with _skipping(f"#{issue.number}"):
+            if task := _pick_up(tracker, plan, issue):
+                found += 1
+                yield task
+
+
+def _pick_up(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
+    labels = plan.settings.labels
+    board = _current_board(tracker, plan, issue.number)
+    state = board.state
+    if state.running:
+        return None
+    history = tracker.history(issue.number)
+    labellings = [
+        each for each in history if each.event == "labeled" and each.label and each.label.is_named(labels.trigger)
+    ]
+    if not labellings:
+        return None
+    labelling = max(reversed(labellings), key=lambda each: each.created_at)
+    if state.asked and state.asked >= labelling.created_at:
+        if state.reproduced and not (state.paused or issue.has_label(labels.reproduced)):
+            # The answer was written but its labels were not, and without them no re-check finds the issue.
+            follow_verdict(tracker, issue.number, labels, None, state.reproduced.findings, untrigger=True)
+        return None
+    # The REST API does not say when a body was edited, so any later change to the issue counts as an edit.
+    if (issue.updated_at or plan.started) > labelling.created_at or not tracker.may_triage(labelling.actor):
+        return None
+    try:
+        return new_task(issue, Command("repro"), state, plan.settings, "missed")
+    except (EmptyReportError, SourceError, UsageError) as error:
+        reason = str(error)
+    change_board(tracker, board, lambda board: status.failed(board, plan.started, reason))
+    return None
+
+
+def _current_board(tracker: Tracker, plan: Plan, number: int) -> Board:
+    return change_board(tracker, find_board(tracker, number), lambda board: status.given_up(board, plan.started))
+
+
+@contextmanager
+def _skipping(subject: str) -> Iterator[None]:
+    """One issue's trouble must not stop the others."""
+    try:
+        yield
+    except OutOfRequests:
+        raise
+    except ReprobotError as error:
+        say(f"{subject}: skipped. {error}")

@@ -1,0 +1,120 @@
+"""The two files that put the bot on a repository."""
+
+import json
+import re
+import subprocess
+import zlib
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from packaging.utils import InvalidName, canonicalize_name
+
+from reprobot.bot.issues import REPOSITORY
+from reprobot.bot.repository import guess_package
+from reprobot.errors import SettingsError, UsageError
+from reprobot.settings import SETTINGS_PATH, SETTINGS_PATHS, Settings, load_settings
+from reprobot.templating import templates
+
+WORKFLOW_PATH = Path(".github/workflows/reprobot.yml")
+
+_ACTION = rf"{REPOSITORY}(?:/[\w.-]+)*@[\w./-]+"
+_REMOTE = re.compile(rf"[:/](?P<repository>{REPOSITORY})$")
+
+
+def set_up(folder: Path, package: str | None, action: str | None, force: bool) -> Iterator[str]:
+    """Write the files, and say what was done and what is left to do."""
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.")
+    if action and not re.fullmatch(_ACTION, action, re.ASCII):
+        raise UsageError(f"--action must be of the form OWNER/REPO@REF, but is {action}.")
+    root = Path(_git(folder, "rev-parse", "--show-toplevel") or folder.resolve())
+    repository = _repository(_git(root, "remote", "get-url", "origin"))
+    existing = next((root / path for path in SETTINGS_PATHS if (root / path).exists()), None)
+    settings = load_settings(existing) if existing else Settings(package=_package(package, repository, root))
+    if existing and package and canonicalize_name(package) != settings.package:
+        raise UsageError(f"{existing} is there already; set `package: {package}` in it.")
+
+    old = _read(root / WORKFLOW_PATH).decode(errors="replace").replace("\r\n", "\n")
+    known = action or _action_in(old) or installed_from()
+    # Only the repository's owner can publish under the owner's name, and no account's name has an underscore.
+    action = known or f"{repository.partition('/')[0] if repository else 'YOUR_ACCOUNT'}/reprobot@main"
+    workflow = render_workflow(settings, action, repository or root.name)
+    if old and old != workflow and not force:
+        raise UsageError(f"{WORKFLOW_PATH} is there already and differs; pass --force to replace it.")
+
+    _write(root / WORKFLOW_PATH, workflow)
+    yield f"Wrote {WORKFLOW_PATH}, which uses {action}."
+    if existing:
+        yield f"Kept {existing.relative_to(root)}."
+    else:
+        _write(root / SETTINGS_PATH, templates().get_template("settings.yml.j2").render(settings=settings))
+        yield f"Wrote {SETTINGS_PATH}, for the package {settings.package}."
+    if known is None:
+        yield (
+            f"This copy of reprobot was not installed from GitHub, so the workflow will not start until one is at "
+            f"{action}. Push one there, or run `reprobot init --force --action OWNER/REPO@REF`."
+        )
+    yield f"Commit both files to the default branch, then label a bug report {settings.labels.trigger}."
+
+
+def render_workflow(settings: Settings, action: str, repository: str) -> str:
+    # GitHub delays or drops the runs that start on the hour, so each repository gets a minute of its own.
+    minute = 7 + zlib.crc32(repository.encode()) % 20
+    hours = settings.rechecks.every_hours
+    cron = f"{minute} {'3' if hours == 24 else '*' if hours == 1 else f'*/{hours}'} * * *"
+    # The workflow's own expressions are written in double braces too.
+    environment = templates().overlay(variable_start_string="<<", variable_end_string=">>")
+    label = settings.labels.trigger.replace("'", "''")
+    return environment.get_template("workflow.yml.j2").render(action=action, cron=cron, label=label)
+
+
+def installed_from() -> str | None:
+    """The GitHub repository and commit that the installer recorded for this copy (PEP 610)."""
+    try:
+        origin = json.loads(metadata.distribution("reprobot").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return None
+    url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
+    is_on_github = re.match(r"(https|ssh)://([^/]*@)?github\.com/", url)
+    repository = _repository(url)
+    return f"{repository}@{commit}" if commit and is_on_github and repository else None
+
+
+def _action_in(workflow: str) -> str | None:
+    found = re.search(rf"uses: (?!actions/|YOUR_ACCOUNT/)({_ACTION})", workflow)
+    return found[1] if found else None
+
+
+def _repository(remote: str | None) -> str | None:
+    if not remote or ":" not in remote or remote.startswith("file:"):
+        return None
+    found = _REMOTE.search(remote.rstrip("/").removesuffix(".git"))
+    return found["repository"] if found else None
+
+
+def _package(given: str | None, repository: str | None, root: Path) -> str:
+    name = given or guess_package(repository or root.name, _read(root / "pyproject.toml"))
+    try:
+        return canonicalize_name(name, validate=True)
+    except InvalidName:
+        raise UsageError(f"{name!r} is not a package's name; give one with --package.") from None
+
+
+def _git(folder: Path, *arguments: str) -> str | None:
+    try:
+        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True).stdout.strip() or None
+    except OSError:
+        return None
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise SettingsError(f"Cannot write {path}: {error.strerror}.") from None

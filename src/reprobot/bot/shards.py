@@ -1,0 +1,58 @@
+"""Which issues a scheduled run takes, and which runner each task goes to. Pure."""
+
+import math
+import random
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from reprobot.bot.model import GPU_SHARD, Task
+from reprobot.settings import Settings
+
+T = TypeVar("T")
+
+# A runner of its own must build every environment again, which pays only for this many re-checks.
+_RECHECKS_PER_SHARD = 25
+
+
+def turn_at(moment: datetime, every_hours: int) -> int:
+    """A number that is one higher in each scheduled run, taken from the clock."""
+    return int(moment.timestamp()) // (every_hours * 3600)
+
+
+def slice_for(items: Sequence[T], most: int, turn: int) -> list[T]:
+    """This turn's share. Successive turns reach every item.
+
+    The order changes with the turn, so that a run that is cut short does not always drop the same ones.
+    """
+    slices = max(1, math.ceil(len(items) / max(1, most)))
+    share = _part(items, turn % slices, slices)
+    random.Random(turn).shuffle(share)
+    return share
+
+
+def assign_shards(tasks: Sequence[Task], settings: Settings) -> tuple[Task, ...]:
+    """The tasks in the same order. Re-checks that need the same environments stay together."""
+    shards = {task.issue: GPU_SHARD for task in tasks if task.request.options.gpu and settings.gpu_runner}
+    ordinary = [task for task in tasks if task.issue not in shards]
+    searches = [task for task in ordinary if task.cause != "recheck"]
+    rechecks = sorted((task for task in ordinary if task.cause == "recheck"), key=_environment)
+    count = min(settings.rechecks.shards, math.ceil(len(rechecks) / _RECHECKS_PER_SHARD))
+    for index in range(count):
+        shards |= {task.issue: str(index + 1) for task in _part(rechecks, index, count)}
+    for index, task in enumerate(searches, count):
+        shards[task.issue] = str(index % settings.rechecks.shards + 1)
+    return tuple(replace(task, shard=shards[task.issue]) for task in tasks)
+
+
+def _part(items: Sequence[T], index: int, count: int) -> list[T]:
+    return list(items[index * len(items) // count : (index + 1) * len(items) // count])
+
+
+def _environment(task: Task) -> tuple[object, ...]:
+    options, previous = task.request.options, task.request.previous
+    latest = previous.row(previous.latest) if previous else None
+    requirements = sorted({*options.requirements, *(name for each in task.programs for name in each.requirements)})
+    return options.package or "", (latest and latest.python) or "", options.backends, requirements

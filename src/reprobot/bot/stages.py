@@ -1,0 +1,144 @@
+"""The three stages as the action runs them: one at a time, or all in one step. Each returns an exit code."""
+
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reprobot.bot.answers import collect_answers
+from reprobot.bot.api import Api, api_from_environment
+from reprobot.bot.files import load_plan, save_plan
+from reprobot.bot.issues import REPOSITORY
+from reprobot.bot.model import GPU_SHARD, Plan
+from reprobot.bot.outputs import flag, plan_outputs, report, set_outputs
+from reprobot.bot.plan import announce, dispatch_input, is_scheduled, make_plan
+from reprobot.bot.progress import showing_progress
+from reprobot.bot.publish import publish
+from reprobot.bot.records import Event
+from reprobot.bot.repository import repository_settings
+from reprobot.bot.shards import turn_at
+from reprobot.bot.tracker import Tracker
+from reprobot.errors import GitHubError, SourceError, UsageError
+from reprobot.sandbox.model import SandboxName
+
+
+class Inputs(Struct, frozen=True):
+    folder: Path
+    package: str | None = None
+    sandbox: SandboxName | None = None
+    shard: str | None = None
+    plan_digest: str | None = None
+    dry_run: bool = False
+    turn: int | None = None
+
+
+def plan_stage(inputs: Inputs) -> int:
+    tracker, plan = _planned(inputs)
+    try:
+        plan = announce(tracker, plan)
+    finally:
+        # Even when cancelled: the comment may say "running" by now, and it takes a plan to put that right.
+        plan = replace(plan, account=tracker.account, requests=tracker.api.requests, writes=tracker.api.writes)
+        set_outputs(plan_outputs(plan, save_plan(inputs.folder, plan)))
+    return 0
+
+
+def run_stage(inputs: Inputs) -> int:
+    from reprobot.bot.run import awaiting_gpu, run_tasks, shard_tasks
+
+    plan = load_plan(inputs.folder, inputs.plan_digest)
+    if inputs.shard not in (None, GPU_SHARD, *plan.shards):
+        raise UsageError(f"The plan has no shard {inputs.shard}; it has {', '.join([*plan.shards, GPU_SHARD])}.")
+    fault = run_tasks(plan, shard_tasks(plan, inputs.folder, inputs.shard), inputs.folder, inputs.sandbox)
+    set_outputs({"gpu": flag(bool(awaiting_gpu(plan, inputs.folder)))})
+    return fault
+
+
+def publish_stage(inputs: Inputs) -> int:
+    plan = load_plan(inputs.folder, inputs.plan_digest)
+    if plan.repository != _repository():
+        raise SourceError(f"The plan is for {plan.repository}, not for {_repository()}.")
+    plan = replace(plan, dry_run=plan.dry_run or inputs.dry_run)
+    api = _api()
+    api.requests, api.writes = plan.requests, plan.writes
+    return _publish(_tracker(api, plan), plan, inputs.folder)
+
+
+def all_stages(inputs: Inputs) -> int:
+    tracker, plan = _planned(inputs)
+    # There is only this runner, whatever the settings say of others.
+    plan = replace(plan, settings=replace(plan.settings, gpu_runner=None))
+    save_plan(inputs.folder, plan)
+    fault = 0
+    try:
+        plan = announce(tracker, plan)
+        if plan.tasks:
+            from reprobot.bot.run import run_tasks
+
+            with showing_progress(tracker, plan) as on_progress:
+                fault = run_tasks(plan, list(plan.tasks), inputs.folder, inputs.sandbox, on_progress)
+    except BaseException:
+        # A cancelled step has seconds left: enough for the one comment that says "running", not for re-checks.
+        if not plan.scheduled:
+            _publish(tracker, plan, inputs.folder)
+        raise
+    return _publish(tracker, plan, inputs.folder) or fault
+
+
+def _planned(inputs: Inputs) -> tuple[Tracker, Plan]:
+    name, event, repository, api = _variable("GITHUB_EVENT_NAME"), _event(), _repository(), _api()
+    settings = repository_settings(api, repository, inputs.package)
+    blank = Plan(
+        repository=repository,
+        started=datetime.now(UTC),
+        settings=settings,
+        scheduled=is_scheduled(name, event),
+        dry_run=inputs.dry_run or dispatch_input(event, "dry-run").lower() == "true",
+        account=settings.account,
+    )
+    tracker = _tracker(api, blank)
+    turn = turn_at(blank.started, settings.rechecks.every_hours) if inputs.turn is None else inputs.turn
+    return tracker, make_plan(tracker, blank, name, event, turn)
+
+
+def _publish(tracker: Tracker, plan: Plan, folder: Path) -> int:
+    published = publish(tracker, plan, collect_answers(plan, folder))
+    report(plan, published)
+    return GitHubError.exit_code if any(each.effect == "failed" for each in published) else 0
+
+
+def _tracker(api: Api, plan: Plan) -> Tracker:
+    api.seconds_between_writes = plan.settings.seconds_between_writes
+    if plan.scheduled:
+        api.most_requests, api.most_writes = plan.settings.rechecks.requests, plan.settings.rechecks.writes
+    return Tracker(api, plan.repository, plan.account, plan.dry_run)
+
+
+def _api() -> Api:
+    _variable("GITHUB_TOKEN")
+    return api_from_environment()
+
+
+def _repository() -> str:
+    repository = _variable("GITHUB_REPOSITORY")
+    if not re.fullmatch(REPOSITORY, repository):
+        raise UsageError(f"GITHUB_REPOSITORY must be of the form owner/name, but is {repository}.")
+    return repository
+
+
+def _event() -> Event:
+    path = _variable("GITHUB_EVENT_PATH")
+    try:
+        return msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=Event)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise SourceError(f"Cannot read the event in {path}: {error}.") from None
+
+
+def _variable(name: str) -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise UsageError(f"{name} is not set; `reprobot action` needs it, as a GitHub workflow sets it.")

@@ -1,0 +1,84 @@
+"""From an issue and a command to the task that answers it."""
+
+from typing import Literal
+
+from msgspec.structs import asdict, replace
+from packaging.utils import canonicalize_name
+
+from reprobot.bot.commands import Command
+from reprobot.bot.model import Task
+from reprobot.bot.records import Issue
+from reprobot.bot.state import Approved, State, can_store
+from reprobot.errors import EmptyReportError, SourceError, UsageError
+from reprobot.investigate.model import Request
+from reprobot.options import Options
+from reprobot.profiles import load_profile
+from reprobot.report.model import Report
+from reprobot.settings import Settings
+
+
+def new_task(
+    issue: Issue, command: Command, state: State, settings: Settings, cause: Literal["asked", "missed"]
+) -> Task:
+    """Reads the issue's text as it is given here, which is the text that the triager saw."""
+    earlier = state.reproduced if command.name == "bisect" else None
+    options = _options(issue, command, earlier, settings)
+    # A bisection looks into what reproduced, so a script that a triager gave stays in force.
+    if earlier and earlier.report.scripted and earlier.findings.program and command.script is None:
+        report = _stored_report(earlier)
+    else:
+        report = _read(issue, command.script, options, settings)
+    return Task(
+        issue=issue.number,
+        cause=cause,
+        request=Request("bisect" if command.name == "bisect" else "run", report, options, command.span),
+        digest=issue.digest,
+        labelled=issue.has_label(settings.labels.trigger),
+    )
+
+
+def recheck_task(number: int, approved: Approved, settings: Settings) -> Task:
+    check_package(approved.findings.package, settings)
+    options = replace(approved.options, package=approved.findings.package, versions=None, budget=None)
+    request = Request("recheck", approved.report, options, previous=approved.findings)
+    return Task(number, "recheck", request, approved.fingerprint)
+
+
+def check_package(name: str, settings: Settings) -> None:
+    allowed = settings.allowed_packages
+    if allowed is not None and canonicalize_name(name) not in (settings.package, *allowed):
+        raise UsageError(f"{name} is neither this repository's package nor in allowed-packages.")
+
+
+def _options(issue: Issue, command: Command, earlier: Approved | None, settings: Settings) -> Options:
+    inherited = replace(earlier.options, versions=None, budget=None) if earlier else Options()
+    options = replace(inherited, **{name: value for name, value in asdict(command.options).items() if value})
+    package = canonicalize_name(options.package or settings.package or "")
+    check_package(package, settings)
+    return replace(options, package=package, date=options.date or (issue.created_at and issue.created_at.date()))
+
+
+def _stored_report(approved: Approved) -> Report:
+    findings = approved.findings
+    assert findings.program is not None
+    return replace(approved.report, programs=(findings.program,), symptom=findings.symptom)
+
+
+def _read(issue: Issue, script: str | None, options: Options, settings: Settings) -> Report:
+    from reprobot.report.read import with_script
+    from reprobot.sources.links import read_with_links
+
+    assert options.package is not None
+    profile = load_profile(options.package, settings.profile if options.package == settings.package else None)
+    try:
+        report = read_with_links(issue.text, profile)
+    except EmptyReportError:
+        if script is None:
+            raise
+        report = Report(package=options.package, title=issue.title)
+    if script is not None:
+        report = with_script(report, script, profile)
+    programs = tuple(filter(can_store, report.programs))
+    if report.programs and report.programs[0] not in programs:
+        raise SourceError("The script is too long to store in a comment; give a shorter one with /repro.")
+    return replace(report, programs=programs)

@@ -1,0 +1,182 @@
+"""One repository's issues: every endpoint that the bot uses."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cached_property
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from reprobot.bot.api import Api, Refused
+from reprobot.bot.log import say, show
+from reprobot.bot.records import Comment, Issue, IssueEvent, User
+from reprobot.errors import GitHubError
+
+ACTIONS_ACCOUNT = "github-actions[bot]"
+_TRUSTED_ROLES = {"triage", "write", "maintain", "admin"}
+
+
+class OutOfReach(GitHubError):
+    """The issue is locked, moved or deleted. That is nobody's fault, and nothing can be written there."""
+
+
+class _Collaborator(Struct):
+    permissions: dict[str, bool] = {}
+
+
+class _Access(Struct):
+    permission: str | None = None
+    role_name: str | None = None
+    user: _Collaborator | None = None
+
+
+class _Repository(Struct):
+    full_name: str
+
+
+class Tracker:
+    def __init__(self, api: Api, repository: str, account: str | None = None, dry_run: bool = False) -> None:
+        self.api = api
+        self.repository = repository
+        self.account = account
+        self.dry_run = dry_run
+        self._root = f"/repos/{repository}"
+        self._triagers: dict[str, bool] = {}
+        self._names = {repository.casefold(): True}
+
+    def issue(self, number: int) -> Issue:
+        with _reaching(number):
+            issue = self.api.get(f"{self._root}/issues/{number}", Issue)
+        if issue.number != number or self._is_elsewhere(issue.url) or self._is_elsewhere(issue.repository_url):
+            raise _moved(number)
+        return issue
+
+    def open_issues(self, label: str) -> Iterator[Issue]:
+        """Those that can be written to, without pull requests."""
+        for issue in self.api.pages(f"{self._root}/issues", Issue, state="open", labels=label):
+            if not (issue.is_pull_request or issue.locked):
+                yield issue
+
+    def comments(self, number: int) -> Iterator[Comment]:
+        with _reaching(number):
+            for comment in self.api.pages(f"{self._root}/issues/{number}/comments", Comment):
+                if self._is_elsewhere(comment.issue_url):
+                    raise _moved(number)
+                yield comment
+
+    def recent_comments(self, since: datetime) -> Iterator[Comment]:
+        filters = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}", "sort": "updated", "direction": "desc"}
+        return self.api.pages(f"{self._root}/issues/comments", Comment, **filters)
+
+    def history(self, number: int) -> list[IssueEvent]:
+        with _reaching(number):
+            return list(self.api.pages(f"{self._root}/issues/{number}/events", IssueEvent))
+
+    def may_triage(self, user: User | None) -> bool:
+        if user is None or not user.login or user.is_bot:
+            return False
+        if user.login not in self._triagers:
+            self._triagers[user.login] = self._has_trusted_role(user.login)
+        return self._triagers[user.login]
+
+    def wrote(self, comment: Comment) -> bool:
+        if comment.user is None:
+            return False
+        return comment.user.login in (ACTIONS_ACCOUNT, self.account) or comment.user.login == self._token_owner
+
+    def is_named(self, repository: str) -> bool:
+        """Whether that is this repository's name, or was before it was renamed."""
+        name = repository.casefold()
+        if name not in self._names:
+            self._names[name] = False
+            with suppress(Refused):
+                current = self.api.get(f"/repos/{repository}", _Repository).full_name
+                self._names[name] = current.casefold() == self.repository.casefold()
+        return self._names[name]
+
+    def add_comment(self, number: int, body: str) -> Comment | None:
+        """The new comment, or None in a dry run."""
+        if self._only_says(f"comment on #{number}", body):
+            return None
+        with _reaching(number):
+            comment = self.api.create(f"{self._root}/issues/{number}/comments", {"body": body}, Comment)
+        if comment.user and not self.wrote(comment):
+            self.account = comment.user.login
+            say(f"Set `account: {self.account}` in the settings, or later runs will not know this comment as theirs.")
+        return comment
+
+    def edit_comment(self, number: int, comment_id: int, body: str) -> None:
+        if not self._only_says(f"edit the comment on #{number}", body):
+            with _reaching(number):
+                self.api.write("PATCH", f"{self._root}/issues/comments/{comment_id}", {"body": body})
+
+    def delete_comment(self, comment_id: int) -> bool:
+        return self._try("delete a second comment", "DELETE", f"/issues/comments/{comment_id}")
+
+    def react(self, comment_id: int, content: str) -> bool:
+        return self._try("react", "POST", f"/issues/comments/{comment_id}/reactions", {"content": content})
+
+    def add_labels(self, number: int, names: list[str]) -> bool:
+        return self._try(f"label #{number} {', '.join(names)}", "POST", f"/issues/{number}/labels", {"labels": names})
+
+    def remove_label(self, number: int, name: str) -> bool:
+        return self._try(f"take {name} off #{number}", "DELETE", f"/issues/{number}/labels/{quote(name, safe='')}")
+
+    def _try(self, what: str, verb: str, path: str, body: object = None) -> bool:
+        """A write whose failure must not keep an answer from being given."""
+        try:
+            if not self._only_says(what):
+                self.api.write(verb, self._root + path, body)
+        except GitHubError as error:
+            if not (verb == "DELETE" and isinstance(error, Refused) and error.status == 404):
+                say(f"Could not {what}. {error}")
+                return False
+        return True
+
+    def _only_says(self, what: str, body: str = "") -> bool:
+        if self.dry_run:
+            say(f"Dry run: would {what}.")
+            show(body)
+        return self.dry_run
+
+    def _has_trusted_role(self, login: str) -> bool:
+        try:
+            access = self.api.get(f"{self._root}/collaborators/{quote(login, safe='')}/permission", _Access)
+        except Refused as error:
+            if error.status == 404:
+                return False
+            raise
+        # `permission` calls a triager a reader, and `role_name` can be a custom role's name.
+        flags = access.user.permissions if access.user else {}
+        return bool({access.permission, access.role_name} & _TRUSTED_ROLES) or flags.get("triage", False)
+
+    @cached_property
+    def _token_owner(self) -> str | None:
+        try:
+            return self.api.get("/user", User).login
+        except Refused:
+            # Only a person's token has an owner.
+            return None
+
+    def _is_elsewhere(self, url: str | None) -> bool:
+        """A transferred issue is answered for by a redirect, which PyGithub follows in silence."""
+        place = f"{url}/".casefold()
+        here = f"{self.api.url}{self._root}/".casefold()
+        return place.startswith(f"{self.api.url}/repos/".casefold()) and not place.startswith(here)
+
+
+def _moved(number: int) -> OutOfReach:
+    return OutOfReach(f"#{number} has moved to another repository.")
+
+
+@contextmanager
+def _reaching(number: int) -> Iterator[None]:
+    try:
+        yield
+    except Refused as error:
+        if error.status in (404, 410):
+            raise OutOfReach(f"#{number} is gone. {error}") from None
+        if error.status == 403 and "locked" in str(error).casefold():
+            raise OutOfReach(f"#{number} is locked.") from None
+        raise
