@@ -1,0 +1,71 @@
+import codecs
+
+import pytest
+
+from reprobot.errors import SettingsError
+from reprobot.settings import Settings, load_settings, parse_settings
+
+SAMPLE = "package: Pillow\nlabels:\n  trigger: à tester\nlimits:\n  seconds: 30\nallowed-packages: [NumPy]\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SAMPLE.encode(),
+        codecs.BOM_UTF8 + SAMPLE.replace("\n", "\r\n").encode(),
+        SAMPLE.encode("utf-16"),
+        SAMPLE.replace("30", "'30'").encode() + b"rechecks:\n  # shards: 2\n",
+    ],
+)
+def test_settings_read_the_same_however_they_were_saved(content):
+    settings = parse_settings(content, "reprobot.yml")
+    assert (settings.package, settings.labels.trigger) == ("pillow", "à tester")
+    assert (settings.limits.seconds, settings.allowed_packages) == (30, ("numpy",))
+
+
+def test_no_file_and_an_empty_file_give_the_defaults(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_settings() == parse_settings(b"# nothing\n", "reprobot.yml") == Settings()
+
+
+def test_the_longer_extension_is_read_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".github").mkdir()
+    (tmp_path / ".github/reprobot.yaml").write_text("package: widget")
+    assert load_settings().package == "widget"
+
+
+def test_a_file_that_is_asked_for_must_be_there(tmp_path):
+    with pytest.raises(SettingsError, match="No such file"):
+        load_settings(tmp_path / "missing.yml")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"pakage: x", "`pakage` is not a setting; write `package`"),
+        (b"limits: {memory_mb: 1}", "`limits.memory_mb` is not a setting; write `memory-mb`"),
+        (b"seconds: 3", "indent it under `limits`"),
+        (b"limits: {seconds: 2m}", "`limits.seconds` must be a whole number above 0, with no unit"),
+        (b"labels: [bug]", "`labels` must have keys indented under it"),
+        (b"labels: {reproduced: null}", "`labels.reproduced` must be a label's name"),
+        (b"labels: {trigger: 'a, b'}", "with no comma"),
+        (b"labels: {trigger: Reproduced}", "the same name"),
+        (b"allowed-packages: numpy", "`allowed-packages` must be a list"),
+        (b"allowed-packages:", "or [] for none"),
+        (b"allowed-packages: [numpy>=2]", "bare names"),
+        (b"package: two words", "`package` must be the name of one package"),
+        (b"gpu-runner: [self-hosted, gpu]", "`gpu-runner` must be one runner label"),
+        (b"rechecks: {every-hours: 5}", "must be one of 1, 2, 3"),
+        (b"profile: {building: {repositry: x}}", "repositry"),
+        (b"package: a\npackage: b", "`package` is set again on line 2"),
+        (b"labels:\n\ttrigger: x", "line 2 is not YAML"),
+        (b"package: caf\xe9", "save the file as UTF-8"),
+        (b"pillow", "there must be keys and values"),
+    ],
+)
+def test_a_mistake_names_the_key_and_the_fix(content, message):
+    with pytest.raises(SettingsError) as raised:
+        parse_settings(content, "reprobot.yml")
+    assert str(raised.value).startswith("In reprobot.yml, ")
+    assert message in str(raised.value)

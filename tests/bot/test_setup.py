@@ -1,0 +1,103 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from reprobot import cli, conda
+from reprobot.bot.setup import WORKFLOW_PATH
+from reprobot.settings import Settings, load_settings, parse_settings
+
+ACTION = Path(__file__).parents[2] / "action.yml"
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    root = tmp_path / "checkout"
+    subprocess.run(["git", "init", "-q", root], check=True)
+    subprocess.run(["git", "-C", root, "remote", "add", "origin", "git@github.example:acme/Widget.git"], check=True)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def workflow(repository):
+    assert cli.main(["init", "--action", "acme/reprobot@v1"]) == 0
+    return yaml.safe_load(WORKFLOW_PATH.read_text())
+
+
+def test_init_writes_at_the_root_and_finds_the_package(repository, monkeypatch):
+    (repository / "docs").mkdir()
+    monkeypatch.chdir(repository / "docs")
+    assert cli.main(["init"]) == 0
+    assert load_settings(repository / ".github/reprobot.yml") == Settings(package="widget")
+
+
+def test_the_commented_settings_are_valid_and_the_defaults(workflow):
+    text = Path(".github/reprobot.yml").read_text().partition('"widget"')[2]
+    settings = parse_settings(re.sub(r"(?m)^# ", "", text).encode(), "uncommented")
+    for name in ("labels", "limits", "budget_minutes", "rechecks"):
+        assert getattr(settings, name) == getattr(Settings(), name)
+
+
+def test_with_no_known_origin_init_says_so_and_names_only_the_owners_account(repository, capsys):
+    assert cli.main(["init"]) == 0
+    assert "will not start until one is at acme/reprobot@main" in capsys.readouterr().out
+
+
+def test_the_origin_recorded_at_install_names_the_action(repository, tmp_path, monkeypatch):
+    record = tmp_path / "site/reprobot-1.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: reprobot\nVersion: 1\n")
+    origin = {"url": "https://github.com/tools/reprobot.git", "vcs_info": {"vcs": "git", "commit_id": "ab12" * 10}}
+    (record / "direct_url.json").write_text(json.dumps(origin))
+    monkeypatch.syspath_prepend(record.parent)
+    assert cli.main(["init"]) == 0
+    assert f"uses: tools/reprobot@{'ab12' * 10} " in WORKFLOW_PATH.read_text()
+
+
+def test_a_second_init_keeps_the_settings_and_replaces_the_workflow_only_when_forced(workflow):
+    assert cli.main(["init"]) == 0
+    settings = "labels: {trigger: let's run}\nrechecks: {every-hours: 6}\n"
+    Path(".github/reprobot.yml").write_text(settings)
+    assert cli.main(["init"]) == 2
+    assert cli.main(["init", "--force"]) == 0
+    for part in ("== 'let''s run'", " */6 * * *", "uses: acme/reprobot@v1"):
+        assert part in WORKFLOW_PATH.read_text()
+    assert Path(".github/reprobot.yml").read_text() == settings
+
+
+@pytest.mark.parametrize("options", [["--action", "reprobot"], ["--package", "two words"], ["missing"]])
+def test_bad_options_write_nothing(repository, options):
+    assert cli.main(["init", *options]) == 2
+    assert not (repository / ".github").exists()
+
+
+def test_only_the_jobs_that_run_no_snippet_have_permissions(workflow):
+    assert workflow["permissions"] == {}
+    assert {name: job.get("permissions") for name, job in workflow["jobs"].items()} == {
+        "plan": {"contents": "read", "issues": "write"},
+        "run": None,
+        "gpu": None,
+        "publish": {"issues": "write"},
+    }
+    used = {step["uses"].partition("@")[0] for job in workflow["jobs"].values() for step in job["steps"]}
+    assert used == {"acme/reprobot", "actions/upload-artifact", "actions/download-artifact"}
+
+
+def test_actionlint_accepts_the_workflow_and_its_use_of_the_action(workflow, repository, shared_cache):
+    actionlint = conda.install(["actionlint"], shared_cache) / "bin/actionlint"
+    # actionlint checks inputs and outputs only for an action in the same repository.
+    (repository / "action.yml").write_bytes(ACTION.read_bytes())
+    WORKFLOW_PATH.with_name("local.yml").write_text(WORKFLOW_PATH.read_text().replace("acme/reprobot@v1", "./"))
+    checked = subprocess.run([actionlint], capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_zizmor_accepts_the_workflow_and_the_action(workflow):
+    zizmor = Path(sys.executable).with_name("zizmor")
+    checked = subprocess.run([zizmor, "--offline", WORKFLOW_PATH, ACTION], capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr

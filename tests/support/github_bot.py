@@ -1,0 +1,124 @@
+"""Drives `reprobot action` against the stand-in. Findings can be handed to publish as a run stage would hand them."""
+
+import json
+from itertools import count, pairwise
+
+from msgspec.structs import replace
+
+from reprobot import cli
+from reprobot.bot.files import add_result, load_plan
+from reprobot.bot.model import Result
+from reprobot.bot.state import decode
+from reprobot.investigate.model import Boundary, Findings, Row
+from reprobot.report.model import Symptom
+from reprobot.verdict.model import Signature
+
+SCRIPT = "import widget\n\nwidget.spin(0)\n"
+REPORT = f"""With widget 1.1 on Python 3.11:
+
+```python
+{SCRIPT}```
+
+```
+Traceback (most recent call last):
+  File "bug.py", line 3, in <module>
+    widget.spin(0)
+ValueError: cannot spin at zero speed
+```
+"""
+QUICK = "package: widget\nseconds-between-writes: 0\n"
+
+
+def found(*later):
+    """A regression in 1.1, followed by these (version, outcome) pairs."""
+    history = [("1.0", "passes"), ("1.1", "reproduces"), *later]
+    boundaries = [Boundary("regression", "1.0", "1.1")]
+    for (before, was), (after, now) in pairwise(history[1:]):
+        if was != now:
+            boundaries.append(Boundary("fix" if now == "passes" else "return", before, after))
+    return Findings(
+        package="widget",
+        title="widget",
+        reported="1.1",
+        confirmed="1.1",
+        status="reproduced",
+        last_good="1.0",
+        first_bad="1.1",
+        first_fixed=next((each.after for each in boundaries if each.kind == "fix"), None),
+        latest=history[-1][0],
+        results=tuple(Row(version, "3.11", "cpu", outcome, distribution="widget") for version, outcome in history),
+        boundaries=tuple(boundaries),
+        symptom=Symptom("exception", "ValueError", "cannot spin at zero speed"),
+        signature=Signature("ValueError", "cannot spin at zero speed"),
+    )
+
+
+def not_found(**fields):
+    rows = (Row("1.1", "3.11", "cpu", "passes", distribution="widget"),)
+    return Findings(package="widget", title="widget", status="not-reproduced", latest="1.1", results=rows, **fields)
+
+
+def state_of(issue):
+    return decode(issue.bot_comments[0].body)
+
+
+def visible(issue):
+    return issue.bot_comments[0].body.partition("\n")[2]
+
+
+class Bot:
+    def __init__(self, github, folder, monkeypatch):
+        self.github, self.folder, self._monkeypatch = github, folder, monkeypatch
+        self._runs = count()
+        for name, value in github.variables().items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("GITHUB_OUTPUT", str(folder / "outputs"))
+        monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(folder / "summary"))
+        monkeypatch.chdir(folder)
+        (folder / ".github").mkdir()
+        self.configure("")
+
+    def configure(self, settings):
+        (self.folder / ".github/reprobot.yml").write_text(QUICK + settings)
+
+    @property
+    def outputs(self):
+        return dict(line.split("=", 1) for line in (self.folder / "outputs").read_text().splitlines())
+
+    def receive(self, event):
+        name, payload = event
+        (self.folder / "event.json").write_text(json.dumps(payload))
+        self._monkeypatch.setenv("GITHUB_EVENT_NAME", name)
+        self._monkeypatch.setenv("GITHUB_EVENT_PATH", str(self.folder / "event.json"))
+
+    def handle(self, event, *options):
+        """All three stages. Returns the exit code."""
+        self.receive(event)
+        return cli.main(["action", *options])
+
+    def stage(self, name, folder, *options):
+        return cli.main(["action", "--stage", name, "--folder", str(folder), *options])
+
+    def plan(self, event, *options):
+        """Returns the folder of this run's files."""
+        folder = self.folder / f"run-{next(self._runs)}"
+        self.receive(event)
+        assert self.stage("plan", folder, *options) == 0
+        return folder
+
+    def tasks(self, event, *options):
+        return load_plan(self.plan(event, *options)).tasks
+
+    def finish(self, folder, findings):
+        """Give every task of the plan these findings, and publish them. Returns the exit code."""
+        for task in load_plan(folder).tasks:
+            add_result(folder, task.shard, Result(task.issue, replace(findings, program=None), 0))
+        return self.stage("publish", folder)
+
+    def answer(self, event, findings):
+        assert self.finish(self.plan(event), findings) == 0
+
+    def tracked_issue(self, findings=None):
+        issue = self.github.open_issue(REPORT)
+        self.answer(self.github.labelled(issue), findings or found())
+        return issue
