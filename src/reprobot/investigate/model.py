@@ -77,7 +77,7 @@ class Boundary(Struct, frozen=True):
     python: str | None = None
     """The Python that both sides ran on."""
     good_side: Literal["right", "different", "exception"] = "right"
-    """`different`: the wrong output is gone, but nothing says the new one is right. `exception`: in place of a crash."""
+    """`different`: the wrong output is gone, and nothing says what is right. `exception`: in place of a crash."""
     dependency: Dependency | None = None
     narrowings: tuple[Narrowing, ...] = ()
 
@@ -115,6 +115,13 @@ class Findings(Struct, frozen=True, kw_only=True):
     signature: Signature | None = None
     """The run that confirmed the report."""
     sandbox: str | None = None
+    options: Options = Options()
+    scripted: bool = False
+    """A maintainer's script took the place of the report's."""
+    light: bool = True
+    """False where the profile's lighter build did not show the bug and the full one did."""
+    good_python: str | None = None
+    """A Python on which a release that has the bug passes."""
 
     def row(self, version: str | None) -> Row | None:
         """That version's row: the one that reproduces, where it has several."""

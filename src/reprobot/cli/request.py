@@ -1,0 +1,45 @@
+"""The arguments that `run`, `bisect` and `image` share, and the Request that they make."""
+
+import argparse
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from reprobot.bot.issues import fetch_issue, is_issue_reference
+from reprobot.investigate.model import Request
+from reprobot.options import Options, add_options, read_options
+from reprobot.report.model import Report
+from reprobot.settings import Settings
+
+
+def add_request_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a report, a .py file, -, an issue's URL, or owner/repo#N")
+    add_options(parser)
+    parser.add_argument("--script", metavar="FILE", help="run this in place of the report's code")
+    parser.add_argument("--sandbox", choices=["docker", "bubblewrap"], help="default: Docker where it works")
+    parser.add_argument("--settings", metavar="FILE", type=Path, help="default: .github/reprobot.yml, if it is there")
+
+
+def read_request(arguments: argparse.Namespace, settings: Settings, mode: Literal["run", "bisect"] = "run") -> Request:
+    options = read_options(arguments)
+    options = replace(options, package=options.package or settings.package)
+    report, options = _read_source(arguments.source, arguments.script, options, settings)
+    return Request(mode, report, options, getattr(arguments, "span", None))
+
+
+def _read_source(source: str, script: str | None, options: Options, settings: Settings) -> tuple[Report, Options]:
+    from reprobot.investigate.lab import package_profile
+    from reprobot.report.read import with_script
+    from reprobot.sources.files import read_text
+    from reprobot.sources.links import read_with_links
+
+    profile = package_profile(options.package, settings) if options.package else None
+    if is_issue_reference(source) and not Path(source).exists():
+        text, opened, _ = fetch_issue(source)
+        report, options = read_with_links(text, profile), replace(options, date=options.date or opened)
+    elif source.endswith(".py"):
+        report = with_script(Report(package=profile.name if profile else None), read_text(source), profile)
+    else:
+        report = read_with_links(read_text(source), profile)
+    return with_script(report, read_text(script), profile) if script else report, options

@@ -1,0 +1,72 @@
+"""Runs an investigation with its progress on stderr, and prints the findings on stdout."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from reprobot.bot.issues import is_issue_reference
+from reprobot.cli.request import add_request_arguments, read_request
+from reprobot.investigate.model import Findings
+from reprobot.settings import load_settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_request_arguments(parser)
+    parser.add_argument(
+        "--local",
+        metavar="PATH",
+        type=Path,
+        action="append",
+        default=[],
+        help="a wheel or a virtual environment to run as one more row",
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the findings as one JSON object")
+    form.add_argument("--markdown", action="store_true", help="print the comment that the bot would post")
+
+
+def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bisect"]) -> None:
+    from reprobot.catalog.local import local_build
+    from reprobot.investigate.drive import investigate
+    from reprobot.investigate.lab import open_lab
+
+    settings = load_settings(arguments.settings)
+    request = read_request(arguments, settings, mode)
+    local = [local_build(path) for path in arguments.local]
+    with progress() as on_progress, open_lab(settings, arguments.sandbox, on_progress) as lab:
+        findings = investigate(request, lab, local)
+    _show(findings, arguments)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Each event as a line. On a terminal, a spinner below them shows that work goes on."""
+    if not sys.stderr.isatty():
+        yield lambda line: print(f"reprobot: {line}\n", end="", file=sys.stderr, flush=True)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(stderr=True)
+    with console.status("working"):
+        yield lambda line: console.print(Text(line, "dim"))
+
+
+def _show(findings: Findings, arguments: argparse.Namespace) -> None:
+    if arguments.json:
+        print(msgspec.json.encode(findings).decode())
+    elif arguments.markdown:
+        from reprobot.render.comment import render_comment
+
+        print(
+            render_comment(findings, source=arguments.source if is_issue_reference(arguments.source) else None), end=""
+        )
+    else:
+        from reprobot.render.terminal import print_findings
+
+        print_findings(findings)

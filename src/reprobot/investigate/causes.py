@@ -1,0 +1,143 @@
+"""What else moved when the result did. A change of Python or of a dependency is not the package's doing."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from packaging.version import Version
+
+from reprobot.catalog.model import Build
+from reprobot.environment.model import Recipe
+from reprobot.investigate.cells import Cell
+from reprobot.investigate.inquiry import Inquiry
+from reprobot.investigate.model import Dependency
+from reprobot.investigate.versions import order
+from reprobot.verdict.criteria import printed
+from reprobot.verdict.model import Mark
+from reprobot.verdict.search import search
+
+_SINGLE_SWAPS = 4
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Two neighbouring releases of a dependency that give different results in the `held` cell's environment."""
+
+    held: Cell
+    bad: Build
+    good: Build
+
+    @property
+    def dependency(self) -> Dependency:
+        return Dependency(self.bad.distribution, self.bad.version, self.good.version, self.held.build.version)
+
+
+def on_one_python(inquiry: Inquiry, bad: Cell, good: Cell) -> tuple[Cell, Cell] | None:
+    """The two sides of a change on one Python, if they still differ there."""
+    if bad.recipe.python == good.recipe.python:
+        return bad, good
+    shared = [python for python in bad.build.pythons if python in good.build.pythons]
+    used = (bad.recipe.python, good.recipe.python)
+    shared.sort(key=lambda python: (python not in used, abs(_minor(python) - _minor(used[0]))))
+    for python in shared[:3]:
+        sides = [replace(cell.recipe, python=python) for cell in (bad, good)]
+        marks = [_side(inquiry, recipe) for recipe in sides]
+        if marks == ["bad", "good"]:
+            return inquiry.cell(sides[0]), inquiry.cell(sides[1])
+        if marks[0] == marks[1] and marks[0] in ("good", "bad"):
+            inquiry.good_python = python if marks[0] == "good" else inquiry.good_python
+            both = "both pass" if marks[0] == "good" else "both reproduce"
+            inquiry.notes.append(
+                f"The result depends on Python. {bad.build.version} reproduces on {used[0]} and {good.build.version} "
+                f"passes on {used[1]}, but on {python} {both}, so that is no boundary."
+            )
+            return None
+    inquiry.notes.append(
+        f"{bad.build.version} reproduces on Python {used[0]} and {good.build.version} passes on {used[1]}. "
+        "They could not be run on one Python, so either may be the cause."
+    )
+    return None
+
+
+def blame(inquiry: Inquiry, older: Cell, newer: Cell) -> Blame | None:
+    """The dependency, if any, whose move alone carries the result from one cell's to the other's."""
+    for held, other in ((older, newer), (newer, older)):
+        moved = _moved(inquiry, held, other)
+        if not moved:
+            return None
+        start, mark = inquiry.mark(held), _swapped(inquiry, held, moved)
+        if mark == start:
+            return None
+        suspects = moved[:_SINGLE_SWAPS] if mark == "neither" else _tipping(inquiry, held, moved)
+        for suspect in suspects:
+            if _swapped(inquiry, held, [suspect], confirm=True) not in (start, "neither", None):
+                return _bisect(inquiry, held, suspect)
+        if mark != "neither":
+            if mark:
+                inquiry.notes.append(
+                    f"With the dependencies of {_whose(held, other)}, {held.build.version} "
+                    f"{'reproduces' if mark == 'bad' else 'passes'}, but no single one of them has that effect."
+                )
+            return None
+    return None
+
+
+def swapped_recipe(held: Cell, swaps: list[Build]) -> Recipe:
+    return replace(held.recipe, swaps=tuple(swaps))
+
+
+def _side(inquiry: Inquiry, recipe: Recipe) -> Mark | None:
+    mark = inquiry.check(recipe, "on the other side's Python", confirm=True)
+    return "good" if inquiry.tally(inquiry.cell(recipe)).judgement.good_side else mark
+
+
+def _swapped(inquiry: Inquiry, held: Cell, swaps: list[Build], *, confirm: bool = False) -> Mark | None:
+    if not swaps:
+        return inquiry.mark(held, confirm=confirm)
+    note = f"with {', '.join(f'{build.distribution} {build.version}' for build in swaps)}"
+    return inquiry.check(swapped_recipe(held, swaps), note, confirm=confirm)
+
+
+def _moved(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]:
+    """The other cell's versions of the dependencies that differ. Those that the runs mention come first."""
+    own = {inquiry.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
+    names = [name for name, version in other.packages.items() if held.packages.get(name, version) != version]
+    text = "".join([inquiry.criteria.source, *(printed(cell.runs[0], "") for cell in (held, other))]).lower()
+    names.sort(key=lambda name: (-text.count(name.replace("-", "_")), name))
+    return [Build(name, other.packages[name]) for name in names if name not in own]
+
+
+def _tipping(inquiry: Inquiry, held: Cell, moved: list[Build]) -> list[Build]:
+    """Swap ever more of them. Those at which the result turns are the suspects."""
+
+    def observe(count: int, /, *, confirm: bool = False) -> Mark | None:
+        return _swapped(inquiry, held, moved[:count])
+
+    span = search(range(len(moved) + 1), observe)
+    return moved[span.near : span.far][:_SINGLE_SWAPS] if span.far else []
+
+
+def _bisect(inquiry: Inquiry, held: Cell, suspect: Build) -> Blame:
+    own = Build(suspect.distribution, held.packages[suspect.distribution])
+    known = {order(build): build for build in inquiry.lab.catalog.releases(suspect.distribution)}
+    low, high = sorted([order(own), order(suspect)])
+    inner = [
+        build
+        for version, build in known.items()
+        if low < version < high and build.kind == "release" and held.recipe.python in build.pythons
+    ]
+    line = sorted([*inner, *(known.get(order(end), end) for end in (own, suspect))], key=order)
+
+    def observe(build: Build, /, *, confirm: bool = False) -> Mark | None:
+        return _swapped(inquiry, held, [] if order(build) == order(own) else [build], confirm=confirm)
+
+    span = search(line, observe, walk=False)
+    first, second = (span.near, span.far) if span.far else (line[0], line[-1])
+    return Blame(held, first, second) if observe(first) == "bad" else Blame(held, second, first)
+
+
+def _whose(held: Cell, other: Cell) -> str:
+    return "the report" if held.build == other.build else other.build.version
+
+
+def _minor(python: str) -> int:
+    return Version(python).minor

@@ -1,0 +1,33 @@
+"""Whether a re-check found anything worth writing. Pure."""
+
+from typing import Literal
+
+from reprobot.investigate.model import Findings, Row
+
+
+def news(previous: Findings, current: Findings) -> Literal["nothing", "new-release", "changed"]:
+    """`changed` earns a notice. `new-release` is any other reason to bring the table up to date, quietly."""
+    if len(current.boundaries) > len(previous.boundaries) or nightly_turned(previous, current):
+        return "changed"
+    outcomes = [
+        [row.outcome for row in findings.results if row.kind == "nightly" or row.version == findings.latest]
+        for findings in (previous, current)
+    ]
+    return "new-release" if current.latest != previous.latest or outcomes[0] != outcomes[1] else "nothing"
+
+
+def nightly_turned(previous: Findings, current: Findings) -> Row | None:
+    """The new nightly's row, if it passes where the bug was last seen, or the other way round."""
+    was, now = last_word(previous, nightly=True), last_word(current, nightly=True)
+    return now if was and now and now.kind == "nightly" and bool(was.hits) != bool(now.hits) else None
+
+
+def last_word(findings: Findings, *, nightly: bool) -> Row | None:
+    """The newest row that is either good or bad, where the bug was confirmed."""
+    confirmed = findings.row(findings.confirmed or findings.reported)
+    kinds = ("release", "nightly") if nightly else ("release",)
+    for row in reversed(findings.results):
+        in_column = confirmed is None or (row.device, row.backend) == (confirmed.device, confirmed.backend)
+        if row.kind in kinds and in_column and (row.hits or row.outcome == "passes"):
+            return row
+    return None

@@ -1,0 +1,92 @@
+"""Findings to the Markdown of a comment."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from reprobot.investigate.changes import nightly_turned
+from reprobot.investigate.model import Findings, Row
+from reprobot.render import markdown, table
+from reprobot.render.headline import describe, headline
+from reprobot.render.obstacles import requests
+from reprobot.render.repeat import repeat_command
+from reprobot.report.model import Symptom
+from reprobot.templating import templates
+from reprobot.text import one_line
+
+_ROOMS = ((20_000, 3000, 300), (8000, 1200, 100), (2500, 400, 40), (0, 0, 40), (0, 0, 8))
+"""Characters of script, characters of each output, and lines of each list: ever less, until the comment fits."""
+
+
+def render_comment(findings: Findings, limit: int = 60_000, source: str | None = None) -> str:
+    """`source` names the issue, for the command that repeats the run."""
+    template = templates().get_template("comment.md.j2")
+    context = _context(findings, source)
+    for script, output, most in _ROOMS:
+        text = template.render(**context, script_room=script, output_room=output, most=most).strip() + "\n"
+        # GitHub counts characters, but some of its paths count bytes.
+        if len(text.encode()) <= limit:
+            return text
+    return f"**{markdown.prose(one_line(headline(findings), max(limit // 12, 2)))}**\n"
+
+
+def render_notice(previous: Findings, current: Findings) -> str:
+    """The short comment that tells of a change found by a re-check."""
+    sentences = [describe(boundary, current) for boundary in current.boundaries[len(previous.boundaries) :]]
+    if not sentences and (row := nightly_turned(previous, current)):
+        what = "shows this bug again" if row.hits else "no longer shows this bug"
+        sentences = [f"The nightly {row.version} {what}."]
+    news = markdown.prose(one_line(" ".join(sentences) or headline(current), 1000))
+    return f"**{news}** The table in the earlier comment is up to date.\n"
+
+
+def _context(findings: Findings, source: str | None) -> dict[str, Any]:
+    shown = findings.row(findings.confirmed or findings.reported) or next(iter(findings.results), None)
+    links = [each for boundary in findings.boundaries for each in boundary.narrowings if _is_plain_url(each.url)]
+    return {
+        "findings": findings,
+        "headline": headline(findings),
+        "headings": table.headings(findings),
+        "lines": table.lines(findings),
+        "results": table.RESULTS,
+        "versions": table.versions,
+        "requests": requests(findings, markdown.code),
+        "symptom": _symptom(findings.symptom),
+        "outputs": _outputs(findings.results),
+        "shown": shown,
+        "links": links,
+        "command": repeat_command(findings, source),
+        "on_github": source is not None,
+        "head": _head,
+        "tail": _tail,
+        "one_line": one_line,
+        **{name: getattr(markdown, name) for name in ("cell", "code", "fence", "prose")},
+    }
+
+
+def _symptom(symptom: Symptom | None) -> str:
+    if symptom is None:
+        return ""
+    parts = [symptom.exception, symptom.signal, symptom.actual or symptom.message]
+    return one_line(": ".join(filter(None, parts)), 300)
+
+
+def _outputs(rows: Sequence[Row]) -> list[list[Row]]:
+    """The rows that printed something, by result, with the bug's own first."""
+    groups: dict[object, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: not row.hits):
+        if row.output:
+            groups.setdefault(table.result_key(row), []).append(row)
+    return list(groups.values())[:8]
+
+
+def _is_plain_url(url: str | None) -> bool:
+    return bool(url and re.fullmatch(r"https://[\w.-]+/[\w./-]+/(?:commit|compare)/[0-9a-f.]+", url, re.ASCII))
+
+
+def _head(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[:room]}\n… (cut short)"
+
+
+def _tail(text: str, room: int) -> str:
+    return text if len(text) <= room else f"…{text[-room:]}"

@@ -1,0 +1,173 @@
+"""The whole answer in a few plain sentences. Each claims only what a row or a boundary shows."""
+
+import re
+from collections.abc import Sequence
+
+from reprobot.investigate.model import Boundary, Findings, Narrowing, Row
+from reprobot.render.obstacles import summary
+from reprobot.text import one_line
+
+_NOT_THERE_YET = re.compile(r"AttributeError|ImportError|ModuleNotFoundError|NotImplementedError|.*unexpected keyword")
+_VERBS = {
+    "reproduces": "reproduces it",
+    "passes": "passes",
+    "other-failure": "fails in another way",
+    "untestable": "could not be tested",
+    "flaky": "is flaky",
+    "unjudged": "runs cleanly",
+}
+
+
+def headline(findings: Findings) -> str:
+    if findings.status == "not-runnable" and not findings.results:
+        sentences = [f"Cannot run this report yet: {summary(findings.obstacles)}."]
+    elif findings.mode == "versions":
+        sentences = _by_outcome(findings.results)
+    elif findings.mode == "bisect":
+        sentences = _changes(findings) or _no_change(findings)
+    elif findings.status == "reproduced":
+        sentences = [*_confirmation(findings), *_changes(findings), *_today(findings)]
+    else:
+        sentences = [*_not_confirmed(findings), *_changes(findings)]
+    local = [row for row in findings.results if row.kind == "local" and findings.mode != "versions"]
+    return one_line(" ".join([*sentences, *(f"{row.version} {_VERBS[row.outcome]}." for row in local)]), 1500)
+
+
+def describe(boundary: Boundary, findings: Findings) -> str:
+    """One change, with its cause where a dependency was shown to be it."""
+    cause = boundary.dependency
+    if cause is None:
+        return f"{_change(boundary, findings)}."
+    versions = f"{cause.reproduces} fails and {cause.passes} passes"
+    link = "by a change in" if boundary.kind == "fix" else "caused by"
+    return f"{_change(boundary, findings)}, {link} {cause.name}: {versions}."
+
+
+def listing(items: Sequence[str], most: int = 6) -> str:
+    shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _confirmation(findings: Findings) -> list[str]:
+    row = findings.row(findings.confirmed or findings.reported)
+    if row is None:
+        return ["Reproduced."]
+    where = "".join(
+        [
+            f"Reproduced on {row.version}",
+            " on a GPU" if row.device == "gpu" else "",
+            f" with {row.backend}" if len(findings.options.backends) > 1 else "",
+            f" in {row.hits} of {row.runs} runs" if row.outcome == "flaky" else "",
+            f" with Python {row.python}, not with {findings.good_python}" if findings.good_python else "",
+        ]
+    )
+    reported = findings.row(findings.reported)
+    if reported and reported.version != row.version:
+        where += f", though {reported.version} {_VERBS[reported.outcome]}"
+    at_boundaries = {boundary.dependency for boundary in findings.boundaries if boundary.before != boundary.after}
+    causes = [each for each in findings.dependencies if each not in at_boundaries]
+    return [
+        f"{where}.",
+        *(f"Caused by {each.name}: {each.reproduces} fails and {each.passes} passes." for each in causes),
+    ]
+
+
+def _changes(findings: Findings) -> list[str]:
+    sentences = []
+    oldest = next((row for row in findings.results if row.hits), None)
+    has_origin = any(boundary.kind in ("regression", "arrival") for boundary in findings.boundaries)
+    if findings.mode == "run" and oldest and not has_origin and oldest.version != findings.confirmed:
+        sentences.append(f"Already there in {oldest.version}.")
+    for boundary in findings.boundaries:
+        if boundary.before != boundary.after:
+            sentences.append(describe(boundary, findings))
+        sentences += map(_narrowed, boundary.narrowings[-1:])
+    return sentences
+
+
+def _change(boundary: Boundary, findings: Findings) -> str:
+    before, after = boundary.before, boundary.after
+    when = f"somewhere after {before}, up to {after}" if boundary.hidden else f"in {after}"
+    if boundary.kind == "arrival":
+        earlier = findings.row(before)
+        if earlier and _NOT_THERE_YET.match(earlier.detail):
+            return f"There since the feature arrived in {after}"
+        return f"There since at least {after}; {before} fails in another way"
+    if boundary.kind == "change" or boundary.good_side == "different":
+        return f"The output changed {when}"
+    if boundary.good_side == "exception":
+        return f"The crash became a clean exception {when}"
+    if boundary.kind == "regression":
+        is_plain = after == findings.confirmed and findings.mode == "run" and not boundary.hidden
+        return f"Regression from {before}" if is_plain else f"Regression from {before}, introduced {when}"
+    return f"{'Fixed' if boundary.kind == 'fix' else 'Back again'} {when}"
+
+
+def _narrowed(narrowing: Narrowing) -> str:
+    before, after = narrowing.before, narrowing.after
+    if narrowing.kind == "nightly":
+        sides = f"{before.version} ({_side(before.outcome)}) and {after.version} ({_side(after.outcome)})"
+        return f"The change lies between {narrowing.distribution} {sides}."
+    if narrowing.hidden:
+        count = len(narrowing.hidden) + 1
+        return f"The change is in one of the {count} commits after {before.version}, up to {after.version}."
+    return f"The commit is {after.version}, “{one_line(after.subject or '', 100)}”."
+
+
+def _side(outcome: str) -> str:
+    return "fails" if outcome in ("reproduces", "flaky") else _VERBS[outcome]
+
+
+def _today(findings: Findings) -> list[str]:
+    latest, sentences = findings.row(findings.latest), []
+    if latest and latest.hits:
+        sentences.append("Still in the latest release.")
+    elif latest and latest.version != findings.reported:
+        sentences.append(f"The latest release {_VERBS[latest.outcome]}.")
+    nightlies = [row.version for row in findings.results if row.kind == "nightly"]
+    nightly = findings.row(nightlies[-1]) if nightlies and nightlies[-1] != findings.confirmed else None
+    if nightly and latest and nightly.outcome != latest.outcome and nightly.outcome != "untestable":
+        sentences.append(f"The nightly {_VERBS[nightly.outcome]}.")
+    return sentences
+
+
+def _not_confirmed(findings: Findings) -> list[str]:
+    row = findings.row(findings.reported)
+    if row is None:
+        return ["Nothing could be run."]
+    if row.outcome == "unjudged":
+        return [f"Runs cleanly on {row.version}, but the report shows no output to judge it by."]
+    if row.outcome == "untestable":
+        reason = f"the script {row.detail}" if row.detail.startswith("needs ") else row.detail
+        return [f"Cannot tell on {row.version}: {one_line(reason, 120).rstrip('.')}."]
+    if row.outcome != "passes":
+        return [f"Cannot tell: on {row.version} the script fails, but not in a way that the report shows."]
+    others = {each.version for each in findings.results if each.outcome == "passes"} - {row.version}
+    also = f" or on {len(others)} other build{'s' if len(others) > 1 else ''}" if others else ""
+    return [f"Not reproduced on {row.version}{also}.", *findings.differences[:1]]
+
+
+def _no_change(findings: Findings) -> list[str]:
+    return ["No boundary was found in this range.", *_by_outcome([*findings.results[:1], *findings.results[1:][-1:]])]
+
+
+def _by_outcome(rows: Sequence[Row]) -> list[str]:
+    openings = {
+        "reproduces": "Reproduced on",
+        "flaky": "Flaky on",
+        "passes": "Passes on",
+        "unjudged": "Runs cleanly, with nothing to judge by, on",
+        "other-failure": "Fails in another way on",
+        "untestable": "Could not be tested on",
+    }
+    is_wide = len({row.version for row in rows}) < len(rows)
+    sentences = []
+    for outcome, opening in openings.items():
+        names = [_named(row) if is_wide else row.version for row in rows if row.outcome == outcome]
+        sentences += [f"{opening} {listing(names)}."] if names else []
+    return sentences
+
+
+def _named(row: Row) -> str:
+    how = [f"Python {row.python}", row.backend, "GPU" if row.device == "gpu" else None]
+    return f"{row.version} ({', '.join(filter(None, how))})"

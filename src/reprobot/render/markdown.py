@@ -1,0 +1,42 @@
+"""A stranger's text in GitHub Markdown: it renders as written, links nowhere and mentions no one."""
+
+import re
+
+from reprobot.text import printable
+
+# GitHub finds mentions, references, links, emoji and maths after rendering, so only a code span stops them.
+_LIVE = re.compile(r"[@#$<>&`\\|\[\]~*{}]|:\S|www\.|\bGH-\d|\b[0-9a-f]{7,40}\b", re.IGNORECASE)
+
+
+def code(text: str) -> str:
+    """An inline code span, on one line."""
+    line = " ".join(printable(text).split())
+    ticks = "`" * (_longest_ticks(line) + 1)
+    pad = " " if "`" in line else ""
+    return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
+
+
+def cell(markdown: str) -> str:
+    """Markdown from this module, made fit for a table, where a bar ends the cell even inside a code span."""
+    return markdown.replace("|", "\\|")
+
+
+def fence(text: str, language: str = "") -> str:
+    body = printable(text).strip("\n")
+    ticks = "`" * max(3, _longest_ticks(body) + 1)
+    return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def prose(text: str) -> str:
+    """Running text on one line. Words that GitHub would act on become code spans."""
+    line = " ".join(map(_word, printable(text).split()))
+    return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))", r"\1\\\2", line)
+
+
+def _word(word: str) -> str:
+    inner = word.rstrip(".,;:!?)”")
+    return code(inner) + word[len(inner) :] if _LIVE.search(inner) else word.replace("_", "\\_")
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall(r"`+", text)), default=0)

@@ -1,0 +1,29 @@
+"""The command that repeats an investigation on one's own machine."""
+
+import shlex
+
+from reprobot.investigate.model import Findings
+
+
+def repeat_command(findings: Findings, source: str | None) -> str:
+    options, rows = findings.options, [row for row in findings.results if row.kind != "local"]
+    is_deep = findings.mode == "bisect" or any(boundary.narrowings for boundary in findings.boundaries)
+    words = ["reprobot", "bisect" if is_deep else "run", source or "REPORT"]
+    if findings.mode == "bisect" and rows:
+        words.append(f"{rows[0].version}..{rows[-1].version}")
+    values = [
+        ("--package", findings.package),
+        ("--script", "script.py" if findings.scripted and source else None),
+        ("--reported", options.reported),
+        ("--date", None if source else options.date),
+        ("--versions", options.versions if findings.mode == "versions" else None),
+        ("--python", ",".join(options.pythons)),
+        ("--backend", ",".join(options.backends)),
+        *(("--with", requirement) for requirement in options.requirements),
+        ("--timeout", options.timeout),
+        ("--repeat", options.repeat),
+    ]
+    words += [word for flag, value in values if value for word in (flag, str(value))]
+    # Joined by `=`, the text cannot be taken for an option.
+    words += [*([f"--expect={options.expect}"] if options.expect else []), *(["--gpu"] if options.gpu else [])]
+    return shlex.join(words)

@@ -1,0 +1,80 @@
+"""The rows of the findings as lines of a table, for the comment and the terminal alike."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from reprobot.investigate.model import Findings, Row
+
+RESULTS = {
+    "reproduces": ("❌", "reproduces"),
+    "passes": ("✅", "passes"),
+    "other-failure": ("⚠️", "other failure"),
+    "untestable": ("⛔", "untestable"),
+    "flaky": ("🎲", "flaky"),
+    "unjudged": ("❔", "unjudged"),
+}
+
+
+class Line(Struct, frozen=True):
+    """Neighbouring rows with one result."""
+
+    rows: tuple[Row, ...]
+    tags: tuple[str, ...]
+    cells: tuple[str, ...]
+    """Under the table's further headings."""
+
+    @property
+    def first(self) -> Row:
+        return self.rows[0]
+
+
+def headings(findings: Findings) -> list[str]:
+    """The columns after version and result."""
+    rows = findings.results
+    return [
+        "Python",
+        *(["Device"] if any(row.device == "gpu" for row in rows) else []),
+        *(["Backend"] if len({row.backend for row in rows} - {None}) > 0 else []),
+    ]
+
+
+def lines(findings: Findings) -> list[Line]:
+    columns = headings(findings)
+    pythons = findings.options.pythons if len(findings.options.pythons) > 1 else ()
+
+    def cells(row: Row) -> tuple[str, ...]:
+        values = {"Python": row.python, "Device": row.device.upper(), "Backend": row.backend}
+        return tuple(values[column] or "" for column in columns)
+
+    def column(row: Row) -> tuple[str, str, int]:
+        return row.device, row.backend or "", pythons.index(row.python) if row.python in pythons else 0
+
+    def likeness(row: Row) -> tuple[object, ...]:
+        tags = _tags(row, findings)
+        return result_key(row), cells(row), tags, row.version if tags else None
+
+    groups = (tuple(group) for _, group in groupby(sorted(findings.results, key=column), likeness))
+    return [Line(group, _tags(group[0], findings), cells(group[0])) for group in groups]
+
+
+def result_key(row: Row) -> tuple[str, str]:
+    """Counters and addresses in a message do not make it another result. In printed output, numbers are the result."""
+    is_message = row.outcome in ("reproduces", "other-failure")
+    return row.outcome, re.sub(r"0x[0-9a-f]+|_\d+|/\S+", "", row.detail)[:100] if is_message else row.detail
+
+
+def versions(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(row.version for row in rows))
+
+
+def _tags(row: Row, findings: Findings) -> tuple[str, ...]:
+    applies = {
+        "reported": row.version == findings.reported,
+        "latest": row.version == findings.latest,
+        row.kind: row.kind in ("nightly", "local"),
+        "yanked": row.yanked,
+    }
+    return tuple(tag for tag, is_so in applies.items() if is_so)

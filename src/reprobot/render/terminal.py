@@ -1,0 +1,50 @@
+"""Findings for a terminal. Text goes in as `Text`, so no markup or escape code in it takes effect."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from reprobot.investigate.model import Findings
+from reprobot.render import table
+from reprobot.render.headline import headline
+from reprobot.render.obstacles import requests
+from reprobot.text import one_line
+
+_COLOURS = {"reproduces": "red", "passes": "green", "other-failure": "yellow", "flaky": "magenta"}
+
+
+def print_findings(findings: Findings) -> None:
+    console = Console(highlight=False)
+    console.print(Text(headline(findings), "bold"))
+    if findings.results:
+        console.print(_table(findings))
+    urls = [each.url for boundary in findings.boundaries for each in boundary.narrowings if each.url]
+    remarks = [
+        *requests(findings, lambda text: f"`{text}`"),
+        *([f"Matched {findings.matched}."] if findings.matched else []),
+        *findings.notes,
+        *findings.differences,
+        *(["Run with --gpu on a machine that has one."] if findings.needs_gpu else []),
+        *(f"Edit to the script: {repair}" for repair in (findings.program.repairs if findings.program else ())),
+        *(f"Commits: {url}" for url in urls),
+    ]
+    for remark in remarks:
+        console.print(Text(f"- {one_line(remark, 500)}"))
+
+
+def _table(findings: Findings) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    grid.add_column(Text(one_line(findings.title)), max_width=30, overflow="fold")
+    for heading in ("Result", *table.headings(findings)):
+        grid.add_column(heading, no_wrap=True, min_width=max(len(heading), 13 if heading == "Result" else 0))
+    grid.add_column("Detail", overflow="fold")
+    for line in table.lines(findings):
+        names = ", ".join(table.versions(line.rows)) + (f" ({', '.join(line.tags)})" if line.tags else "")
+        grid.add_row(
+            Text(one_line(names, 2000), "bold" if "reported" in line.tags else ""),
+            Text(line.first.outcome, _COLOURS.get(line.first.outcome, "dim")),
+            *map(Text, line.cells),
+            Text(one_line(line.first.detail)),
+        )
+    return grid

@@ -1,0 +1,96 @@
+"""Reads a package's history outwards from one bad release. Version order is not history, and a bug can return."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from reprobot.catalog.model import Build
+from reprobot.verdict.search import Observe, Span, search
+
+IsCheap = Callable[[Build], bool]
+
+
+class Change(Struct, frozen=True):
+    kind: Literal["regression", "arrival", "fix", "return"]
+    before: Build
+    after: Build
+    hidden: tuple[Build, ...] = ()
+
+
+class History(Struct, frozen=True):
+    changes: tuple[Change, ...] = ()
+    backports: tuple[tuple[Build, Build], ...] = ()
+    """A good release, and the higher but older release that is still bad."""
+    left: tuple[Build, ...] = ()
+    """The builds that there was no time for."""
+
+
+def look_back(
+    builds: Sequence[Build], observe: Observe[Build], is_cheap: IsCheap = lambda _: False, *, walk: bool = True
+) -> History:
+    """Where the bug came in. `builds` are in version order, and the last is bad."""
+    line, backports = list(reversed(builds)), []
+    while True:
+        span = search(line, observe, walk=walk, is_cheap=is_cheap)
+        branch = span.far and _bad_branch_point(line, span.far, span.near, observe)
+        if not (span.far and branch):
+            break
+        backports.append((span.far, span.near))
+        line = [*line[: line.index(span.near) + 1], *line[line.index(branch) :]]
+    changes = []
+    if span.far:
+        changes.append(Change("regression", span.far, span.near, span.between[::-1]))
+    elif span.between and span.finished:
+        changes.append(Change("arrival", span.between[0], span.near))
+    return History(tuple(changes), tuple(backports), _left(span))
+
+
+def look_ahead(builds: Sequence[Build], observe: Observe[Build], is_cheap: IsCheap = lambda _: False) -> History:
+    """Where the bug went, and came back. `builds` are in version order, and the first is bad."""
+    changes, backports = [], []
+    line = list(builds)
+    while True:
+        span = search(line, observe, is_cheap=is_cheap)
+        if not (fixed := span.far):
+            break
+        changes.append(Change("fix", span.near, fixed, span.between))
+        line = line[line.index(fixed) :]
+        # A line that branched off before the fix may not have it.
+        sibling = next((build for build in line if _is_older(build, fixed)), None)
+        if sibling and observe(sibling) == "bad":
+            backports.append((fixed, sibling))
+            line = line[line.index(sibling) :]
+            continue
+        if observe(line[-1]) != "bad":
+            break
+        span = search(line, observe, walk=False, is_cheap=is_cheap)
+        if not span.far:
+            break
+        if _bad_branch_point(list(reversed(builds)), span.near, span.far, observe):
+            backports.append((span.near, span.far))
+        else:
+            changes.append(Change("return", span.near, span.far, span.between))
+        line = line[line.index(span.far) :]
+    return History(tuple(changes), tuple(backports), _left(span))
+
+
+def _bad_branch_point(line: list[Build], good: Build, bad: Build, observe: Observe[Build]) -> Build | None:
+    """If `good` is younger than `bad`, its own line may have had the bug too. `line` runs from high to low."""
+    if not _is_older(bad, good):
+        return None
+    lower = line[line.index(good) :]
+    branch = next((index for index, build in enumerate(lower) if not _is_older(bad, build)), len(lower))
+    # Where the branch point cannot tell, the first release after it can.
+    for build in [*lower[branch : branch + 1], lower[branch - 1]]:
+        if (mark := observe(build)) != "neither":
+            return build if mark == "bad" else None
+    return None
+
+
+def _is_older(first: Build, second: Build) -> bool:
+    return bool(first.uploaded and second.uploaded and first.uploaded < second.uploaded)
+
+
+def _left(span: Span[Build]) -> tuple[Build, ...]:
+    return () if span.finished else span.between

@@ -1,0 +1,54 @@
+"""Failures that come from the sandbox having no network, GPU or user files. They say nothing about the bug."""
+
+import re
+
+from reprobot.sandbox.model import Limit, Raised
+
+LIMITS: dict[Limit, str] = {
+    "time": "ran out of time",
+    "memory": "hit the memory limit",
+    "processes": "hit the limit on processes",
+    "disk": "hit the disk limit",
+    "output": "hit the limit on output",
+}
+
+_LACKS = {
+    "needs the network": re.compile(
+        r"name resolution|Name or service not known|Network is unreachable|URL fetch failure|urlopen error"
+        r"|Max retries exceeded|Could(?:n't| not) (?:resolve host|connect to|reach)|couldn't connect to"
+        r"|Error downloading |Failed to establish a new connection"
+    ),
+    "needs a GPU": re.compile(
+        r"not compiled with CUDA|[Nn]o NVIDIA driver|No CUDA GPUs|CUDA driver version is insufficient"
+        r"|Unknown backend:? '?(?:gpu|cuda|tpu)|Unable to initialize backend|no CUDA-capable device"
+        r"|(?i:device specification '[^']*GPU|GPU:\d+ unknown device|assigned to \S*GPU:\d+ but available)"
+        r"|Please provide a TPU Name|GPU device not found|not linked with support for mps"
+    ),
+    "needs a display": re.compile(r"no display name|could not connect to display"),
+    "needs input": re.compile(r"EOF when reading a line"),
+}
+_NO_FILE = re.compile(r"No such file|[Nn]o file or directory|does not exist|[Nn]ot found|Could not open|Unable to open")
+_PATH = re.compile(r"""["']([^"'\n]{2,300})["']""")
+
+
+def lack(raised: Raised, line: str, source: str) -> str | None:
+    """What the run needed and did not have."""
+    for reason, pattern in _LACKS.items():
+        if pattern.search(raised.message):
+            return reason
+    if path := _missing_file(raised, source):
+        return f"needs a file that is not here: {path}"
+    if "IndexError" in (raised.exception, *raised.bases) and re.search(r"(?i)gpus?\b|physical_devices", line):
+        return "needs a GPU"
+    return None
+
+
+def _missing_file(raised: Raised, source: str) -> str | None:
+    """A path that the error names and the snippet names only once: it is read, and nothing writes it."""
+    if not (_NO_FILE.search(raised.message) or raised.exception == "FileNotFoundError"):
+        return None
+    for path in dict.fromkeys(_PATH.findall(source)):
+        looks_like_path = re.search(r"[/\\]|\.\w{1,8}$", path)
+        if looks_like_path and len(path) > 3 and path in raised.message and source.count(path) == 1:
+            return str(path)
+    return None

@@ -1,0 +1,118 @@
+"""Whether two messages tell of the same failure, once their noise is gone."""
+
+import re
+from difflib import SequenceMatcher
+from typing import Literal
+
+Likeness = Literal["same", "reworded", "different"]
+
+_MOST_CHARACTERS = 40_000
+_MOST_WORDS = 80
+
+# Text that frameworks wrap round every error, and that would make any two of them look alike.
+_WRAPPING = re.compile(
+    "|".join(
+        [
+            r"^[ \t]*File [\"'].*, line \d+.*(?:\n[ \t]{4,}(?!File |\w+Error).*)*",
+            r"^[ \t]*\S+\.py:\d+ \S+[ *]*(?:\n[ \t]{6,}.*)*$",
+            r"(?:Call a|A)rguments received(?s:.*)",
+            r"(?:Original stack trace for|Stack trace for op definition|Caused by op|Errors may have orig)(?s:.*)",
+            r"For simplicity, JAX has removed.*",
+            r"Exception encountered when calling (?:layer )?\S+(?: \(type \w+\))?",
+            r"Detected at node .*|^Node: .*|in (?:user|converted) code:|Graph execution error:",
+            r"\d+ root error\(s\) found|\d+ successful operations|\d+ derived errors ignored",
+            r"\[\[(?:\{\{|node |Node).*|\{\{(?:function_)?node [^}\n]{0,300}\}\}|\[Op:\w+\](?: name:.*)?",
+            r"(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?",
+            r"Please (?:report|file|open) .*|Did you mean.*",
+        ]
+    ),
+    re.MULTILINE,
+)
+_LOG_PREFIX = re.compile(
+    r"^[ \t]*(?:\d{4}-\d\d-\d\d[ T][\d:.,]+:? )?(?:[IWEF]\d{0,4} (?:[\d:.]+ +\d+ )?)?\S+\.\w+:\d+(?:\]|:) "
+    r"|^(?:WARNING|ERROR|INFO):[\w.]*:?",
+    re.MULTILINE,
+)
+_NOISE = re.compile(
+    r"https?://\S+|(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+){2,}|0x[0-9a-fA-F]+"
+    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|_\d+(?![a-z])|\b[A-Z]\w{0,60}(?:Error|Exception|Warning):"
+)
+_FILLER = frozenset("a an and are as at be but by for from in is it not of on or that the this to was with".split())
+
+# Python's own messages differ in one name only, and that name is the whole difference.
+_MISSING = re.compile(
+    r"(?:has no attribute|cannot import name|No module named|unexpected keyword argument|not have attribute) "
+    r"['\"]?([\w.]+)|name '(\w+)' is not defined|required (?:positional|keyword-only) arguments?: '(\w+)"
+)
+
+
+def missing_name(message: str) -> str | None:
+    """The name in a message of the kind "no such attribute, module or argument"."""
+    found = _MISSING.search(core(message).partition("\n")[0].replace("\u2018", "'").replace("\u2019", "'"))
+    return found[found.lastindex or 0].rstrip(".") if found else None
+
+
+def core(message: str) -> str:
+    """The message without log prefixes and a framework's wrapping."""
+    bare = _LOG_PREFIX.sub("", message[:_MOST_CHARACTERS])
+    return _WRAPPING.sub("", bare).strip(" \t\n.:") or bare.strip()
+
+
+def words(message: str) -> list[str]:
+    return re.findall(r"[^\W\d]\w*", _NOISE.sub(" ", core(message)).lower())[:_MOST_WORDS]
+
+
+def likeness(known: str, seen: str) -> Likeness:
+    """How `seen` compares with `known`, which a reporter may have cut short."""
+    if (names := {missing_name(known), missing_name(seen)}) != {None}:
+        return "same" if len(names) == 1 else "different"
+    known_words, seen_words = words(known), words(seen)
+    if len(_telling(known_words)) < 2:
+        return "same" if _skeleton(known) == _skeleton(seen) else "different"
+    shared = _shared(known_words, seen_words)
+    if len(shared) == len(known_words) and _is_run(known_words, seen_words):
+        return "same"
+    shortest = min(len(known_words), len(seen_words))
+    if len(_telling(shared)) >= 3 and len(_telling(shared)) >= 0.7 * len(
+        _telling(min(known_words, seen_words, key=len))
+    ):
+        return "reworded"
+    # A long message keeps its first sentence while its advice is rewritten.
+    opening = known_words[:10]
+    return "reworded" if shortest > 10 and len(_telling(opening)) >= 5 and _is_run(opening, seen_words) else "different"
+
+
+def find_line(message: str, output: str) -> str | None:
+    """The line of `output` that says what the first line of `message` says."""
+    first = core(message).partition("\n")[0]
+    wanted = words(first)[:30]
+    telling = set(_telling(wanted))
+    if len(telling) < 2:
+        literal = " ".join(first.split())
+        return next((line for line in output.splitlines() if len(literal) > 3 and literal in line), None)
+    for line in dict.fromkeys(output.splitlines()):
+        lowered = line.lower()
+        if 2 * sum(word in lowered for word in telling) < len(telling) or missing_name(first) != missing_name(line):
+            continue
+        if len(_telling(_shared(wanted, words(line)))) >= 0.75 * len(_telling(wanted)):
+            return line
+    return None
+
+
+def _telling(some: list[str]) -> list[str]:
+    return [word for word in some if word not in _FILLER]
+
+
+def _shared(first: list[str], second: list[str]) -> list[str]:
+    blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
+    return [word for start, _, size in blocks for word in first[start : start + size]]
+
+
+def _is_run(part: list[str], whole: list[str]) -> bool:
+    return f" {' '.join(part)} " in f" {' '.join(whole)} "
+
+
+def _skeleton(message: str) -> str:
+    """For a message that is all values: keep its integers and brackets, and forget its measurements."""
+    text = re.sub(r"-?\b\d+\.\d*(?:e[-+]?\d+)?", "#", _NOISE.sub("", core(message)))
+    return re.sub(r"""[\s'"]|\bnp\.\w+|[()]""", "", text)

@@ -1,0 +1,101 @@
+"""Finds where a result changes along any ordered things: releases, nightlies, commits, sets of dependencies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import Generic, Protocol, TypeVar
+
+from msgspec import Struct
+
+from reprobot.verdict.model import Mark
+
+T = TypeVar("T")
+T_contra = TypeVar("T_contra", contravariant=True)
+
+_FEW = 6
+"""A gap of this many builds is run in full before the answer is given as a range."""
+
+
+class Observe(Protocol[T_contra]):
+    def __call__(self, item: T_contra, /, *, confirm: bool = False) -> Mark | None:
+        """The item's mark, from more runs with `confirm`. None when time is up."""
+
+
+class Span(Struct, Generic[T], frozen=True):
+    near: T
+    """The last item that is like the start."""
+    far: T | None
+    """The first item of the opposite mark, if one was found."""
+    between: tuple[T, ...]
+    """The items after `near` that were neither, or were not run: up to `far`, or to the end."""
+    finished: bool
+
+
+def search(
+    items: Sequence[T], observe: Observe[T], *, walk: bool = True, is_cheap: Callable[[T], bool] = lambda _: False
+) -> Span[T]:
+    """Where the mark of the first item turns into its opposite.
+
+    With `walk`, strides double outwards from the first item, so a change close to it is found before one far away.
+    Without, the last item is tried first.
+    """
+    start = observe(items[0])
+    marks: dict[int, Mark] = {0: start or "neither"}
+    finished = start is not None
+    while finished and marks[0] == start != "neither":
+        wanted = next_index(marks, len(items), walk, lambda index: is_cheap(items[index]))
+        near, far = bounds(marks, len(items))
+        asked = [wanted] if wanted is not None else [near, far] if far < len(items) else []
+        seen = {index: observe(items[index], confirm=wanted is None) for index in asked}
+        news = {index: mark for index, mark in seen.items() if mark and mark != marks.get(index)}
+        finished = None not in seen.values()
+        if not news:
+            break
+        marks.update(news)
+    near, far = bounds(marks, len(items)) if marks[0] == start != "neither" else (0, len(items))
+    return Span(items[near], items[far] if far < len(items) else None, tuple(items[near + 1 : far]), finished)
+
+
+def bounds(marks: Mapping[int, Mark], size: int) -> tuple[int, int]:
+    """The last index like the first, and the first of the opposite mark (`size` if there is none)."""
+    far = min((index for index, mark in marks.items() if mark not in (marks[0], "neither")), default=size)
+    return max(index for index, mark in marks.items() if mark == marks[0] and index < far), far
+
+
+def next_index(marks: Mapping[int, Mark], size: int, walk: bool, is_cheap: Callable[[int], bool]) -> int | None:
+    """Which item to try next, or None when nothing more is worth trying."""
+    near, far = bounds(marks, size)
+    known = sorted(index for index in marks if index <= far)
+    if walk:
+        for index, following in pairwise([*known, size] if far == size else known):
+            if (stride := min(max(1, 2 * index), size - 1)) not in marks and index < stride < following:
+                return stride
+    elif far == size and size - 1 not in marks:
+        return size - 1
+    inside = [index for index in known if index > near]
+    if not inside:
+        return None
+    edges = [(near, inside[0]), *([(inside[-2], far)] if far < size and len(inside) > 1 else [])]
+    for low, high in edges:
+        if high - low > 1:
+            return _middle(low, high, is_cheap)
+    return _sounding(marks, near, far, size)
+
+
+def _middle(low: int, high: int, is_cheap: Callable[[int], bool]) -> int:
+    """A cheap item close to the middle saves more than the slightly uneven split costs."""
+    middle, slack = (low + high) // 2, min((high - low) // 4, 4)
+    close = sorted(range(middle - slack, middle + slack + 1), key=lambda index: abs(index - middle))
+    return next((index for index in close if is_cheap(index)), middle)
+
+
+def _sounding(marks: Mapping[int, Mark], near: int, far: int, size: int) -> int | None:
+    """Look for a usable item among the unusable, once in each doubling of the distance from either edge."""
+    gap = range(near + 1, far)
+    if far < size and len(gap) <= _FEW:
+        return next((index for index in gap if index not in marks), None)
+    for side in (gap, gap[::-1]) if far < size else (gap,):
+        for power in range(len(side).bit_length()):
+            band = side[2**power - 1 : 2 ** (power + 1) - 1]
+            if not any(index in marks for index in band):
+                return band[0]
+    return None
