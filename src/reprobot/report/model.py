@@ -77,3 +77,5 @@ class Report(Struct, frozen=True):
     os: Literal["Linux", "Windows", "macOS"] | None = None
     gpu: str | None = None
     backend: str | None = None
+    scripted: bool = False
+    """Whether the program is a maintainer's script, not the reporter's code."""

@@ -1,0 +1,179 @@
+"""Turns a choice of snippets and commands into a Program."""
+
+import ast
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from reprobot.report.commands import Command, paths_read, paths_written
+from reprobot.report.display import show_values
+from reprobot.report.imports import missing_imports, prepend
+from reprobot.report.known import STANDARD_MODULES
+from reprobot.report.model import Obstacle, Program, Step, Symptom
+from reprobot.report.obstacles import has_tests, never_called, placeholders
+from reprobot.report.paths import Paths, paths_of, safe_path, unwritten
+from reprobot.report.requirements import is_reporters_own, needed_modules, requirements_of
+from reprobot.report.snippets import Snippet
+from reprobot.report.syntax import imported_modules, parse, syntax_error_line
+from reprobot.report.vocabulary import Vocabulary
+
+
+class Context(Struct, frozen=True):
+    """What the rest of the report says."""
+
+    vocabulary: Vocabulary
+    symptom: Symptom | None = None
+    imports: Mapping[str, str] = {}
+    asked: tuple[str, ...] = ()
+    files: Mapping[str, str] = {}
+    prose: str = ""
+    shows_values: bool = True
+
+
+class Script(Struct, frozen=True):
+    """Snippets that run as one process."""
+
+    snippets: tuple[Snippet, ...]
+    name: str = ""
+    arguments: tuple[str, ...] = ()
+    pytest: bool = False
+
+
+class Plan(Struct, frozen=True):
+    steps: tuple[Script | Command, ...]
+    modules: tuple[Script, ...] = ()
+    """Python files that are imported or handed to a tool, not run."""
+
+
+class _Draft:
+    def __init__(self, context: Context, files: dict[str, str]) -> None:
+        self.context = context
+        self.files = files
+        self.steps: list[Step] = []
+        self.repairs: list[str] = []
+        self.obstacles: list[Obstacle] = []
+        self.modules: set[str] = set()
+        self.written = list(files)
+        self.writes_more = False
+
+    def add_module(self, script: Script) -> None:
+        code = "\n\n".join(snippet.code for snippet in script.snippets)
+        if tree := parse(code):
+            self.modules |= needed_modules(tree)
+        if path := safe_path(script.name):
+            self.files[path] = code + "\n"
+            self.written.append(path)
+
+    def add_command(self, command: Command) -> None:
+        self._note_paths(Paths(tuple(paths_read(command))))
+        self.written += paths_written(command)
+        self.modules |= {"pytest"} if command.kind == "pytest" else set()
+        if command.text.startswith("cd ") and any(unwritten(command.arguments, self.written)):
+            return
+        before = self.steps.pop().code if self.steps and self.steps[-1].kind == "shell" else ""
+        self.steps.append(Step("shell", f"{before}{command.text}\n"))
+
+    def add_script(self, script: Script) -> None:
+        code = "\n\n".join(snippet.code for snippet in script.snippets)
+        self.repairs += [repair for snippet in script.snippets for repair in snippet.repairs]
+        if len(script.snippets) > 1:
+            self.repairs.append(f"joined {len(script.snippets)} blocks of code")
+        tree = parse(code)
+        if tree is None:
+            lines = code.split("\n")
+            line = lines[min(syntax_error_line(code) or 1, len(lines)) - 1]
+            self.obstacles.append(Obstacle("syntax", (line.strip(),)))
+            self.steps.append(Step("python", code + "\n"))
+            return
+        pytest = script.pytest or has_tests(tree)
+        self.obstacles += placeholders(code, tree)
+        if not pytest:
+            self.obstacles += never_called(code, tree, self.context.symptom)
+        self._note_paths(paths_of(tree))
+        code = self._completed(code, tree, script, pytest=pytest)
+        self.modules |= needed_modules(parse(code) or tree) | ({"pytest"} if pytest else set())
+        self.steps.append(Step("python", code + "\n", safe_path(script.name) or "", script.arguments, pytest))
+
+    def _completed(self, code: str, tree: ast.Module, script: Script, *, pytest: bool) -> str:
+        context = self.context
+        statements, undefined = missing_imports(tree, context.vocabulary, context.imports, context.prose)
+        entries = [entry for snippet in script.snippets for entry in snippet.piece.entries]
+        uses_last_value = bool(entries) and "_" in undefined
+        if uses_last_value:
+            undefined.remove("_")
+        if undefined:
+            self.obstacles.append(Obstacle("undefined-names", tuple(undefined)))
+        self.repairs += [f"added {statement}" for statement in statements]
+        if (context.shows_values or uses_last_value) and not pytest:
+            shown = show_values(code, tree, entries)
+            if shown != code and (shown_tree := parse(shown)):
+                self.repairs.append("printed the value of bare expressions, as the prompt does")
+                needs_sys = "sys.displayhook(" in shown and "import sys" not in statements
+                statements += ["import sys"] if needs_sys and not shown.startswith("import sys\n") else []
+                code, tree = shown, shown_tree
+        return prepend(code, tree, statements)
+
+    def _note_paths(self, paths: Paths) -> None:
+        self.written += paths.written
+        self.writes_more |= paths.writes_more
+        symptom = self.context.symptom
+        missing = [path for path in unwritten(paths.read, self.written) if not _is_about(symptom, path)]
+        if missing and not self.writes_more:
+            self.obstacles.append(Obstacle("missing-file", tuple(missing)))
+
+
+def _is_about(symptom: Symptom | None, path: str) -> bool:
+    """Whether the file is absent on purpose."""
+    return bool(re.search(r"non.?exist|not.?exist|missing", path)) and symptom is not None
+
+
+def assemble(plan: Plan, context: Context) -> Program:
+    files = {path: text + "\n" for name, text in context.files.items() if (path := safe_path(name))}
+    draft = _Draft(context, files)
+    for module in plan.modules:
+        draft.add_module(module)
+    for step in plan.steps:
+        if isinstance(step, Script):
+            draft.add_script(step)
+        else:
+            draft.add_command(step)
+    local = {re.split(r"[/.]", path)[0] for path in draft.files} | {
+        path.rpartition("/")[2][:-3] for path in draft.files
+    }
+    vocabulary = context.vocabulary
+    modules = {module for module in draft.modules if module.partition(".")[0] not in local}
+    absent = sorted(module for module in modules if is_reporters_own(module) and not vocabulary.owns(module))
+    if absent:
+        draft.obstacles.append(Obstacle("missing-file", tuple(f"{module.replace('.', '/')}.py" for module in absent)))
+    code = "\n".join(step.code for step in draft.steps)
+    return Program(
+        steps=tuple(_without_shadowing(draft.steps, vocabulary)),
+        files={path: text for path, text in draft.files.items() if not _shadows(path, vocabulary)},
+        requirements=requirements_of(modules.difference(absent), code, context.asked, vocabulary),
+        repairs=tuple(dict.fromkeys(draft.repairs)),
+        obstacles=merge_obstacles(draft.obstacles),
+    )
+
+
+def _shadows(path: str, vocabulary: Vocabulary) -> bool:
+    stem = path.removesuffix(".py")
+    return path.endswith(".py") and stem != "test" and (stem in STANDARD_MODULES or vocabulary.owns(stem))
+
+
+def _without_shadowing(steps: Sequence[Step], vocabulary: Vocabulary) -> Iterable[Step]:
+    trees = (parse(step.code) for step in steps if step.kind == "python" and any(each.name for each in steps))
+    imported = {module.partition(".")[0] for tree in trees if tree for module in imported_modules(tree)}
+    for step in steps:
+        name = step.name.rpartition("/")[2]
+        is_unsafe = _shadows(name, vocabulary) or name.removesuffix(".py") in imported
+        yield Step(step.kind, step.code, "", step.arguments, step.pytest) if is_unsafe else step
+
+
+def merge_obstacles(obstacles: Iterable[Obstacle]) -> tuple[Obstacle, ...]:
+    """One obstacle of each kind."""
+    merged: dict[str, Obstacle] = {}
+    for obstacle in obstacles:
+        before = merged[obstacle.kind].subjects if obstacle.kind in merged else ()
+        merged[obstacle.kind] = Obstacle(obstacle.kind, tuple(dict.fromkeys([*before, *obstacle.subjects])))
+    return tuple(merged.values())

@@ -1,0 +1,98 @@
+"""Links to code, and the code in what they lead to."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from reprobot.report.document import MAX_CHARACTERS, Block, clean_lines
+from reprobot.report.lines import URL
+from reprobot.report.vocabulary import Vocabulary
+
+MAX_LINKS = 5
+
+_NOTEBOOK_HOST = re.compile(
+    r"https?://(?:colab\.(?:research|sandbox)\.google\.com/.|(?:www\.)?kaggle\.com/code/|pastebin\.com/)"
+)
+_GIST = re.compile(r"https?://(?:gist\.[^/]+/|[^/]+/gist/)(?:[\w-]+/)?[\da-f]{5,40}\b")
+_ATTACHMENT = re.compile(r"https?://[^/]+/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/[^/]+\.(?:py|ipynb|py\.txt)$")
+_FILE = re.compile(
+    r"https?://(?:raw\.githubusercontent\.com/[\w.-]+/(?P<raw>[\w.-]+)|[^/]+/[\w.-]+/(?P<repository>[\w.-]+)/(?:blob|raw))"
+    r"/\S+\.(?P<suffix>py|ipynb)(?:\?[^#]*)?(?P<anchor>#.*)?$"
+)
+
+
+def find_links(blocks: Sequence[Block], vocabulary: Vocabulary) -> tuple[str, ...]:
+    """The links that may lead to a reproducer, likeliest first."""
+    links = [
+        url
+        for block in sorted(blocks, key=lambda block: block.role != "reproduce")
+        for line in block.lines
+        if "://" in line and block.role != "fix"
+        for found in URL.findall(line)
+        if _leads_to_code(url := found.rstrip(".,;:*"), block, vocabulary)
+    ]
+    return tuple(dict.fromkeys(links))[:MAX_LINKS]
+
+
+def _leads_to_code(url: str, block: Block, vocabulary: Vocabulary) -> bool:
+    if len(url) > 1000:
+        return False
+    if file := _FILE.match(url):
+        is_own_source = (file["raw"] or file["repository"]).lower() in vocabulary.names
+        return file["suffix"] == "ipynb" or not (is_own_source or (file["anchor"] and block.role != "reproduce"))
+    return bool(_NOTEBOOK_HOST.match(url) or _GIST.match(url) or _ATTACHMENT.match(url))
+
+
+def linked_blocks(text: str, name: str = "") -> Iterator[Block]:
+    """A fetched script, notebook, or gist as the REST API gives it."""
+    data = _json(text)
+    if isinstance(data.get("cells"), list):
+        yield from _notebook([cell for cell in data["cells"] if isinstance(cell, dict)])
+    elif isinstance(data.get("files"), dict) and not name:
+        for file, entry in data["files"].items():
+            if isinstance(entry, dict):
+                yield from linked_blocks(_joined(entry.get("content")), file or "gist")
+    elif not name or name.endswith(".py"):
+        yield _block(text, "python", name)
+    else:
+        is_log = re.search(r"log|out|err|trace|^gist", name)
+        yield _block(text, name.rpartition(".")[2], "" if is_log else name)
+
+
+def _json(text: str) -> dict[str, Any]:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def _joined(text: object) -> str:
+    return "".join(map(str, text)) if isinstance(text, list) else text if isinstance(text, str) else ""
+
+
+def _block(text: str, tag: str, name: str = "") -> Block:
+    lines = tuple(clean_lines(text[:MAX_CHARACTERS]))
+    return Block(lines, fenced=True, tag=tag, name=name, heading="Linked code", role="reproduce")
+
+
+def _notebook(cells: Sequence[dict[str, Any]]) -> Iterator[Block]:
+    """The code up to the first cell that failed, and its error."""
+    sources = []
+    errors: list[str] = []
+    for cell in cells:
+        source = _joined(cell.get("source"))
+        if cell.get("cell_type") != "code" or re.match(r"%%(?!time|capture)", source):
+            continue
+        sources.append(re.sub(r"(?m)^pip ", "!pip ", source))
+        outputs = cell.get("outputs")
+        errors = [
+            f"Traceback (most recent call last):\n{output.get('ename')}: {output.get('evalue')}"
+            for output in (outputs if isinstance(outputs, list) else [])
+            if isinstance(output, dict) and output.get("output_type") == "error"
+        ]
+        if errors:
+            break
+    yield _block("\n\n".join(sources), "python")
+    yield from (_block(error, "text") for error in errors)

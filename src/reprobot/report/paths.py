@@ -1,0 +1,97 @@
+"""Which files a program reads and writes, as far as its text tells."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reprobot.report.syntax import dotted
+
+_READER = re.compile(
+    r"load|load_(?:model|weights|img|workbook|svmlight_file|op_library|from_disk)|loadtxt|loadmat|genfromtxt|fromfile"
+    r"|read|read_(?!sql|gbq|clipboard)\w+|imread|from_saved_model|from_keras_model_file|from_frozen_graph|Interpreter"
+    r"|open_(?:mf)?dataset|\w+_from_directory|TFRecordDataset|TFSMLayer|InferenceSession|listdir|truetype"
+)
+_OPENER = re.compile(r"open|GFile|File|ZipFile")
+_WRITER = re.compile(
+    r"(?i:.*(?:save|write|dump|export|checkpoint|mkdir|makedirs|retrieve|extract|touch|system).*)|to_\w+"
+)
+_PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\~ -]{1,200}")
+_NOT_A_PATH = re.compile(r"(?:tfds|hub|spacy|json|yaml|pickle|wn|nltk)\.load|.*\.from_pretrained|(?:sm|datasets)\..*")
+_PATH_KEYWORD = re.compile(r"path|file|dir|name")
+
+
+class Paths(NamedTuple):
+    read: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    writes_more: bool = False
+    """Whether it also writes somewhere that its text does not tell."""
+
+
+def paths_of(tree: ast.Module) -> Paths:
+    constants = {
+        node.targets[0].id: node.value.value
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Assign)
+        and isinstance(node.targets[0], ast.Name)
+        and isinstance(node.value, ast.Constant)
+        if isinstance(node.value.value, str)
+    }
+    own = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    read: list[str] = []
+    written: list[str] = []
+    writes_more = False
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        function = dotted(call.func)
+        name = function.rpartition(".")[2]
+        arguments = [*call.args, *(each.value for each in call.keywords if _PATH_KEYWORD.search(each.arg or ""))]
+        texts = [_text(argument, constants) for argument in arguments]
+        if _WRITER.fullmatch(name) or (_OPENER.fullmatch(name) and _opens_to_write(call)):
+            written += filter(None, texts)
+            writes_more |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
+        elif function in own or name == "Path":
+            written += filter(None, texts)
+        elif (_READER.fullmatch(name) or _OPENER.fullmatch(name)) and not _NOT_A_PATH.fullmatch(function):
+            read += [
+                text
+                for text in texts[:1]
+                if text and _PATH.fullmatch(text) and not text.startswith(("/dev/", "/proc/"))
+            ]
+    return Paths(tuple(dict.fromkeys(read)), tuple(written), writes_more)
+
+
+def _text(node: ast.expr, constants: dict[str, str]) -> str | None:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    return constants.get(node.id) if isinstance(node, ast.Name) else None
+
+
+def _opens_to_write(call: ast.Call) -> bool:
+    modes = [*call.args[1:2], *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
+    return any(not isinstance(mode, ast.Constant) or re.search("[wax]", str(mode.value)) for mode in modes)
+
+
+def unwritten(read: Iterable[str], written: Iterable[str]) -> Iterator[str]:
+    """The paths that are read though nothing makes them, their folder, or anything in them."""
+    made = {_stem(path) for path in written}
+    folders = {path.partition("/")[0] for path in made}
+    for path in read:
+        stem = _stem(path)
+        parts = stem.split("/")
+        is_made = stem in folders or any("/".join(parts[:depth]) in made for depth in range(1, len(parts) + 1))
+        if not is_made and stem != ".":
+            yield path
+
+
+def _stem(path: str) -> str:
+    # Savers add their own extension.
+    return posixpath.splitext(posixpath.normpath(path))[0]
+
+
+def safe_path(name: str) -> str | None:
+    """The name as a path inside the shared folder."""
+    path = posixpath.normpath(name.replace("\\", "/"))
+    if path.startswith(("/", "..", "~")) or ":" in path:
+        path = posixpath.basename(path)
+    return path if re.fullmatch(r"(?!\.+$)[\w.][\w./-]{0,120}", path) else None

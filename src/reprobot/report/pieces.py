@@ -1,0 +1,149 @@
+"""Cuts blocks into pieces of Python, shell commands, output and prose. A fence's tag is only a hint."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from reprobot.report.document import Block
+from reprobot.report.languages import language_of, language_of_tag
+from reprobot.report.lines import is_sentence
+from reprobot.report.piece import Piece
+from reprobot.report.runs import split_code_from_text
+from reprobot.report.sessions import PROMPT, read_session
+from reprobot.report.shell import FILE_NAME, command_in, read_commands
+from reprobot.report.syntax import parse
+from reprobot.report.vocabulary import Vocabulary
+
+_DATA_TAGS = frozenset(
+    {"toml", "ini", "cfg", "yaml", "yml", "json", "xml", "html", "rst", "csv", "sql", "jinja", "diff", "patch", "md"}
+)
+_IMPORT = re.compile(r"\s*+(?:import [\w.]+(?: as \w+)?$|from [\w.]+ import )")
+_NAME_COMMENT = re.compile(
+    rf"(?:#+|//|\.\.) *[-= ]*(?:(?:in|file(?:name)?:?|contents? of|save as) )?`?({FILE_NAME})`?[-=: ]*"
+)
+_NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
+_SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
+_CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
+
+
+def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
+    pieces: list[Piece] = []
+    for block in blocks:
+        for piece in _pieces_of(block, vocabulary):
+            caption = _caption(pieces[-1], block) if pieces else block.heading
+            piece = replace(
+                piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
+            )
+            pieces.append(_named(piece, block))
+    return pieces
+
+
+def _caption(before: Piece, block: Block) -> str:
+    if before.heading != block.heading:
+        return block.heading
+    last = before.text[-400:].rpartition("\n")[2].strip()
+    return last if before.kind == "prose" or last.endswith(":") else ""
+
+
+def _named(piece: Piece, block: Block) -> Piece:
+    """The piece with the file name that its fence, first line or caption gives it."""
+    if piece.name or piece.kind in ("shell", "prose") or piece.entries:
+        return piece
+    first, _, rest = piece.text.lstrip("\n").partition("\n")
+    comment = _NAME_COMMENT.fullmatch(first.strip())
+    names = _NAME_IN_CAPTION.findall(piece.caption)
+    if piece.kind != "python" and _CAPTION_OF_OUTPUT.search(_NAME_IN_CAPTION.sub("", piece.caption)):
+        names = []
+    name = block.name or (comment[1] if comment else names[-1] if names else "")
+    if not name:
+        return piece
+    if name.endswith(".py"):
+        is_module = piece.kind == "python" or (piece.fenced and parse(piece.text))
+        return replace(piece, kind="python", name=name) if is_module else piece
+    if piece.fenced and (piece.kind != "python" or comment or block.name):
+        return replace(piece, kind="file", name=name, text=rest if comment else piece.text)
+    return piece
+
+
+def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
+    text = "\n".join(block.lines).strip("\n")
+    if block.fenced and not any(_IMPORT.match(line) or PROMPT.match(line) for line in block.lines):
+        if block.tag in _DATA_TAGS and not re.search(r"Traceback|Error: ", text):
+            yield Piece("file", text)
+            return
+        if language_of_tag(block.tag) or language_of(block.lines):
+            yield Piece("foreign" if not re.search(r"Error\b|Exception\b|Check failed", text) else "output", text)
+            return
+    for is_shell, group in groupby(_parts(block, vocabulary), lambda piece: piece.kind == "shell"):
+        if is_shell:
+            commands = list(group)
+            entries = tuple(entry for command in commands for entry in command.entries)
+            yield Piece("shell", "\n".join(command.text for command in commands), entries=entries)
+        else:
+            yield from group
+
+
+def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
+    lines = block.lines if block.fenced else [_unquoted(line) for line in block.lines]
+    is_script = block.fenced and any(map(_IMPORT.match, lines)) and parse("\n".join(lines))
+    start = index = 0
+    while index < len(lines) and not is_script:
+        if PROMPT.match(lines[index]):
+            yield from _plain(lines[start:index], block)
+            end = _end_of_session(lines, index, vocabulary, fenced=block.fenced)
+            found, index = read_session(lines[index:end]), end
+        elif lines[index] and command_in(lines[index], vocabulary, fenced=block.fenced):
+            yield from _plain(lines[start:index], block)
+            found, index = read_commands(lines, index, vocabulary, fenced=block.fenced)
+        else:
+            index += 1
+            continue
+        yield from found
+        start = index
+    yield from _plain(lines[start:], block)
+
+
+def _end_of_session(lines: Sequence[str], start: int, vocabulary: Vocabulary, *, fenced: bool) -> int:
+    for index in range(start + 1, len(lines)):
+        line = lines[index]
+        if line.startswith("$ ") and command_in(line, vocabulary, fenced=fenced):
+            return index
+        if not fenced and not lines[index - 1] and is_sentence(line) and not _SESSION_GOES_ON.match(line):
+            return index
+    return len(lines)
+
+
+def _unquoted(line: str) -> str:
+    """The line without backticks that wrap it, or that open or close a span of several lines."""
+    if "`" not in line or "`" in line.strip().strip("`"):
+        return line
+    return line.replace("`", "").rstrip()
+
+
+def _plain(lines: Sequence[str], block: Block) -> Iterator[Piece]:
+    for piece in split_code_from_text(lines, fenced=block.fenced):
+        if piece.kind == "python":
+            yield from _split_files(piece)
+        elif block.fenced and not _is_prose(piece.text, block):
+            yield piece
+        else:
+            yield replace(piece, kind="prose")
+
+
+def _is_prose(text: str, block: Block) -> bool:
+    """Whether fenced text is the reporter's own words, as some forms fence every field."""
+    if block.tag not in ("shell", "markdown") or re.search(r"log|output|result|error", block.heading, re.IGNORECASE):
+        return False
+    return is_sentence(text.partition("\n")[0]) and not re.search(r"Traceback|^\d{4}-\d\d-", text, re.MULTILINE)
+
+
+def _split_files(piece: Piece) -> Iterator[Piece]:
+    lines = piece.text.split("\n")
+    starts = [index for index, line in enumerate(lines) if line.startswith("#") and _NAME_COMMENT.fullmatch(line)]
+    if len(starts) < 2:
+        starts = []
+    for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
+        if any(lines[start:end]):
+            yield replace(piece, text="\n".join(lines[start:end]).strip("\n"))

@@ -1,0 +1,164 @@
+"""Works out which snippets and commands belong together."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reprobot.report.assemble import Plan, Script
+from reprobot.report.commands import Command, paths_read
+from reprobot.report.obstacles import does_something, has_tests
+from reprobot.report.paths import paths_of, unwritten
+from reprobot.report.piece import Piece
+from reprobot.report.snippets import Snippet, make_snippet
+
+
+def with_its_setup(snippet: Snippet, snippets: Sequence[Snippet]) -> tuple[Snippet, ...]:
+    """The snippet, after the others that define what it uses."""
+    earlier = [other for other in snippets if other.index < snippet.index and not _is_module(other, snippets)]
+    chain = [snippet]
+    wanted = set(snippet.undefined)
+    for other in reversed(earlier):
+        if wanted & other.defined or _prepares(other, chain[0], wanted):
+            chain.insert(0, other)
+            wanted = (wanted - other.defined - other.imports.keys()) | set(other.undefined)
+    # Helpers are sometimes given after the code that uses them.
+    for other in snippets:
+        if other.index > snippet.index and wanted & other.defined and other.tree and not does_something(other.tree):
+            chain.insert(0, other)
+            wanted -= other.defined
+    return tuple(chain)
+
+
+def _prepares(other: Snippet, first: Snippet, wanted: set[str]) -> bool:
+    """Whether a snippet that defines nothing wanted is still a step on the way, such as `model.compile()`."""
+    is_adjacent = first.index - other.index <= 2 and other.piece.role != "fix"
+    if not other.tree or not is_adjacent or re.search(r"work|instead|\bor\b|\bbut\b|if I", first.piece.caption, re.I):
+        return False
+    if wanted & other.imports.keys() and (not does_something(other.tree) or _goes_on_from(other, first)):
+        return True
+    return bool((wanted & set(other.undefined)) - _module_aliases(other)) and not other.piece.entries
+
+
+def _goes_on_from(other: Snippet, snippet: Snippet) -> bool:
+    if re.search(
+        r"\b(?:separate|another|new|second|fresh) (?:\w+ )?(?:script|process|session|file)", snippet.piece.caption
+    ):
+        return False
+    is_next = re.search(r"\b(?:then|next|after(?:wards)?|followed by|finally)\b", snippet.piece.caption, re.IGNORECASE)
+    return bool(is_next) or len(_missing(Script((other, snippet)))) < len(_missing(Script((snippet,))))
+
+
+def _module_aliases(snippet: Snippet) -> set[str]:
+    return {name for name in snippet.undefined if len(name) <= 3 and f"{name}." in snippet.code and name != "df"}
+
+
+def _module_name(snippet: Snippet) -> str:
+    return snippet.piece.name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _is_module(snippet: Snippet, snippets: Sequence[Snippet]) -> bool:
+    name = _module_name(snippet)
+    if name.rpartition(".")[2] in ("conftest", "conf") or snippet.piece.name.endswith("__init__.py"):
+        return True
+    imported = (module for other in snippets if other is not snippet for module in other.modules)
+    return bool(name) and any(
+        f".{name}.".startswith(f".{module}.") or name.endswith(f".{module}") for module in imported
+    )
+
+
+def _script(snippet: Snippet, snippets: Sequence[Snippet]) -> Script:
+    return Script(with_its_setup(snippet, snippets), snippet.piece.name)
+
+
+def modules_among(snippets: Sequence[Snippet]) -> tuple[Script, ...]:
+    return tuple(Script((each,), each.piece.name) for each in snippets if _is_module(each, snippets))
+
+
+def plan_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Plan | None:
+    """The snippet as the last step, after any scripts that write the files that it reads."""
+    if _is_module(snippet, snippets):
+        return None
+    steps = [_script(snippet, snippets)]
+    missing = _missing(steps[0])
+    for other in reversed(snippets):
+        if missing and other.tree and other.index < steps[0].snippets[0].index:
+            still_missing = list(unwritten(missing, paths_of(other.tree).written))
+            if len(still_missing) < len(missing):
+                steps.insert(0, _script(other, snippets))
+                missing = still_missing + _missing(steps[0])
+    return Plan(tuple(steps), modules_among(snippets))
+
+
+def _missing(script: Script) -> list[str]:
+    paths = [paths_of(snippet.tree) for snippet in script.snippets if snippet.tree]
+    read = [path for each in paths for path in each.read]
+    return list(unwritten(read, [path for each in paths for path in each.written]))
+
+
+def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequence[Snippet]) -> Plan | None:
+    """The commands, with the snippets that they run, read or follow."""
+    if all(command.kind == "helper" for command in commands):
+        return None
+    modules = {script.name: script for script in modules_among(snippets)}
+    unnamed = _nearest([each for each in snippets if not each.piece.name], index)
+    steps: list[Script | Command] = []
+    for command in commands:
+        if command.kind == "inline":
+            steps.append(Script((make_snippet(Piece("python", command.text), index),)))
+        elif command.kind == "script":
+            snippet = _called(command.file, snippets, index) or (unnamed.pop(0) if unnamed else None)
+            if snippet is None:
+                return None
+            steps.append(Script(with_its_setup(snippet, snippets), command.file, command.arguments))
+        elif command.kind == "pytest" and (tests := _tests_for(command, snippets, index)):
+            steps.append(tests)
+        else:
+            modules |= {script.name: script for script in _inputs(command, snippets, unnamed, index)}
+            steps.append(command)
+    if not any(isinstance(step, Script) for step in steps):
+        steps[:0] = _preparation(snippets, modules, index)
+    return Plan(tuple(steps), tuple(modules.values()))
+
+
+def _nearest(snippets: Sequence[Snippet], index: int) -> list[Snippet]:
+    """Those before the command, nearest first, then those after it. Code that starts with imports is likelier."""
+    usable = [snippet for snippet in snippets if snippet.piece.role not in ("fix", "expected")]
+    return sorted(usable, key=lambda each: (each.index > index, not each.piece.fenced, abs(index - each.index)))
+
+
+def _called(file: str, snippets: Sequence[Snippet], index: int) -> Snippet | None:
+    name = file.rpartition("/")[2]
+    return next((each for each in _nearest(snippets, index) if each.piece.name.rpartition("/")[2] == name), None)
+
+
+def _tests_for(command: Command, snippets: Sequence[Snippet], index: int) -> Script | None:
+    tests = [snippet for snippet in _nearest(snippets, index) if snippet.tree and has_tests(snippet.tree)]
+    if not tests or sum(bool(snippet.piece.name) for snippet in tests) > 1 or not command.text.startswith("python"):
+        return None
+    files = [word for word in command.arguments if ".py" in word]
+    name = tests[0].piece.name or (files[0].partition("::")[0] if files else "")
+    options = tuple(word for word in command.arguments if word not in files and not word.endswith(("/", ".")))
+    return Script(with_its_setup(tests[0], snippets), name, options, pytest=True)
+
+
+def _inputs(command: Command, snippets: Sequence[Snippet], unnamed: list[Snippet], index: int) -> Iterator[Script]:
+    """The Python files that a tool is given."""
+    if command.kind == "helper":
+        return
+    files = [path for path in paths_read(command) if path.endswith((".py", ".pyi"))]
+    for file in files:
+        if snippet := _called(file, snippets, index) or (unnamed.pop(0) if unnamed else None):
+            yield Script((snippet,), file)
+    for snippet in snippets:
+        if snippet.piece.name and not (snippet.tree and paths_of(snippet.tree).written):
+            yield Script((snippet,), snippet.piece.name)
+
+
+def _preparation(snippets: Sequence[Snippet], modules: dict[str, Script], index: int) -> list[Script]:
+    """The script before a command, which makes what the command works on."""
+    inputs = {snippet.index for script in modules.values() for snippet in script.snippets}
+    for snippet in _nearest(snippets, index):
+        if snippet.index < index and snippet.index not in inputs and snippet.tree:
+            paths = paths_of(snippet.tree)
+            if paths.written or paths.writes_more:
+                return [_script(snippet, snippets)]
+    return []

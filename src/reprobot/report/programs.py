@@ -1,0 +1,210 @@
+"""Finds the candidates for the reproducer, and puts the likeliest first."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reprobot.report.assemble import Context, Plan, Script, assemble
+from reprobot.report.commands import Command, commands_of
+from reprobot.report.exceptions import Raised
+from reprobot.report.model import Program
+from reprobot.report.obstacles import does_something, is_library_source
+from reprobot.report.piece import Piece
+from reprobot.report.plans import plan_for_commands, plan_for_snippet
+from reprobot.report.snippets import Snippet, make_snippet
+from reprobot.report.syntax import imported_modules, parse
+
+MAX_PROGRAMS = 4
+
+_MAX_PIECES = 24
+_FAILS = re.compile(
+    r"fail|error|crash|raise|throw|wrong|incorrect|broken|\bbug\b|reproduc|\brepro\b|hang|segfault|(?:n't|not|no longer) work",
+    re.IGNORECASE,
+)
+_WORKS = re.compile(
+    r"(?<!n't )(?<!not )(?<!longer )(?<!would )(?<!should )\bwork(?:s|ed|ing)\b(?! with (?:a|the)\b)|\bwill work|\bis fine|\bsucceed"
+    r"|\bno (?:error|problem|issue)|(?:n't|not) (?:fail|crash|raise|happen|occur)|\bcorrectly\b|\bas expected",
+    re.IGNORECASE,
+)
+_NOT_THE_BUG = re.compile(
+    r"work.?around|\b(?:a|the|this|my|possible|quick|simple|to|can|could|would) fix|\bfix(?:es|ed)? (?:it|this|by|is)"
+    r"|\bsolved?\b|solution|\bpropos|\bsuggest|\bpatch\b|\bsource code of|implement(?:ed|ation) (?:as|is|of)|could be (?:re|ch)"
+    r"|(?:should|would) (?:be|look) (?:like|something|changed|replaced)|github\.com/\S+/blob/\S+#L\d+\W*$",
+    re.IGNORECASE,
+)
+_POINTS_ELSEWHERE = re.compile(r"above|below|\bsee\b|described|previous|description", re.IGNORECASE)
+
+
+class Candidate(NamedTuple):
+    program: Program
+    score: float
+    indexes: tuple[int, ...]
+    """The pieces that it is made of. The last is the one that should show the bug."""
+    has_imports: bool
+
+
+def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> list[Candidate]:
+    snippets = [make_snippet(pieces[index], index) for index in _likeliest(pieces, "python")]
+    snippets = [each for each in snippets if each.code and not (each.tree and is_library_source(each.tree))]
+    imports = {name: statement for each in reversed(snippets) for name, statement in each.imports.items()}
+    context = replace(context, imports=imports)
+    candidates = []
+    for index, plan in _plans(pieces, snippets, context):
+        used = [snippet for step in plan.steps if isinstance(step, Script) for snippet in step.snippets]
+        program = assemble(plan, context)
+        if _could_show_the_bug(program, used, pieces, context):
+            indexes = (*(snippet.index for snippet in used if snippet.index != index), index)
+            has_imports = any(snippet.modules for snippet in used) or pieces[index].kind == "shell"
+            score = _score(indexes, plan, pieces, raised) + 2 * has_imports
+            score -= 6 * bool(program.obstacles and not used)
+            candidates.append(Candidate(program, score, indexes, has_imports))
+    return _ranked(candidates, pieces)
+
+
+def _likeliest(pieces: Sequence[Piece], kind: str) -> list[int]:
+    """The pieces of that kind, or the most promising of them, so that the work stays in step with the size."""
+    indexes = [index for index, piece in enumerate(pieces) if piece.kind == kind]
+    indexes.sort(key=lambda index: (pieces[index].role != "reproduce", not pieces[index].fenced))
+    return sorted(indexes[:_MAX_PIECES])
+
+
+def _plans(pieces: Sequence[Piece], snippets: Sequence[Snippet], context: Context) -> Iterator[tuple[int, Plan]]:
+    earlier: list[Command] = []
+    for index in _likeliest(pieces, "shell"):
+        commands = commands_of(pieces[index], context.vocabulary)
+        if plan := plan_for_commands([*earlier, *commands], index, snippets):
+            yield index, plan
+        earlier += [
+            command
+            for command in commands
+            if command.kind == "helper" and re.match(r"mkdir|touch|export|.* >", command.text)
+        ]
+    for snippet in snippets:
+        if plan := plan_for_snippet(snippet, snippets):
+            yield snippet.index, plan
+
+
+def _could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequence[Piece], context: Context) -> bool:
+    if any(step.kind == "shell" for step in program.steps) and not used:
+        return True
+    last = used[-1]
+    if last.piece.role == "fix" or (
+        _NOT_THE_BUG.search(last.piece.caption) and not _is_introduced_as_failing(last.piece)
+    ):
+        return False
+    is_in_place = any(snippet.piece.role == "reproduce" for snippet in used)
+    if last.tree is None:
+        return is_in_place or "import " in last.code or bool(last.piece.entries)
+    if last.piece.role == "environment" and re.search(
+        r"__version__|show_(?:versions|config|runtime)|sys\.version", last.code
+    ):
+        return False
+    symptom = context.symptom
+    if not does_something(last.tree) and not last.defined:
+        # An import alone is a reproducer only if importing is what goes wrong.
+        return bool(symptom and (symptom.exception or symptom.kind == "crash") and last.modules)
+    has_imports = any(snippet.modules for snippet in used)
+    if not has_imports and not is_in_place and _reproducer_is_something_else(pieces):
+        return False
+    if program.obstacles:
+        return has_imports or is_in_place or last.piece.fenced or last.code.count("\n") > 1
+    return _reaches_package(program, context, is_in_place=is_in_place) and (
+        has_imports or is_in_place or last.piece.fenced or "\n" in last.code or symptom is not None
+    )
+
+
+def _is_introduced_as_failing(piece: Piece) -> bool:
+    return bool(re.search(r"reproduc|\bfails\b|\braises\b", piece.caption, re.IGNORECASE))
+
+
+def _reproducer_is_something_else(pieces: Sequence[Piece]) -> bool:
+    """Whether the form's field for the reproducer holds a log or a command, and does not point at other code."""
+    field = [piece for piece in pieces if piece.role == "reproduce" and piece.tag == "shell"]
+    return bool(field) and all(
+        piece.kind != "python" and not _POINTS_ELSEWHERE.search(piece.text[:100]) for piece in field
+    )
+
+
+def _reaches_package(program: Program, context: Context, *, is_in_place: bool) -> bool:
+    vocabulary = context.vocabulary
+    if vocabulary.package is None or any(step.kind == "shell" for step in program.steps):
+        return True
+    if vocabulary.package == "pytest" and any(step.pytest for step in program.steps):
+        return True
+    trees = (parse(code) for code in (*(step.code for step in program.steps), *program.files.values()))
+    if any(vocabulary.owns(module) for tree in trees if tree for module in imported_modules(tree)):
+        return True
+    # Another library may call it.
+    return bool(program.requirements) and (
+        is_in_place or any(f"/{module}/" in context.prose for module in vocabulary.modules)
+    )
+
+
+def _score(indexes: Sequence[int], plan: Plan, pieces: Sequence[Piece], raised: Sequence[Raised]) -> float:
+    index = indexes[-1]
+    piece = pieces[index]
+    score = 3.0 * any(pieces[each].role == "reproduce" for each in indexes) + 0.5 * piece.fenced
+    if piece.kind == "shell":
+        # A command adds to the script that it runs.
+        score += 0.25 + max(
+            (_score([each], plan, pieces, raised) - 3 * (pieces[each].role == "reproduce") for each in indexes[:-1]),
+            default=0,
+        )
+    if raised and any(line in piece.text for line in raised[0].lines):
+        score += 3
+    if any(
+        each.index == index + 1 or (each.index == index + 2 and pieces[index + 1].kind == "prose")
+        for each in raised[:1]
+    ):
+        score += 2
+    if piece.role == "expected":
+        score -= 3
+    return score + _tone(piece)
+
+
+def _tone(piece: Piece) -> float:
+    """Whether the words that lead into the piece call it failing or working. The last word counts."""
+    first = piece.text.lstrip().partition("\n")[0]
+    words = piece.caption + (first if first.startswith("#") and piece.text.count("#") == 1 else "")
+    fails = [found.end() for found in _FAILS.finditer(words)]
+    works = [found.end() for found in _WORKS.finditer(words)]
+    if works and works[-1] >= max(fails, default=0):
+        return -4
+    return 1 if fails else 0
+
+
+def _ranked(candidates: Sequence[Candidate], pieces: Sequence[Piece]) -> list[Candidate]:
+    scored = [each._replace(score=_score_as_continuation(each, candidates, pieces)) for each in candidates]
+    scored.sort(key=lambda each: (-each.score, each.indexes[-1]))
+    if not scored:
+        return []
+    best = scored[0]
+    if best.program.obstacles:
+        # Running only the setup of a broken reproducer would pass for a clean run.
+        scored = [each for each in scored if each.program.obstacles or _stands_in_for(each, best)]
+    scored.sort(key=lambda each: bool(each.program.obstacles))
+    distinct: dict[tuple[str, ...], Candidate] = {}
+    for each in scored:
+        distinct.setdefault(tuple(step.code for step in each.program.steps), each)
+    return list(distinct.values())[:MAX_PROGRAMS]
+
+
+def _stands_in_for(candidate: Candidate, best: Candidate) -> bool:
+    return candidate.has_imports and candidate.score >= 2 and not set(candidate.indexes) < set(best.indexes)
+
+
+def _score_as_continuation(candidate: Candidate, candidates: Sequence[Candidate], pieces: Sequence[Piece]) -> float:
+    """A program that goes on from another, with no result shown in between, is the more complete telling."""
+    index = candidate.indexes[-1]
+    score = candidate.score
+    if _tone(pieces[index]) < 0 or pieces[index].role == "expected":
+        return score
+    for other in candidates:
+        end = other.indexes[-1]
+        if set(other.indexes) < set(candidate.indexes) and pieces[end].role == pieces[index].role:
+            between = pieces[end + 1 : index]
+            if not any(piece.kind == "output" for piece in between) and not candidate.program.obstacles:
+                score = max(score, other.score + 0.1 * len(candidate.indexes))
+    return score

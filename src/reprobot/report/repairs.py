@@ -1,0 +1,108 @@
+"""The fewest edits that make pasted Python parse."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+
+from reprobot.report.statements import MAGIC, PLAIN_CHARACTERS, split_statements
+from reprobot.report.syntax import indentation, parse, syntax_error_line
+
+_TIMED = re.compile(r"(\s*+)%(?:time|timeit|prun)(?: +-\w ?\d*)* +(\S.*)")
+_SET_VARIABLE = re.compile(r"(\s*+)%env +(\w+)[= ][\"']?([^\s\"']+)[\"']?")
+_OLD_PRINT = re.compile(r"(\s*+)print +(?![(=])((?:\"[^\"]*+\"|'[^']*+'|[^#])+?),? *(#.*)?")
+
+
+def _dedent(code: str) -> str:
+    lines = code.split("\n")
+    margin = min((indentation(line) for line in lines if line and not line.lstrip().startswith("#")), default=0)
+    return textwrap.dedent("\n".join(line[min(margin, indentation(line)) :] for line in lines))
+
+
+def _plain_characters(code: str) -> str:
+    """Replaces them only in statements that do not parse, as strings may hold them on purpose."""
+    statements = ("\n".join(statement.lines) for statement in split_statements(code.split("\n")))
+    return "\n".join(
+        text if parse(text.lstrip(" \t")) and not text.startswith("\u00a0") else text.translate(PLAIN_CHARACTERS)
+        for text in statements
+    )
+
+
+def _without_magics(code: str) -> str:
+    lines: list[str] = []
+    for statement in split_statements(code.split("\n")):
+        line = statement.lines[0]
+        if not MAGIC.match(line):
+            lines += statement.lines
+        elif timed := _TIMED.fullmatch(line):
+            lines.append(timed[1] + timed[2])
+        elif variable := _SET_VARIABLE.fullmatch(line):
+            lines.append(f"{variable[1]}import os; os.environ[{variable[2]!r}] = {variable[3]!r}")
+        elif indentation(line):
+            lines.append(line[: indentation(line)] + "pass")
+    return "\n".join(lines)
+
+
+def _without_backticks(code: str) -> str:
+    return "\n".join(line.strip("`") if line.count("`") % 2 else line for line in code.split("\n"))
+
+
+def _print_calls(code: str) -> str:
+    lines = code.split("\n")
+    return "\n".join(
+        f"{old[1]}print({old[2]})" if len(line) < 400 and (old := _OLD_PRINT.fullmatch(line)) else line
+        for line in lines
+    )
+
+
+def _expand_tabs(code: str) -> str:
+    return re.sub(r"(?m)^[ \t]+", lambda margin: margin[0].expandtabs(4), code)
+
+
+def _without_stray_indentation(code: str) -> str:
+    return "\n".join(_realigned(code))
+
+
+def _realigned(code: str) -> Iterator[str]:
+    """Pulls back lines that are indented though no block opens. It never guesses where a missing indent belongs."""
+    levels: list[tuple[int, int]] = []  # as written, and as repaired
+    opens_block = False
+    for kind, lines in split_statements(code.split("\n")):
+        if kind == "blank":
+            yield from lines
+            continue
+        written = indentation(lines[0])
+        if not levels:
+            levels.append((written, 0))
+        elif written > levels[-1][0]:
+            levels.append((written, levels[-1][1] + (written - levels[-1][0] if opens_block else 0)))
+        while len(levels) > 1 and written < levels[-1][0]:
+            levels.pop()
+        if written < levels[0][0]:
+            levels[0] = (written, 0)
+        yield " " * levels[-1][1] + lines[0].lstrip()
+        yield from lines[1:]
+        opens_block = lines[-1].partition(" #")[0].rstrip().endswith(":")
+
+
+_REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
+    ("replaced smart quotes and non-breaking spaces", _plain_characters),
+    ("removed the indentation of the whole block", _dedent),
+    ("removed notebook commands", _without_magics),
+    ("removed a stray backtick", _without_backticks),
+    ("turned print statements into calls", _print_calls),
+    ("replaced tabs with spaces", _expand_tabs),
+    ("removed stray indentation", _without_stray_indentation),
+)
+
+
+def repair_syntax(code: str) -> tuple[str, list[str]]:
+    """The code, edited until it parses or nothing more helps, and the edits."""
+    made = []
+    for description, repair in _REPAIRS:
+        if syntax_error_line(code) is None:
+            break
+        repaired = repair(code)
+        if repaired != code:
+            code = repaired
+            made.append(description)
+    return code.strip("\n"), made

@@ -1,0 +1,68 @@
+"""Reads transcripts of the Python and IPython prompts."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from reprobot.report.piece import Entry, Piece
+from reprobot.report.statements import split_statements
+from reprobot.report.syntax import parse
+
+PROMPT = re.compile(r"\s*+(?:>>>(?!>)|In ?\[[\d ]*\]:) ?")
+
+_CONTINUATION = re.compile(r"\s*+(?:\.{3,}:|\.\.\.(?= |$)) ?")
+_RESULT_LABEL = re.compile(r"^\s*+Out ?\[\d*\]: ?")
+_SLIP = re.compile(r"^(?:NameError|SyntaxError|IndentationError)\b", re.MULTILINE)
+
+
+def read_session(lines: Sequence[str]) -> list[Piece]:
+    """The session's code and its output. The first line has a prompt."""
+    entries = [entry for entry in _entries(lines) if entry.source.strip()]
+    repairs = ["removed the prompts and their output"]
+    kept = [entry for entry in entries[:-1] if not _is_slip(entry)] + entries[-1:]
+    if len(kept) < len(entries):
+        repairs.append("left out lines that were mistyped at the prompt")
+    kept = [entry for entry in kept if entry.source not in ("exit()", "quit()", "exit", "quit")]
+    code = Piece("python", "\n".join(entry.source for entry in kept), entries=tuple(kept), repairs=tuple(repairs))
+    output = Piece("output", "\n>>>\n".join(entry.output for entry in kept if entry.output), entries=tuple(kept))
+    return [piece for piece in (code, output) if piece.text]
+
+
+def _is_slip(entry: Entry) -> bool:
+    return bool(_SLIP.search(entry.output)) or entry.output == "KeyboardInterrupt"
+
+
+def _entries(lines: Sequence[str]) -> Iterator[Entry]:
+    starts = [index for index, line in enumerate(lines) if PROMPT.match(line)]
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        yield _entry(lines[start:end])
+
+
+def _entry(lines: Sequence[str]) -> Entry:
+    source = [PROMPT.sub("", lines[0], count=1)]
+    index = 1
+    while index < len(lines) and (continuation := _CONTINUATION.match(lines[index])):
+        source.append(lines[index][continuation.end() :])
+        index += 1
+    if index == 1 and not parse(source[0].strip()):
+        index = _unprompted_length([source[0], *lines[1:]])
+        source += lines[1:index]
+    output = [_RESULT_LABEL.sub("", line) for line in lines[index:]]
+    remarks = [line.strip() for line in output if line.lstrip().startswith("# ")]
+    shown = "\n".join(line for line in output if not line.lstrip().startswith("# "))
+    code = "\n".join(source).rstrip()
+    if len(source) == 1 and re.match(r" \S", code):
+        code = code.lstrip()
+    return Entry("\n".join([code, *remarks]), textwrap.dedent(shown).strip("\n"))
+
+
+def _unprompted_length(lines: Sequence[str]) -> int:
+    """The length of a statement whose later lines were pasted with no prompt."""
+    statements = split_statements(lines)
+    length = len(next(statements).lines)
+    if lines[length - 1].endswith(":") or lines[0].startswith("@"):
+        for statement in statements:
+            if statement.kind != "code" or not statement.lines[0].startswith((" ", "\t", "def ", "else", "except")):
+                break
+            length += len(statement.lines)
+    return length

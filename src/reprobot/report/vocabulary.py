@@ -1,0 +1,50 @@
+"""The names by which a report may speak of the package under test."""
+
+import re
+
+from msgspec import Struct
+from packaging.utils import canonicalize_name
+
+from reprobot.profiles import Profile
+from reprobot.profiles.reading import Reading
+from reprobot.report.known import DISTRIBUTIONS, SCRIPTS
+
+_NOTHING = "(?!)"
+
+
+class Vocabulary(Struct, frozen=True):
+    package: str | None = None
+    reading: Reading = Reading()
+    modules: tuple[str, ...] = ()
+    names: frozenset[str] = frozenset()
+    """All of its names, canonical."""
+    pattern: str = _NOTHING
+    """A regular expression for any of its names, to be used without regard to case."""
+
+    def owns(self, module: str) -> bool:
+        top = module.partition(".")[0]
+        return canonicalize_name(top) in self.names or top in self.modules or top in self.reading.provides
+
+    def is_script(self, word: str) -> bool:
+        if self.reading.modules or not self.package:
+            return word in self.reading.scripts
+        is_named_after = word == self.package or word.startswith(f"{self.package}-")
+        return is_named_after or word in (*self.reading.scripts, *SCRIPTS.get(self.package, ()))
+
+
+def vocabulary_of(profile: Profile | None) -> Vocabulary:
+    if profile is None:
+        return Vocabulary()
+    name, reading = profile.name, profile.reading
+    known = [module for module, distribution in DISTRIBUTIONS.items() if distribution == name]
+    modules = reading.modules or tuple(known) or (name.removeprefix("python-").replace("-", "_"),)
+    # Jinja2 is "Jinja" to its users.
+    spellings = {name, name.rstrip("0123456789") or name, profile.title, *modules, *reading.aliases}
+    names = frozenset(canonicalize_name(spelling.strip("_")) for spelling in spellings)
+    choices = (re.escape(each).replace(r"\-", "[-_ ]?") for each in sorted(names, key=lambda each: (-len(each), each)))
+    return Vocabulary(name, reading, modules, names, f"(?:{'|'.join(choices)})")
+
+
+def distribution_of(module: str) -> str:
+    parts = module.split(".")
+    return DISTRIBUTIONS.get(".".join(parts[:2])) or DISTRIBUTIONS.get(parts[0]) or canonicalize_name(parts[0])

@@ -1,0 +1,1 @@
+"""Gets a report's text from files and links."""
