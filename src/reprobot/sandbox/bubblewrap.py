@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -63,7 +64,7 @@ class BubblewrapSandbox:
     def _start(self, job: Job, command: list[str]) -> Iterator["_Box"]:
         launcher, mounts = [str(self._prefix / "bin/bwrap")], layout.mounts(job, self._cache)
         if os.geteuid() == 0:
-            launcher, mounts = _without_root(self._prefix, mounts)
+            launcher, mounts = _without_root(job, self._prefix, mounts)
         with (
             tempfile.TemporaryFile() as errors,
             subprocess.Popen(
@@ -96,7 +97,10 @@ class _Box:
             pipe.write(request)
 
     def kill(self) -> None:
-        self.process.kill()
+        # The group, because under root the outer bubblewrap has no right to take the inner one with it.
+        if self.process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
 
     def explain_silence(self, out_of_time: bool) -> Limit:
         if out_of_time:
@@ -121,7 +125,7 @@ def _find_bubblewrap(cache: Path) -> Path:
         raise SandboxError(str(error)) from error
 
 
-def _without_root(prefix: Path, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
+def _without_root(job: Job, prefix: Path, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
     """A launcher that gives up root first, since no process limit binds root, and the mounts as it sees them.
 
     The user that it becomes may not get through root's home, so an outer bubblewrap binds each source under /tmp.
@@ -130,17 +134,25 @@ def _without_root(prefix: Path, mounts: Mapping[str, Path]) -> tuple[list[str], 
     if setpriv is None:
         raise SandboxError("root needs setpriv, from util-linux, to give up its rights")
     staged = {inside: Path(f"/tmp/{number}") for number, inside in enumerate(mounts)}
-    launcher = [str(prefix / "bin/bwrap"), "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp"]
-    launcher += ["--ro-bind", str(prefix), "/tmp/bubblewrap"]
+    # Not all of /, whose binding fails if one of an engine's mounts goes away meanwhile.
+    launcher = [str(prefix / "bin/bwrap"), *_system(job), "--bind", "/proc", "/proc", "--dev-bind", "/dev", "/dev"]
+    launcher += ["--dir", "/tmp", "--ro-bind", str(prefix), "/tmp/bubblewrap"]
     for inside, source in mounts.items():
         launcher += ["--ro-bind", str(source), str(staged[inside])]
     launcher += ["--chdir", "/", setpriv, f"--reuid={layout.USER}", f"--regid={layout.USER}", "--clear-groups"]
     return [*launcher, "--inh-caps=-all", "/tmp/bubblewrap/bin/bwrap"], staged
 
 
-def _filesystem(job: Job, mounts: Mapping[str, Path]) -> Iterator[str]:
+def _system(job: Job) -> Iterator[str]:
+    for folder in ("/etc", "/sys", "/sys/devices"):
+        # Made for a mount, a folder would be private to whoever runs bubblewrap.
+        yield from ("--dir", folder)
     for path in (*_SYSTEM, *_SYSTEM_FACTS, *(_GPU_FACTS if job.gpu else ())):
         yield from ("--ro-bind-try", path, path)
+
+
+def _filesystem(job: Job, mounts: Mapping[str, Path]) -> Iterator[str]:
+    yield from _system(job)
     for path in _USERS_OWN:
         if Path(path).is_dir() and not Path(path).is_symlink():
             yield from ("--tmpfs", path, "--remount-ro", path)

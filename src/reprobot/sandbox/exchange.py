@@ -146,11 +146,13 @@ def _answer(job: Job, output: IO[bytes], steps: list[StepRun]) -> Run:
         steps.append(read_step(command, job.files, frames))
         name, content = _frame(job, output)
     collected = None
-    if name == "collected":
+    if name == "collected" and job.collect:
         collected = content
         name, content = _frame(job, output)
     limit = content.decode(errors="replace") or None
     if name != "end" or limit not in (None, *get_args(Limit)):
+        raise _NoAnswerError
+    if not limit and len(steps) < len(job.commands) and all(step.exit_code == 0 for step in steps):
         raise _NoAnswerError
     if limit and steps and steps[-1].exit_code != 0:
         # However it looked from inside, the cap is what ended it.
