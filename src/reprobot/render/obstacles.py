@@ -18,7 +18,7 @@ _SUMMARIES = {
     "link": "its code is behind a link that could not be read",
 }
 _REQUESTS = {
-    "no-code": "Could you add a short Python script that shows the problem, with its imports and any data made up in it?",
+    "no-code": "Could you add a short Python script that shows the problem, with its imports and made-up data?",
     "syntax": "This line does not parse: {}. Could you paste the script again, exactly as you ran it, in a code block?",
     "undefined-names": "The script uses {} without defining {it}. Could you add that? Made-up data is fine.",
     "missing-file": "Nothing in the report writes {}. Could you add the lines that create {it}?",

@@ -89,7 +89,7 @@ def _by_output(output: str, criteria: Criteria, symptom: Symptom) -> Judgement:
     """The run is clean and does not show the wrong output, if the report gave one."""
     shown = one_line(output[-1000:].strip(), 10_000)
     shown = shown if len(shown) <= _DETAIL else f"…{shown[1 - _DETAIL :]}"
-    if symptom.expected and outputs.count_lines(symptom.expected, output):
+    if symptom.expected and outputs.occurrences(symptom.expected, symptom.actual, output):
         # The variant that works prints the expected value on every release.
         is_alone = bool(symptom.actual) or outputs.same_output(symptom.expected, output)
         if is_alone or len(output.strip().splitlines()) == 1:

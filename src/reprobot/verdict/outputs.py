@@ -7,14 +7,14 @@ _SCALAR = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)|\bnp\.(True|False)_")
 _ARRAY = re.compile(r"(?:<?tf\.Tensor:?|\b(?:Device)?[aA]rray|\btensor)(?:\(([^()]*(?:\([^()]*\)[^()]*)?)\))?")
 _ATTRIBUTE = re.compile(r"\b(?:dtype[=:] ?(?:<dtype: )?[\w.'<>\[\]]+|id=\d+|weak_type=\w+|numpy=)| at 0x[0-9a-f]+")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_TOKEN = re.compile(rf"[^\W\d]\w*|{_NUMBER}|[\[\](){{}}\n]")
+_TOKEN = re.compile(rf"[^\W\d]\w*|{_NUMBER}|[^\s,]|\n")
 _BREAK = "\n"
 
 
 def tokens(text: str) -> list[str]:
     bare = _SCALAR.sub(lambda found: found[1] or found[2] or "", text)
     bare = _ATTRIBUTE.sub("", _ARRAY.sub(lambda found: found[1] or "", bare))
-    return _TOKEN.findall(bare)
+    return _TOKEN.findall(bare.replace('"', "'"))
 
 
 def count(value: str, output: str) -> int:
@@ -28,8 +28,8 @@ def count(value: str, output: str) -> int:
         start = end - len(wanted)
         if start < 0 or not all(_equal(token, seen[start + offset]) for offset, token in enumerate(wanted)):
             continue
-        follows_label = start > 0 and seen[start - 1].isidentifier() and seen[start - 1] != "not"
-        found += start in starts or follows_label or len(wanted) > 2
+        before = seen[start - 1]
+        found += start in starts or before in ":=>" or (before.isidentifier() and before != "not")
     return found
 
 
@@ -42,6 +42,15 @@ def count_lines(value: str, output: str) -> int:
         return 0
     rest = iter(output.splitlines())
     return int(all(any(count(line, printed) for printed in rest) for line in lines))
+
+
+def occurrences(value: str, other: str, output: str) -> int:
+    """How often `output` shows `value` and not `other`. Where the two differ only in spelling, spelling counts."""
+    value = value.strip("\n")
+    is_text = not re.search(r"[\d\[{]", value)
+    if (other and same_output(value, other)) or (is_text and "  " in value.strip()):
+        return sum(line.endswith(value.splitlines()[-1]) for line in output.splitlines()) if value in output else 0
+    return count_lines(value, output)
 
 
 def has_form(value: str, output: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from reprobot.report.model import Symptom
 from reprobot.sandbox.model import Raised, Run
@@ -106,8 +107,8 @@ def _is_memory_fault(signal: str | None, message: str) -> bool:
 def _wrong_output(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
     if symptom.actual:
         # A variant that works may print the same value, so it must be there as often as in the confirming run.
-        needed = outputs.count_lines(symptom.actual, criteria.signature.output) if criteria.signature else 1
-        if outputs.count_lines(symptom.actual, stdout(run)) >= max(needed, 1):
+        shown = partial(outputs.occurrences, symptom.actual, symptom.expected)
+        if shown(stdout(run)) >= max(1, shown(criteria.signature.output) if criteria.signature else 1):
             return "the wrong output"
     return _own_assertion(run, criteria)
 
