@@ -24,3 +24,24 @@ class Build(Struct, frozen=True):
     """The git repository of a commit; the wheel or virtual environment of a local build."""
     revision: str | None = None
     subject: str | None = None
+    pure: bool = False
+    """Whether it comes as a pure wheel or only as source, so that its commits may build without a compiler."""
+
+
+class File(Struct, frozen=True, array_like=True):
+    """A wheel for this platform, or a source archive, as an index lists it."""
+
+    filename: str
+    version: str
+    url: str
+    pythons: tuple[str, ...]
+    sha256: str | None = None
+    size: int | None = None
+    uploaded: datetime | None = None
+    yanked: bool = False
+    has_metadata: bool = False
+    """Whether the index serves its metadata on its own."""
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")

@@ -30,6 +30,20 @@ class Recipe(Struct, frozen=True):
     """Whether the profile's lighter CPU build may stand in."""
 
 
+class Artifact(Struct, frozen=True):
+    """The one file that a distribution is installed from."""
+
+    name: str
+    version: str
+    kind: Literal["wheel", "source", "commit", "local"]
+    location: str
+    """A URL, a git repository or a path."""
+    digest: str | None = None
+    """The file's SHA-256, or the commit's hash."""
+    size: int | None = None
+    uploaded: datetime | None = None
+
+
 class Lock(Struct, frozen=True):
     """A recipe resolved to exact files."""
 
@@ -40,6 +54,14 @@ class Lock(Struct, frozen=True):
     """Every distribution's version, by canonical name."""
     as_of: datetime
     """The cut-off that was used: later than the recipe's where that one did not resolve."""
+    artifacts: tuple[Artifact, ...] = ()
+    """The package's own comes first."""
+    conda: tuple[str, ...] = ()
+    """CUDA and cuDNN from conda-forge."""
+    variables: dict[str, str] = {}
+    """What the profile sets, such as KERAS_BACKEND."""
+    image: str | None = None
+    """The project's own image, where that takes the place of everything else."""
 
 
 class Environment(Struct, frozen=True):
@@ -47,6 +69,8 @@ class Environment(Struct, frozen=True):
     path: Path
     revision: str | None = None
     """The commit that the package was built from, where it tells."""
+    mounts: dict[str, Path] = {}
+    """Everything that a job needs, by its path inside the sandbox."""
 
 
 class Unavailable(Struct, frozen=True):
@@ -56,3 +80,7 @@ class Unavailable(Struct, frozen=True):
     control: Run | None = None
     """The control import, where that is what failed."""
     lock: Lock | None = None
+
+
+class UnavailableError(Exception):
+    """Carries an Unavailable's reason out of the depths of this package, and never out of the package."""

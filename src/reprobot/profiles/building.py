@@ -1,7 +1,103 @@
-"""How a package's builds are found and installed."""
+"""How a package's builds are found and installed. docs/environments.md describes each key."""
 
-from msgspec import Struct
+from collections.abc import Iterable
+from typing import Annotated, TypeVar
+
+from msgspec import Meta, Struct
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from reprobot.requirement import safe_requirement
+
+Name = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
+Dotted = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
+Url = Annotated[str, Meta(pattern=r"^https?://")]
 
 
-class Building(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+class _Keys(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    pass
+
+
+class Rule(_Keys, frozen=True):
+    """What a range of the package's versions needs. Of several rules, the first that matches holds."""
+
+    versions: str = ""
+    requirements: tuple[str, ...] = ()
+    """`{version}` stands for the package's version, and `{series}` for its first two numbers."""
+
+    def __post_init__(self) -> None:
+        SpecifierSet(self.versions)
+        for requirement in self.requirements:
+            if not safe_requirement(_filled(requirement, "1.0")):
+                raise ValueError(f"{requirement!r} is not a name and version")
+
+    def requirements_of(self, version: str) -> list[str]:
+        return [_filled(requirement, _release(version)) for requirement in self.requirements]
+
+
+class Backend(_Keys, frozen=True):
+    companions: tuple[Rule, ...] = ()
+    variables: dict[str, str] = {}
+
+
+class Nightly(_Keys, frozen=True):
+    distribution: Name | None = None
+    index: Url | None = None
+    light: Name | None = None
+    together: tuple[Name, ...] = ()
+    """Dependencies that come from the same index, at the same version."""
+
+
+class Cuda(Rule, frozen=True):
+    distribution: Name | None = None
+    extras: tuple[Name, ...] = ()
+    conda: tuple[str, ...] = ()
+
+
+class Gpu(_Keys, frozen=True):
+    cuda: tuple[Cuda, ...] = ()
+    libraries: str = ""
+    """Python code that sets `libraries` to the file names that the release loads."""
+    probe: str = ""
+    """Python code that sets `found` to whether the framework sees a GPU."""
+
+
+class Images(_Keys, frozen=True):
+    cpu: str | None = None
+    gpu: str | None = None
+
+
+class Building(_Keys, frozen=True):
     repository: str | None = None
+    nightly: Nightly | None = None
+    light: Name | None = None
+    """A smaller distribution with the same versions and dependencies, and no GPU code."""
+    revision: Dotted | None = None
+    source_only: tuple[Name, ...] = ()
+    omit: tuple[str, ...] = ()
+    preload: tuple[Dotted, ...] = ()
+    variables: dict[str, str] = {}
+    companions: tuple[Rule, ...] = ()
+    backends: dict[str, Backend] = {}
+    """The first is the default."""
+    gpu: Gpu | None = None
+    images: Images = Images()
+
+
+_R = TypeVar("_R", bound=Rule)
+
+
+def rule_for(rules: Iterable[_R], version: str) -> _R | None:
+    return next((rule for rule in rules if _release(version) in SpecifierSet(rule.versions)), None)
+
+
+def _release(version: str) -> str:
+    """A nightly or a pre-release counts as the release that it leads to, and what is no version as the newest."""
+    try:
+        return Version(version).base_version
+    except InvalidVersion:
+        return "9999.0"
+
+
+def _filled(requirement: str, release: str) -> str:
+    return requirement.replace("{version}", release).replace("{series}", ".".join(release.split(".")[:2]))

@@ -1,0 +1,123 @@
+"""HTTP to package indexes. Every passing fault ends as an IndexUnreachableError."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from reprobot.catalog.indexes import Indexes, without_credentials
+from reprobot.errors import IndexUnreachableError
+
+if TYPE_CHECKING:
+    from requests import Response, Session
+
+_T = TypeVar("_T")
+_PAUSES = (0.5, 2.0)
+_IMPATIENT_SECONDS = 5
+_GONE = (404, 410)
+
+
+class TooLargeError(Exception):
+    """A download is larger than its index said, or than is allowed."""
+
+
+class _DamagedError(Exception):
+    pass
+
+
+class Client:
+    def __init__(self, indexes: Indexes) -> None:
+        self.indexes = indexes
+        self._closed = threading.Event()
+
+    def get(self, url: str, headers: Mapping[str, str] | None = None, *, patient: bool = True) -> "Response | None":
+        """The whole answer, or None if there is no such page."""
+
+        def read(response: "Response") -> "Response":
+            response.content  # noqa: B018
+            return response
+
+        return self._request(url, headers or {}, read, patient)
+
+    def download(self, url: str, target: Path, sha256: str | None, most_bytes: int) -> str | None:
+        """Saves the file and returns its SHA-256, or None if the index no longer has it."""
+
+        def save(response: "Response") -> str:
+            digest = hashlib.sha256()
+            with target.open("wb") as file:
+                for chunk in response.iter_content(1 << 18):
+                    self._check_open()
+                    digest.update(chunk)
+                    file.write(chunk)
+                    if file.tell() > most_bytes:
+                        raise TooLargeError
+            if sha256 not in (None, digest.hexdigest()):
+                raise _DamagedError
+            return digest.hexdigest()
+
+        return self._request(url, {"Accept-Encoding": "identity"}, save, patient=True)
+
+    def close(self) -> None:
+        """Ends the downloads in progress."""
+        self._closed.set()
+
+    def _check_open(self) -> None:
+        if self._closed.is_set():
+            raise IndexUnreachableError("The download was cancelled.")
+
+    def _request(
+        self, url: str, headers: Mapping[str, str], read: Callable[["Response"], _T], patient: bool
+    ) -> _T | None:
+        import requests
+
+        indexes = self.indexes
+        for pause in (0, *_PAUSES) if patient else (0,):
+            time.sleep(pause)
+            self._check_open()
+            try:
+                with self._session.get(
+                    url,
+                    headers=headers,
+                    stream=True,
+                    auth=self._credentials(url),
+                    timeout=indexes.timeout if patient else min(indexes.timeout, _IMPATIENT_SECONDS),
+                    verify=indexes.ca_bundle or True,
+                    proxies={"all": indexes.proxy} if indexes.proxy else None,
+                ) as response:
+                    if response.status_code in _GONE:
+                        return None
+                    if response.ok:
+                        return read(response)
+                    cause = f"HTTP {response.status_code}"
+                    if response.status_code < 500 and response.status_code not in (408, 429):
+                        break
+            except requests.Timeout:
+                cause = "no answer in time"
+            except requests.exceptions.SSLError:
+                cause = "its certificate is not trusted"
+            except requests.RequestException:
+                cause = "the connection failed"
+            except _DamagedError:
+                cause = "the file does not match its hash"
+        raise IndexUnreachableError(
+            f"Cannot fetch {without_credentials(url)} ({cause}); check the network and the index and proxy settings."
+        )
+
+    def _credentials(self, url: str) -> tuple[str, str] | None:
+        """A private index's user and password also hold for the files on the same server."""
+        wanted = urlsplit(url)
+        for index in map(urlsplit, (*self.indexes.extra, self.indexes.default or "")):
+            same_server = (index.scheme, index.hostname, index.port) == (wanted.scheme, wanted.hostname, wanted.port)
+            if index.username and same_server:
+                return unquote(index.username), unquote(index.password or "")
+        return None
+
+    @cached_property
+    def _session(self) -> "Session":
+        import requests
+
+        return requests.Session()

@@ -1,0 +1,51 @@
+"""A release's repository, from the URLs in its metadata."""
+
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+
+from packaging.metadata import parse_email
+
+from reprobot.catalog.client import Client
+from reprobot.catalog.model import File
+
+_LARGEST_WHEEL = 50_000_000
+_LARGEST_METADATA = 5_000_000
+# Metadata is a third party's text, so it may point git only at the public forges.
+_FORGE = re.compile(
+    r"https?://(?:www\.)?(github\.com|gitlab\.com|codeberg\.org)/(?!sponsors/|orgs/)(\w[\w.-]*/[\w.-]+)"
+)
+
+
+def repository_of(files: Sequence[File], client: Client) -> str | None:
+    wheel = min((file for file in files if file.is_wheel), key=lambda file: file.size or 0, default=None)
+    return repository_in(_metadata(wheel, client)) if wheel else None
+
+
+def repository_in(metadata: bytes) -> str | None:
+    fields, _ = parse_email(metadata)
+    urls = {**fields.get("project_urls", {}), "home-page": fields.get("home_page", "")}
+    for label in sorted(urls, key=lambda label: not re.search(r"source|repo(?!rt)|code|git", label, re.IGNORECASE)):
+        if found := _FORGE.match(urls[label]):
+            return f"https://{found[1]}/{found[2].removesuffix('.git')}"
+    return None
+
+
+def wheel_metadata(wheel: zipfile.ZipFile) -> bytes:
+    for name in wheel.namelist():
+        if re.fullmatch(r"[^/]+\.dist-info/METADATA", name):
+            with wheel.open(name) as file:
+                return file.read(_LARGEST_METADATA)
+    return b""
+
+
+def _metadata(wheel: File, client: Client) -> bytes:
+    if wheel.has_metadata and (response := client.get(f"{wheel.url}.metadata")):
+        return response.content
+    if wheel.size is None or wheel.size > _LARGEST_WHEEL or not (response := client.get(wheel.url)):
+        return b""
+    try:
+        return wheel_metadata(zipfile.ZipFile(io.BytesIO(response.content)))
+    except zipfile.BadZipFile:
+        return b""

@@ -1,0 +1,175 @@
+"""Recipes to locks, locks to checked environments, and programs run in them."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reprobot import conda, entries, records
+from reprobot.catalog.catalog import Catalog
+from reprobot.environment import bytecode, control, gpu, jobs, layout, uv, venvs
+from reprobot.environment.demand import Families, name_of
+from reprobot.environment.installer import Installer
+from reprobot.environment.locks import Locks
+from reprobot.environment.model import Artifact, Environment, Lock, Recipe, Unavailable, UnavailableError
+from reprobot.environment.prefixes import Prefixes
+from reprobot.environment.resolution import cut_offs
+from reprobot.environment.wheels import Wheels
+from reprobot.memo import Memo
+from reprobot.profiles import Profile
+from reprobot.report.model import Program
+from reprobot.sandbox.model import Limits, Run, Sandbox, UnsupportedJobError
+
+
+class _Checked(Struct, frozen=True):
+    revision: str | None = None
+
+
+class Environments:
+    """Safe to use from several threads, and beside other runs on the same cache."""
+
+    def __init__(
+        self,
+        cache: Path,
+        catalog: Catalog,
+        sandbox: Sandbox,
+        profile: Profile,
+        allowed_packages: tuple[str, ...] | None = None,
+    ) -> None:
+        self._cache = cache
+        self._catalog = catalog
+        self._sandbox = sandbox
+        self._profile = profile
+        self._prefixes = Prefixes(cache)
+        self._wheels = Wheels(cache, catalog.client, Families(profile), self._build_wheel)
+        self._installer = Installer(cache, self._wheels, profile.name)
+        self._locks = Locks(cache, catalog, self._wheels, profile, allowed_packages)
+        self._controls: Memo[_Checked | Run] = Memo()
+        self._gpu_checks: Memo[None] = Memo()
+        self._tool_locks: Memo[list[Artifact]] = Memo()
+
+    def resolve(self, recipe: Recipe) -> Lock | Unavailable:
+        if recipe.python in recipe.build.pythons and not self._profile.building.images.cpu:
+            self._prefixes.prefetch(jobs.interpreter_specs(recipe.python))
+        return self._locks.resolve(recipe)
+
+    def is_cached(self, recipe: Recipe) -> bool:
+        lock = self._locks.stored(recipe)
+        if not (isinstance(lock, Lock) and lock.artifacts):
+            return False
+        return self._installer.path(lock.artifacts, recipe.python).is_dir()
+
+    @contextlib.contextmanager
+    def use(self, lock: Lock, *, checked: bool = True) -> Iterator[Environment | Unavailable]:
+        """The environment, held against eviction. Unless `checked`, it is given even if its control import fails."""
+        with contextlib.ExitStack() as stack:
+            try:
+                result = self._check(self._install(lock, stack), checked)
+            except (UnavailableError, UnsupportedJobError) as error:
+                result = Unavailable(str(error), lock=lock)
+            yield result
+
+    def run(self, environment: Environment, program: Program, limits: Limits) -> Run:
+        return self._sandbox.run(jobs.program_job(environment, program, limits))
+
+    def close(self) -> None:
+        """Ends the downloads in progress, so that an interrupted run need not wait for them."""
+        self._catalog.client.close()
+
+    def _install(self, lock: Lock, stack: contextlib.ExitStack) -> Environment:
+        if lock.image:
+            return Environment(lock, Path(lock.image))
+        python = lock.recipe.python
+        self._prefixes.prefetch(jobs.interpreter_specs(python))
+        if venvs.is_virtual_environment(lock.recipe.build):
+            mounts = stack.enter_context(venvs.wrap(lock, self._cache))
+        else:
+            mounts = {layout.PREFIX: stack.enter_context(self._installer.install(lock.artifacts, python, _scope(lock)))}
+        mounts[conda.PYTHON_PREFIX] = stack.enter_context(self._prefixes.use(jobs.interpreter_specs(python)))
+        if lock.conda:
+            mounts[layout.CUDA_PREFIX] = stack.enter_context(self._prefixes.use(lock.conda, layout.CUDA_PREFIX))
+        return Environment(lock, mounts[layout.PREFIX], mounts=mounts)
+
+    def _check(self, environment: Environment, checked: bool) -> Environment | Unavailable:
+        lock = environment.lock
+        module = self._module(environment)
+        # An import that works in one sandbox can lack a system library in another.
+        system = (self._sandbox.name, os.environ.get("REPROBOT_BASE_IMAGE"))
+        key = records.digest(environment.path.name, lock.image, lock.conda, lock.variables, module, system)
+        result = self._controls.get(key, lambda: self._control(environment, module, key))
+        if isinstance(result, Run):
+            if checked:
+                return Unavailable(f"`import {module}` fails: {jobs.why_it_failed(result)}", result, lock)
+            result = _Checked()
+        elif lock.recipe.device == "gpu":
+            self._gpu_checks.get((key, "libraries"), partial(self._load_cuda, environment))
+        if lock.recipe.device == "gpu":
+            self._gpu_checks.get((key, "seen"), lambda: gpu.check_seen(environment, self._profile, self._sandbox))
+        return replace(environment, revision=lock.recipe.build.revision or result.revision)
+
+    def _load_cuda(self, environment: Environment) -> None:
+        gpu.load_libraries(environment, self._profile, self._sandbox)
+
+    def _module(self, environment: Environment) -> str | None:
+        lock = environment.lock
+        if modules := self._profile.reading.modules:
+            return modules[0]
+        if lock.artifacts:
+            return self._own_module(lock.artifacts[0], lock.recipe.python)
+        paths = [] if lock.image else venvs.module_paths(environment.mounts, lock.distribution)
+        return control.own_module(lock.distribution, paths)
+
+    def _own_module(self, artifact: Artifact, python: str) -> str | None:
+        return control.own_module(artifact.name, entries.listed(self._wheels.path(artifact, python)) or ())
+
+    def _control(self, environment: Environment, module: str | None, key: str) -> _Checked | Run:
+        """A success is remembered on disk. A failure is not, as it could have come of a machine under strain."""
+        lock, building = environment.lock, self._profile.building
+        marker = environment.path / f".reprobot-checked-{key}"
+        if lock.artifacts and (stored := records.read(marker, _Checked)):
+            return stored
+        asked = set(map(name_of, lock.recipe.requirements))
+        modules = [self._own_module(each, lock.recipe.python) for each in lock.artifacts if each.name in asked]
+        preload = [*building.preload, *filter(None, modules)]
+        run = self._sandbox.run(control.control_job(environment, module, building.revision, preload))
+        if preload and not run.succeeded and not any(step.raised for step in run.steps):
+            run = self._sandbox.run(control.control_job(environment, module, building.revision, ()))
+        captured = bytecode.captured(run.collected or b"")
+        result = _Checked(control.revision_in(bytes(captured.pop("revision", b""))))
+        if lock.artifacts:
+            share = not lock.recipe.pins  # A reporter chose those versions.
+            bytecode.keep(captured, environment.path, lock.recipe.python, _scope(lock), share=share)
+            if run.succeeded:
+                records.write(marker, result)
+        return result if run.succeeded else replace(run, collected=None)
+
+    def _build_wheel(self, artifact: Artifact, folder: Path, python: str, version: str | None) -> bytes:
+        from reprobot.environment.sources import build_wheel
+
+        return build_wheel(artifact, folder, python, version, sandbox=self._sandbox, tools=self._tools)
+
+    @contextlib.contextmanager
+    def _tools(self, requirements: tuple[str, ...], python: str, as_of: datetime | None) -> Iterator[dict[str, Path]]:
+        question = uv.Question(python, as_of, requirements)
+        artifacts = self._tool_locks.get((requirements, python, as_of), lambda: self._resolve_tools(question))
+        with (
+            self._installer.install(artifacts, python, "tools") as path,
+            self._prefixes.use(jobs.interpreter_specs(python)) as interpreter,
+        ):
+            yield {layout.PREFIX: path, conda.PYTHON_PREFIX: interpreter}
+
+    def _resolve_tools(self, question: uv.Question) -> list[Artifact]:
+        for date in cut_offs(question.as_of, question.python):
+            with contextlib.suppress(uv.UnresolvableError):
+                return uv.solve(replace(question, as_of=date), self._catalog.client.indexes, self._cache)
+        raise UnavailableError(f"the build requirements {', '.join(question.requirements)} cannot be had as wheels")
+
+
+def _scope(lock: Lock) -> str:
+    names: Sequence[str] = sorted(set(map(name_of, lock.recipe.requirements)))
+    return records.digest(lock.recipe.build.distribution, names)

@@ -1,0 +1,68 @@
+"""A set of artifacts to an environment's folder."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from reprobot import entries, records
+from reprobot.environment import bytecode, layout
+from reprobot.environment.budget import Budget
+from reprobot.environment.model import Artifact
+from reprobot.environment.wheels import Unpacked, Wheels
+
+_DOWNLOADS = 4
+_UNPACKED_PER_PACKED = 4.5
+
+
+class Installer:
+    def __init__(self, cache: Path, wheels: Wheels, owner: str) -> None:
+        self._cache = cache
+        self._wheels = wheels
+        self._owner = owner
+        self._budget = Budget(cache)
+        self._whole: set[Path] = set()
+
+    def path(self, artifacts: Sequence[Artifact], python: str) -> Path:
+        wheels = sorted(self._wheels.path(artifact, python).name for artifact in artifacts)
+        return self._cache / "environments" / f"{artifacts[0].name}-{records.digest(self._owner, python, wheels)}"
+
+    @contextlib.contextmanager
+    def install(self, artifacts: Sequence[Artifact], python: str, scope: str) -> Iterator[Path]:
+        """`scope` names the environments whose bytecode this one may take."""
+        path = self.path(artifacts, python)
+        with entries.hold(path):
+            if not (path in self._whole and path.is_dir()):
+                if entries.whole(path) is None:
+                    self._install(path, artifacts, python, scope)
+                self._whole.add(path)
+            yield path
+
+    def _install(self, path: Path, artifacts: Sequence[Artifact], python: str, scope: str) -> None:
+        stored = {artifact: self._wheels.path(artifact, python) for artifact in artifacts}
+        missing = sum(artifact.size or 0 for artifact, wheel in stored.items() if not wheel.is_dir())
+        with contextlib.ExitStack() as stack:
+            for wheel in stored.values():
+                stack.enter_context(entries.hold(wheel))
+            stack.enter_context(self._budget.reserve(int(missing * _UNPACKED_PER_PACKED)))
+            unpacked = self._fetch(artifacts, python)
+            entries.ensure(path, lambda folder: self._assemble(folder, unpacked, python, scope))
+
+    def _fetch(self, artifacts: Sequence[Artifact], python: str) -> list[Unpacked]:
+        pool = ThreadPoolExecutor(_DOWNLOADS)
+        try:
+            largest_first = sorted(artifacts, key=lambda artifact: -(artifact.size or 0))
+            futures = {artifact: pool.submit(self._wheels.fetch, artifact, python) for artifact in largest_first}
+            return [futures[artifact].result() for artifact in artifacts]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _assemble(self, folder: Path, unpacked: list[Unpacked], python: str, scope: str) -> None:
+        layout.create(folder, python)
+        needs = []
+        for wheel in unpacked:
+            layout.link(wheel.path, wheel.contents, folder, python)
+            needs.append(wheel.path)
+            if compiled := bytecode.link_shared(wheel.path, scope, folder, python):
+                needs.append(compiled)
+        entries.seal(folder, needs)

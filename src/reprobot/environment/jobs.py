@@ -1,0 +1,124 @@
+"""What to run in an environment, as a Job. Pure."""
+
+import os
+from pathlib import Path
+
+from reprobot.conda import PYTHON_PREFIX
+from reprobot.environment import layout
+from reprobot.environment.model import Environment, Lock
+from reprobot.report.model import Program
+from reprobot.sandbox.model import Job, Limits, Run
+from reprobot.text import one_line
+
+_MOST_THREADS = 8
+_THREAD_POOLS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMEXPR_MAX_THREADS",
+    "RAYON_NUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+    "TF_NUM_INTRAOP_THREADS",
+    "TF_NUM_INTEROP_THREADS",
+)
+_DRIVER_LIBRARIES = ("/usr/local/nvidia/lib", "/usr/local/nvidia/lib64")
+
+
+def program_job(environment: Environment, program: Program, limits: Limits) -> Job:
+    python = "python3" if environment.lock.image else layout.PYTHON
+    files, commands = steps(program, python)
+    return Job(
+        python=python,
+        commands=commands,
+        files=files,
+        mounts=environment.mounts,
+        variables=variables(environment),
+        limits=limits,
+        gpu=environment.lock.recipe.device == "gpu",
+        image=environment.lock.image,
+    )
+
+
+def steps(program: Program, python: str = "python") -> tuple[dict[str, str], tuple[tuple[str, ...], ...]]:
+    """The files to write and the commands to run, in order."""
+    files = dict(program.files)
+    commands: list[tuple[str, ...]] = []
+    for number, step in enumerate(program.steps, 1):
+        name = step.name
+        if not name or files.get(name, step.code) != step.code:
+            name = f"step{number}.{'sh' if step.kind == 'shell' else 'py'}"
+        files[name] = step.code
+        if step.kind == "shell":
+            runner: tuple[str, ...] = ("bash", "-e")
+        else:
+            runner = (python, "-m", "pytest") if step.pytest else (python,)
+        commands.append((*runner, f"./{name}" if name.startswith("-") else name, *step.arguments))
+    return files, tuple(commands)
+
+
+def variables(environment: Environment) -> dict[str, str]:
+    lock = environment.lock
+    chosen = base_variables() | _gpu_variables(environment) | lock.variables
+    if lock.image:
+        return {name: value for name, value in chosen.items() if name not in ("PATH", "VIRTUAL_ENV")}
+    return chosen
+
+
+def base_variables() -> dict[str, str]:
+    chosen = {
+        "PATH": f"{layout.PREFIX}/bin:/usr/local/bin:/usr/bin:/bin",
+        "VIRTUAL_ENV": layout.PREFIX,
+        "LANG": "C.UTF-8",
+        "MPLBACKEND": "Agg",
+        "TERMINFO_DIRS": f"{PYTHON_PREFIX}/share/terminfo",
+    }
+    # Each pool takes a thread per core, which on a large host adds up to more than the cap on processes.
+    if (os.cpu_count() or 1) > _MOST_THREADS:
+        chosen |= dict.fromkeys(_THREAD_POOLS, str(_MOST_THREADS))
+    return chosen
+
+
+def interpreter_specs(python: str) -> list[str]:
+    return [f"python={python}"]
+
+
+def requirements_text(lock: Lock) -> str:
+    """The lock for `pip install --require-hashes --no-deps`. A commit or a local wheel has no URL and is left out."""
+    lines = []
+    for artifact in lock.artifacts:
+        if artifact.kind in ("wheel", "source"):
+            checked = f" --hash=sha256:{artifact.digest}" if artifact.digest else ""
+            lines.append(f"{artifact.name} @ {artifact.location}{checked}\n")
+    return "".join(lines)
+
+
+def inside(name: str) -> str:
+    return (Path(__file__).parent / "inside" / name).read_text()
+
+
+def why_it_failed(run: Run) -> str:
+    if run.limit or not run.steps:
+        return f"it reached the limit on {run.limit}"
+    step = run.steps[-1]
+    if step.raised:
+        return one_line(f"{step.raised.exception}: {step.raised.message}")
+    if step.signal:
+        return f"it crashed with {step.signal}"
+    return one_line(step.stderr.strip().rpartition("\n")[2]) or f"it ended with exit code {step.exit_code}"
+
+
+def _gpu_variables(environment: Environment) -> dict[str, str]:
+    lock = environment.lock
+    if lock.recipe.device != "gpu" or lock.image:
+        return {}
+    # TensorFlow does not always find the libraries that NVIDIA's wheels install.
+    found = environment.path.glob(f"{layout.site_packages(lock.recipe.python)}/nvidia/*/lib")
+    folders = sorted(f"{layout.PREFIX}/{folder.relative_to(environment.path)}" for folder in found)
+    if lock.conda:
+        folders.append(f"{layout.CUDA_PREFIX}/lib")
+    # By default, each of two runs side by side would claim the whole card.
+    return {
+        "LD_LIBRARY_PATH": ":".join((*folders, *_DRIVER_LIBRARIES)),
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }

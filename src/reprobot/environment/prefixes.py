@@ -1,0 +1,74 @@
+"""Interpreters and CUDA toolkits, as cache entries that can be checked and evicted."""
+
+import contextlib
+import os
+import struct
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reprobot import conda, entries, store
+from reprobot.environment.model import UnavailableError
+from reprobot.errors import ReprobotError
+from reprobot.memo import Memo
+
+
+class Prefixes:
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._checked: Memo[None] = Memo()
+        self._prefetched: Memo[None] = Memo()
+
+    def prefetch(self, specs: Sequence[str]) -> None:
+        """Starts on a prefix in the background. Whoever needs it meets any fault again, and reports it."""
+
+        def fetch() -> None:
+            with contextlib.suppress(ReprobotError, UnavailableError), self.use(specs):
+                pass
+
+        self._prefetched.get(tuple(specs), lambda: threading.Thread(target=fetch).start())
+
+    @contextlib.contextmanager
+    def use(self, specs: Sequence[str], mounted_at: str = conda.PYTHON_PREFIX) -> Iterator[Path]:
+        prefix = self._install(specs, mounted_at)
+        with entries.hold(prefix):
+            self._checked.get(prefix, lambda: _discard_if_damaged(prefix))
+            if entries.summary(prefix) is None:
+                _seal(self._install(specs, mounted_at))
+            yield prefix
+
+    def _install(self, specs: Sequence[str], mounted_at: str) -> Path:
+        try:
+            with entries.hold(self._cache / "conda-packages"):
+                return conda.install(specs, self._cache, mounted_at)
+        except conda.UnsolvableError as error:
+            raise UnavailableError(str(error)) from None
+
+
+def _seal(prefix: Path) -> None:
+    with store.writing(prefix), store.locked(prefix):
+        if entries.summary(prefix) is None:
+            _revive_bytecode(prefix)
+            entries.seal(prefix)
+
+
+def _discard_if_damaged(prefix: Path) -> None:
+    if entries.summary(prefix) is not None and entries.discard_if_damaged(prefix):
+        # Its files were hard links to these.
+        entries.evict(prefix.parent.with_name("conda-packages"))
+
+
+def _revive_bytecode(prefix: Path) -> None:
+    """The standard library comes compiled, but its sources' times are not those that the bytecode names."""
+    for cached in prefix.glob("lib/python3.*/**/__pycache__/*.cpython-3*[0-9].pyc"):
+        source = cached.parent.with_name(cached.name.partition(".")[0] + ".py")
+        with cached.open("rb") as file:
+            header = file.read(16)
+        if "-36." in cached.name:
+            header = header[:4] + bytes(4) + header[4:12]  # The flags came with 3.7.
+        flags, modified, size = struct.unpack("<4xIII", header.ljust(16, b"\0"))
+        with contextlib.suppress(FileNotFoundError):
+            status = source.stat()
+            # A file with one link was rewritten on installation.
+            if flags == 0 and status.st_size == size and status.st_nlink > 1:
+                os.utime(source, (modified, modified))

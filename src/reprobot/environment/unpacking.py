@@ -1,0 +1,127 @@
+"""A wheel to the files that it installs. It is a stranger's data: nothing in it runs, and no path leaves the folder."""
+
+import configparser
+import os
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from isal import isal_zlib
+
+from reprobot.environment.layout import SHEBANG, SITE
+
+_CHUNK = 1 << 18
+_MOST_FILES = 200_000
+_SCHEMES = {"purelib": f"{SITE}/", "platlib": f"{SITE}/", "scripts": "bin/", "data": "data/"}
+_MALFORMED: Any = (zipfile.BadZipFile, isal_zlib.error, struct.error, ValueError, NotImplementedError)
+_LOCAL_HEADER = struct.Struct("<26xHH")
+
+
+class BadWheelError(Exception):
+    pass
+
+
+def unpack(wheel: Path, folder: Path, omit: tuple[str, ...], modified: int) -> None:
+    """Files below the `omit` paths are never inflated. All get one time, so their bytecode holds for any copy."""
+    try:
+        with wheel.open("rb") as file:
+            members = _members(zipfile.ZipFile(file).infolist(), omit, wheel.stat().st_size)
+            for parent in {path.rpartition("/")[0] for path in members}:
+                (folder / parent).mkdir(parents=True, exist_ok=True)
+            for path, member in members.items():
+                executable = path.startswith("bin/") or member.external_attr >> 16 & 0o100
+                chunks = _content(file.fileno(), member)
+                _write(f"{folder}/{path}", _script(chunks) if path.startswith("bin/") else chunks, executable, modified)
+    except _MALFORMED as error:
+        raise BadWheelError(str(error)) from error
+    except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+        raise BadWheelError("it lists one path as both a file and a folder") from error
+    write_entry_points(folder / SITE, folder / "bin")
+
+
+def write_entry_points(site: Path, scripts: Path) -> None:
+    for listing in site.glob("*.dist-info/entry_points.txt"):
+        for name, module, attribute in _entry_points(listing.read_text(errors="replace")):
+            code = f"import sys\nfrom {module} import {attribute.partition('.')[0]}\n"
+            code += f'if __name__ == "__main__":\n    sys.exit({attribute}())\n'
+            scripts.mkdir(exist_ok=True)
+            (scripts / name).write_bytes(SHEBANG + code.encode())
+            (scripts / name).chmod(0o755)
+
+
+def _entry_points(text: str) -> Iterator[tuple[str, str, str]]:
+    parser = configparser.RawConfigParser(delimiters=("=",), strict=False)
+    parser.optionxform = str  # type: ignore[assignment, method-assign]
+    try:
+        parser.read_string(re.sub(r"(?m)^[ \t]+", "", text))
+    except configparser.Error:
+        return
+    for section in {"console_scripts", "gui_scripts"}.intersection(parser.sections()):
+        for name, value in parser.items(section):
+            target = re.match(r"([\w.]+)\s*:\s*([\w.]+)", value)
+            if target and re.fullmatch(r"\w[\w.+-]{0,100}", name):
+                yield name, target[1], target[2]
+
+
+def _members(listed: list[zipfile.ZipInfo], omit: tuple[str, ...], packed: int) -> dict[str, zipfile.ZipInfo]:
+    if len(listed) > _MOST_FILES or sum(member.file_size for member in listed) > 200_000_000 + 20 * packed:
+        raise BadWheelError("it unpacks to far more than any real wheel of its size")
+    omitted = tuple(f"{SITE}/{path}" for path in omit)
+    members = {}
+    for member in listed:
+        if member.is_dir():
+            continue
+        parts = [part for part in member.filename.split("/") if part != "."]
+        if not parts or ".." in parts or not parts[0] or len(member.filename) > 1000 or max(map(len, parts)) > 200:
+            raise BadWheelError("it holds a path that leads outside it")
+        if not (parts[0].endswith(".data") and len(parts) > 2):
+            path = f"{SITE}/{'/'.join(parts)}"
+        elif parts[1] in _SCHEMES:
+            path = _SCHEMES[parts[1]] + "/".join(parts[2:])
+        else:
+            continue
+        if not path.startswith(omitted):
+            members[path] = member
+    return members
+
+
+def _content(archive: int, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """zipfile would take twice as long over this, and it is most of the cost of a large package."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise BadWheelError("it is packed in an unusual way")
+    header = os.pread(archive, _LOCAL_HEADER.size, member.header_offset)
+    start = member.header_offset + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack(header))
+    end = start + member.compress_size
+    inflater = isal_zlib.decompressobj(-15)
+    size = checksum = 0
+    for position in range(start, end, _CHUNK):
+        chunk = os.pread(archive, min(_CHUNK, end - position), position)
+        if member.compress_type == zipfile.ZIP_DEFLATED:
+            chunk = inflater.decompress(chunk, member.file_size - size + 1)
+        size += len(chunk)
+        if size > member.file_size:
+            break
+        checksum = isal_zlib.crc32(chunk, checksum)
+        yield chunk
+    if (size, checksum) != (member.file_size, member.CRC):
+        raise BadWheelError("a file in it is damaged")
+
+
+def _script(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    yield SHEBANG + first.partition(b"\n")[2] if first.startswith(b"#!python") else first
+    yield from chunks
+
+
+def _write(path: str, chunks: Iterator[bytes], executable: object, modified: int) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o755 if executable else 0o644)
+    try:
+        for chunk in chunks:
+            while chunk:
+                chunk = chunk[os.write(descriptor, chunk) :]
+        os.utime(descriptor, (modified, modified))
+    finally:
+        os.close(descriptor)

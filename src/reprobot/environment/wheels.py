@@ -1,0 +1,151 @@
+"""The store of unpacked wheels. Each is fetched or built once, and shared by every environment that holds it."""
+
+import contextlib
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+from packaging.metadata import parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from reprobot import entries, records, store
+from reprobot.catalog.client import Client, TooLargeError
+from reprobot.catalog.model import Build
+from reprobot.environment.demand import Families
+from reprobot.environment.layout import SITE
+from reprobot.environment.model import Artifact, UnavailableError
+from reprobot.environment.uv import Stub
+from reprobot.errors import UsageError
+from reprobot.requirement import safe_requirement
+
+_LARGEST_FILE = 4_000_000_000
+_LARGEST_SOURCE = 200_000_000
+
+Builder = Callable[[Artifact, Path, str, str | None], bytes]
+"""Makes an artifact's wheel, given the folder that holds its archive, the Python, and for a commit a version."""
+
+
+class Unpacked(Struct, frozen=True):
+    artifact: Artifact
+    path: Path
+    contents: entries.Contents
+
+
+class Wheels:
+    def __init__(self, cache: Path, client: Client, families: Families, build: Builder) -> None:
+        self._cache = cache
+        self._client = client
+        self._families = families
+        self._build = build
+        self._failed: dict[Path, str] = {}
+
+    def path(self, artifact: Artifact, python: str) -> Path:
+        built_on = python if artifact.kind in ("source", "commit") else None
+        key = records.digest(artifact.digest or artifact.location, built_on, self._families.of(artifact.name).omit)
+        return self._cache / "wheels" / f"{artifact.name}-{key}"
+
+    def fetch(self, artifact: Artifact, python: str) -> Unpacked:
+        """The caller holds its path."""
+        path = self.path(artifact, python)
+
+        def fill(folder: Path) -> None:
+            if path in self._failed:
+                raise UnavailableError(self._failed[path])
+            try:
+                self._fill(artifact, python, folder, modified=1_000_000_000 + int(path.name[-7:], 16))
+            except UnavailableError as error:
+                self._failed[path] = str(error)
+                raise
+
+        return Unpacked(artifact, path, entries.ensure(path, fill))
+
+    def describe(self, artifact: Artifact, python: str) -> Stub:
+        """What the artifact's wheel requires."""
+        with entries.hold(self.path(artifact, python)):
+            unpacked = self.fetch(artifact, python)
+            found = min(unpacked.path.glob(f"{SITE}/*.dist-info/METADATA"), default=None)
+            fields, _ = parse_email(found.read_bytes() if found else b"")
+        try:
+            version = str(Version(fields.get("version", "")))
+            requires = [Requirement(text) for text in fields.get("requires_dist", [])]
+        except (InvalidVersion, InvalidRequirement):
+            raise UnavailableError(f"the metadata of {_title(artifact)} is malformed") from None
+        return Stub(
+            artifact=replace(artifact, version=version) if artifact.kind == "commit" else artifact,
+            version=version,
+            requires=tuple(str(requirement) for requirement in requires if safe_requirement(str(requirement))),
+            extras=tuple(canonicalize_name(extra) for extra in fields.get("provides_extra", []) if extra.isprintable()),
+        )
+
+    def hashed(self, artifact: Artifact) -> Artifact:
+        if artifact.digest:
+            return artifact
+        with store.writing(self._cache), tempfile.NamedTemporaryFile(dir=self._cache, prefix=".download-") as file:
+            return replace(artifact, digest=self._download(artifact, Path(file.name)))
+
+    def _fill(self, artifact: Artifact, python: str, folder: Path, modified: int) -> None:
+        from reprobot.environment.unpacking import BadWheelError, unpack
+
+        with self._wheel(artifact, python, folder / ".incoming") as wheel:
+            try:
+                unpack(wheel, folder, self._families.of(artifact.name).omit, modified)
+            except BadWheelError as error:
+                raise UnavailableError(f"the wheel of {_title(artifact)} cannot be installed: {error}") from None
+        entries.seal(folder)
+
+    @contextlib.contextmanager
+    def _wheel(self, artifact: Artifact, python: str, scratch: Path) -> Iterator[Path]:
+        scratch.mkdir()
+        file = scratch / "archive"
+        if artifact.kind == "local":
+            if _sha256(Path(artifact.location)) != artifact.digest:
+                raise UnavailableError(f"{artifact.location} changed during the run")
+        elif artifact.kind == "commit":
+            file.write_bytes(self._build(artifact, scratch, python, self._export(artifact, file)))
+        else:
+            self._download(artifact, file)
+            if artifact.kind == "source":
+                file.write_bytes(self._build(artifact, scratch, python, None))
+        yield Path(artifact.location) if artifact.kind == "local" else file
+        file.unlink(missing_ok=True)
+        scratch.rmdir()
+
+    def _export(self, artifact: Artifact, file: Path) -> str:
+        from reprobot.catalog.commits import export
+
+        commit = Build(artifact.name, artifact.version, "commit", location=artifact.location, revision=artifact.digest)
+        if version := export(commit, file, self._cache):
+            return version
+        raise UnavailableError(f"the repository has no commit {artifact.digest}")
+
+    def _download(self, artifact: Artifact, file: Path) -> str:
+        most = _LARGEST_SOURCE if artifact.kind == "source" else _LARGEST_FILE
+        try:
+            digest = self._client.download(artifact.location, file, artifact.digest, most)
+        except TooLargeError:
+            raise UnavailableError(f"{_title(artifact)} is larger than {most // 10**6} MB") from None
+        if digest is None:
+            raise UnavailableError(f"the index no longer has {_title(artifact)}")
+        return digest
+
+
+def local_artifact(name: str, build: Build) -> Artifact:
+    path = Path(build.location or "")
+    return Artifact(name, build.version, "local", str(path), _sha256(path))
+
+
+def _sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _title(artifact: Artifact) -> str:
+    return f"{artifact.name} {artifact.version}"
