@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from msgspec import Struct
+from uv import find_uv_bin
 
 from reprobot import entries, store
 from reprobot.catalog import tags
@@ -22,6 +23,8 @@ from reprobot.environment.model import Artifact
 from reprobot.errors import IndexUnreachableError
 from reprobot.text import one_line
 
+_BINARY = find_uv_bin()
+"""Found on import, as sysconfig is not safe to start from two threads."""
 _SECONDS = 600
 _PASSED_ON = re.compile(
     r"(?i)(https?|all|no)_proxy|HOME|NETRC|SSL_CERT_DIR|SSL_CLIENT_CERT|UV_(NATIVE_TLS|SYSTEM_CERTS)"
@@ -58,12 +61,10 @@ class Question(Struct, frozen=True):
 
 
 def solve(question: Question, indexes: Indexes, cache: Path) -> list[Artifact]:
-    from uv import find_uv_bin
-
     uv_cache = cache / "resolver" / "uv"
     with entries.hold(uv_cache), store.writing(cache), tempfile.TemporaryDirectory(prefix="reprobot-") as name:
         folder = Path(name)
-        command = [find_uv_bin(), "pip", "compile", f"--cache-dir={uv_cache}", *_arguments(question, folder)]
+        command = [_BINARY, "pip", "compile", f"--cache-dir={uv_cache}", *_arguments(question, folder)]
         try:
             done = subprocess.run(
                 command,
