@@ -116,11 +116,11 @@ class _Draft:
 
     def _note_paths(self, paths: Paths) -> None:
         self.written += paths.written
-        self.writes_more |= paths.writes_more
         symptom = self.context.symptom
         missing = [path for path in unwritten(paths.read, self.written) if not _is_about(symptom, path)]
         if missing and not self.writes_more:
             self.obstacles.append(Obstacle("missing-file", tuple(missing)))
+        self.writes_more |= paths.writes_more
 
 
 def _is_about(symptom: Symptom | None, path: str) -> bool:

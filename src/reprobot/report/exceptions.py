@@ -15,7 +15,7 @@ _ANY_LINE = re.compile(
     rf"({_MODULE}_?[A-Z][a-z]\w{{0,60}}|(?:\w{{1,60}}\.){{1,10}}(?:error|timeout|[A-Z]\w+))(?::\s*(.*))?"
 )
 _NOT_A_CLASS = re.compile(
-    r"Note|Notes|Args|Returns|Raises|Example|Output|Warning|Hint|Input|Node|Parameters|None|True|False"
+    r"Error|Note|Notes|Args|Returns|Raises|Example|Output|Warning|Hint|Input|Node|Parameters|None|True|False"
 )
 _PREFIX = re.compile(r"\s*+(?:E {2,}|> ?|\[rank\d+\]: ?|\| |\^C|Exception in thread \"[^\"]{1,80}\" |\*\*|`+)?\s*+")
 _IN_TEXT = re.compile(rf"(?<![\w./])({_CLASS})\b(?!\.\w|\()(?:[`*]{{0,2}}: *(\S[^`\n]*))?")
@@ -163,14 +163,16 @@ def _message(first: str, lines: Sequence[str], start: int, piece: Piece) -> tupl
             LOG.match(line)
             or _CHAIN.search(line)
             or _END_OF_MESSAGE.match(line)
-            or (TRACEBACK.search(line[:200].lstrip("^C"))
-            and not line.startswith("    "))
+            or (TRACEBACK.search(line[:200].lstrip("^C")) and not line.startswith("    "))
         ):
+            break
+        if line and indentation(line) < indentation(lines[start - 1]) and not from_pytest:
             break
         before = next((each for each in reversed(message) if each), "")
         if line and not line[0].isspace():
             is_new = _NAMED_LINE.fullmatch(line) and not before.endswith(":")
-            if is_new or not first or (piece.kind == "prose" and not before.endswith(":")):
+            follows_colon = end == start and lines[start - 1].endswith(":")
+            if is_new or not (before or follows_colon) or (piece.kind == "prose" and not before.endswith(":")):
                 break
         message.append(line.lstrip()[1:].strip() if from_pytest else line)
         end += 1

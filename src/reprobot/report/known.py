@@ -129,7 +129,7 @@ NOT_DISTRIBUTIONS = frozenset(
     """
     android bazel centos clang cmake commit compiler conda cpython cuda cudnn darwin debian driver fedora gcc glibc ios
     java kernel linux llvm machine macos mac macosx nccl node nvidia os os-release osx pip python python3 release rocm
-    sqlite system ubuntu version win windows xcode gpu cpu tensorrt anaconda msvc
+    sqlite system ubuntu version versions win windows xcode gpu cpu tensorrt anaconda msvc
     """.split()
 )
 """Things that have a version in a report, and cannot be pinned."""

@@ -20,12 +20,13 @@ _MINOR = r"(2\.[67]|3\.(?:1\d|\d))(?!\d)"
 _PYTHON_LABEL = re.compile(r"(?:c?python3?|py)(?:[ _]versions?)?(?: used| in use)?|sys\.version")
 _PYTHON_PATTERNS = (
     re.compile(
-        rf"(?<![\w.]){_MINOR}\.\d+\S{{0,8}} ?(?:\| ?(?:packaged|Anaconda|Continuum)|\((?:default|main|tags|v\d)|\[(?:MSC|GCC|Clang))"
+        rf"(?<![\w.]){_MINOR}\.\d+\S{{0,8}} ?(?:\| ?(?:packaged|Anaconda|Continuum)|\((?:default|main|tags|v[\w.]+:)|\[(?:MSC|GCC|Clang))"
     ),
     re.compile(r"version_info\(major=(\d), minor=(\d+)"),
     re.compile(
         rf"(?<![\w/\\.-])(?:c?python|py)(?: version)?(?: is)?[ :=(]{{0,4}}v?{_MINOR}(?![/\\]|\S*[/\\])", re.IGNORECASE
     ),
+    re.compile(rf"(?<![\w.]){_MINOR}\.\d+\** python\b", re.IGNORECASE),
     re.compile(rf"[/\\]python[/\\@-]?{_MINOR}", re.IGNORECASE),
     re.compile(r"[/\\]Python(3)(\d{1,2})(?:-32)?[/\\]"),
 )

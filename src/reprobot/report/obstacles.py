@@ -83,8 +83,12 @@ def _runs_when_defined(node: _Definition) -> bool:
 
 
 def placeholders(code: str, tree: ast.Module) -> Iterator[Obstacle]:
-    """Where `...` stands for something that the reporter left out."""
+    """Where `...` stands for something that the reporter left out, or the function around a `return` is missing."""
     names = []
+    for statement in tree.body:
+        if not isinstance(statement, _Definition):
+            misplaced = [node for node in _outside_functions(statement) if isinstance(node, ast.Return | ast.Yield)]
+            yield from (Obstacle("syntax", (ast.unparse(node)[:200],)) for node in misplaced[:1])
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign) and _is_ellipsis(node.value) and isinstance(node.targets[0], ast.Name):
             names.append(node.targets[0].id)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from reprobot.report.lines import LOG, PYTHON_WARNING, URL, is_sentence
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Entry, Piece
+from reprobot.report.remarks import LITERAL, MARKED_WRONG, results_in_comments
 from reprobot.report.symptoms import is_noise
 from reprobot.report.vocabulary import Vocabulary
 
-_LITERAL = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?!\w|\.\d| [a-z]+s\b)|True\b|False\b|None\b|nan\b|-?inf\b|\[[^`a-zA-Z]{0,200}\]|\([-\d, ]{1,80}\)"
-_VALUE = rf"(?:`(?P<quoted>[^`]{{1,200}})`|(?P<literal>{_LITERAL}))"
+_VALUE = rf"(?:`(?P<quoted>[^`]{{1,200}})`|(?P<literal>{LITERAL}))"
 _FILLER = (
     r"(?:(?:the|an?|just|only|output|result|value|answer|is|was|be|to|see|get|of|it|print|return|give|equal)s?:? ){0,5}"
 )
@@ -26,17 +26,6 @@ _SAYS_ACTUAL = re.compile(
     re.IGNORECASE,
 )
 _INSTEAD = re.compile(rf"\b(?:prints|returns|gives|outputs|is) {_VALUE},? (?:instead of|rather than) ")
-_LABEL = r"\s*(?:output|result|value)?s?\s*(?:is|:|=|->)?\s*"
-_COMMENT_EXPECTED = re.compile(
-    rf"(?:expect(?:ed|s)?|should (?:be|print|return|give)|instead of|want(?:ed)?)\b{_LABEL}", re.IGNORECASE
-)
-_COMMENT_ACTUAL = re.compile(
-    rf"(?:but )?(?:actual(?:ly)?|got|observed|prints?|returns?|gives|outputs?|result|wrong|bug|=>|->)(?!\w){_LABEL}",
-    re.IGNORECASE,
-)
-_MARKED_WRONG = re.compile(
-    r"wrong|incorrect|\bbug\b|\bbad\b|unexpected|should|\?\?|!!|inconsistent|expected(?<!as expected)", re.IGNORECASE
-)
 _CAPTION_EXPECTED = re.compile(
     r"(?<!un)(?<!not )expect|should|correct(?<!incorrect)|desired|used to|previous|\bworks\b|would like|want",
     re.IGNORECASE,
@@ -45,6 +34,12 @@ _CAPTION_ACTUAL = re.compile(r"actual|instead,|\bbut\b|however|\bnow\b|current|\
 _COMPLAINT = re.compile(
     r"wrong|incorrect|inconsistent|unexpected|differen|mismatch|ignore|instead of|\bnan\b|should", re.IGNORECASE
 )
+_RESULT_FIELD = re.compile(r"(?:actual|expected|current) (?:result|output|outcome)|^(?:results?|output)$", re.I)
+_HAS_VALUE = re.compile(r"[\d\[({]|True|False|None|nan")
+_NOT_PRINTED = re.compile(
+    r">>>|\s*#.*|\W*(?:outputs?|results?|out\[\d*\]) ?:|(?:[a-z ]{0,30}:? )?v?\d+\.\d+\.\d+\S*|Process finished.*", re.I
+)
+_ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as)\b(?:[ .,]|$)|\W*+$|none\.$", re.IGNORECASE)
 _UNSTEADY = re.compile(
     r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\bat 0x|\d ?(?:seconds|ms|[mµn]s per loop)\b|^\s*\.\.\.$", re.MULTILINE
 )
@@ -60,7 +55,7 @@ def find_wrong_output(
     code = "\n".join(piece.text for piece in own)
     prose = [piece for piece in pieces if piece.kind == "prose" and piece.role not in ("fix", "environment")]
     sentences = "\n".join(line[:2000] for piece in prose for line in piece.text.split("\n"))
-    commented_actual, commented_expected = _in_comments(code)
+    commented_actual, commented_expected = results_in_comments(code)
     actual = (
         _in_session(own[-1].entries if own and own[-1].kind == "python" else ())
         or _shown(pieces, indexes, vocabulary, expected=False)
@@ -102,10 +97,13 @@ def _in_session(entries: Sequence[Entry]) -> str:
             continue
         if entry.output:
             answers.append(entry)
-    marked = [entry for entry in answers if _MARKED_WRONG.search((entry.source + entry.output).partition("#")[2])]
-    outputs = [re.sub(r"\s+(?:#|<-+) .*", "", entry.output) for entry in marked[:1] or answers]
+    marked = [entry for entry in answers if MARKED_WRONG.search((entry.source + entry.output).partition("#")[2])]
+    outputs = [entry.output for entry in marked[:1] or answers]
     return "\n".join(
-        line for output in outputs for line in output.split("\n") if not _is_log(line) and " at 0x" not in line
+        _without_remark(line)
+        for output in outputs
+        for line in output.split("\n")
+        if not _is_log(line) and " at 0x" not in line
     )
 
 
@@ -115,25 +113,26 @@ def _is_log(line: str) -> bool:
 
 def _shown(pieces: Sequence[Piece], indexes: Sequence[int], vocabulary: Vocabulary, *, expected: bool) -> str:
     """The block of output that belongs to the program, on the given side."""
-    end = indexes[-1] if indexes else -1
-    following = next(
-        (
-            index
-            for index in range(end + 1, len(pieces))
-            if pieces[index].kind == "python" and pieces[index].role != "expected"
-        ),
-        len(pieces),
-    )
-    found = []
-    for index, piece in enumerate(pieces):
-        if piece.role in ("fix", "environment") or (piece.entries and not expected) or _is_expected(piece) != expected:
+    end = indexes[-1] if indexes else len(pieces)
+    later_code = (index for index in range(end + 1, len(pieces)) if _is_another_program(pieces[index]))
+    own = range(end + 1, next(later_code, len(pieces)))
+    for index in [*own, *range(len(pieces))]:
+        piece = pieces[index]
+        if piece.role in ("fix", "environment") or _is_expected(piece) != expected:
             continue
-        is_labelled = piece.role in ("actual", "expected") or expected
-        follows = end < index < following and (index - end <= 2 or _CAPTION_ACTUAL.search(piece.caption))
-        if (is_labelled or follows) and index - 1 not in indexes[: len(indexes) * expected * bool(piece.entries)]:
-            if text := _printed(piece, vocabulary, is_labelled=is_labelled):
-                found.append((not end < index < following, text))
-    return min(found, key=lambda each: each[0])[1] if found else ""
+        if piece.entries and (not expected or index == end + 1):
+            continue
+        is_labelled = piece.role in ("actual", "expected") and bool(indexes or _RESULT_FIELD.search(piece.heading))
+        follows = index in own and (expected or index - end <= 2 or _CAPTION_ACTUAL.search(piece.caption))
+        if (is_labelled or follows) and (text := _printed(piece, vocabulary, is_labelled=is_labelled)):
+            is_value = is_labelled or piece.caption or pieces[index - 1].kind == "shell" or _HAS_VALUE.search(text)
+            if is_value:
+                return text
+    return ""
+
+
+def _is_another_program(piece: Piece) -> bool:
+    return piece.kind == "python" and piece.role != "expected" and not _is_expected(piece)
 
 
 def _is_expected(piece: Piece) -> bool:
@@ -146,53 +145,25 @@ def _is_expected(piece: Piece) -> bool:
 
 def _printed(piece: Piece, vocabulary: Vocabulary, *, is_labelled: bool) -> str:
     lines = piece.text.split("\n")
-    if piece.kind == "prose":
-        is_data = all(not is_sentence(line) and not URL.search(line) for line in lines) and re.search(
-            r"\d|True|False|nan", piece.text
-        )
-        is_result_field = re.search(r"result|output|outcome", piece.heading, re.IGNORECASE)
-        if not (is_labelled and is_data and is_result_field) or re.match(r"[A-Z][a-z]+ [a-z]", piece.text):
-            return ""
+    if piece.kind == "prose" and is_labelled and _is_unfenced_result(piece):
         lines = [line.strip("`") for line in lines]
     elif piece.kind != "output":
         return ""
     kept = []
     for before, line in zip(["", *lines], lines, strict=False):
         is_quoted_source = line.startswith("  ") and "Warning: " in before
-        if not (
-            _is_log(line)
-            or is_noise(line, vocabulary)
-            or is_quoted_source
-            or line == ">>>"
-            or line.lstrip().startswith("#")
-        ):
-            kept.append(re.sub(r"\s+(?:#|<-+) .*", "", line) if len(line) < 500 else line)
+        if not (_is_log(line) or is_noise(line, vocabulary) or is_quoted_source or _NOT_PRINTED.fullmatch(line)):
+            kept.append(_without_remark(line))
     text = textwrap.dedent("\n".join(kept)).strip("\n")
-    is_remark = re.match(r"(?:no|none|n/?a|see|nothing|same|as)\b[ .,]|n/?a$|\W*$", text, re.IGNORECASE)
-    return "" if is_remark else text
+    return "" if _ONLY_A_REMARK.match(text) else text
 
 
-def _in_comments(code: str) -> tuple[str, str]:
-    """The first result that the code's comments give as wrong, and the right one."""
-    actual = expected = ""
-    for line in code.split("\n"):
-        comment = line[:500].partition("# ")[2].strip()
-        wish = _COMMENT_EXPECTED.search(comment)
-        if wish and not comment[: wish.start()].endswith(("as ", "un", "not ")):
-            wished, *rest = re.split(r",? (?=but |got |actual)", comment[wish.end() :], maxsplit=1)
-            expected = expected or _commented_value(wished)
-            comment = rest[0] if rest else comment[: wish.start()]
-        elif not _MARKED_WRONG.search(comment) and not re.match(r"actual|got\b|observed", comment, re.IGNORECASE):
-            continue
-        label = _COMMENT_ACTUAL.match(comment)
-        actual = actual or _commented_value(comment[label.end() :] if label else comment)
-        if actual and expected:
-            break
-    return actual, expected
+def _is_unfenced_result(piece: Piece) -> bool:
+    if not _RESULT_FIELD.search(piece.heading) or re.match(r"\W*[A-Z][a-z]+ [a-z\d]", piece.text):
+        return False
+    has_words = any(is_sentence(line) or URL.search(line) for line in piece.text.split("\n"))
+    return not has_words and bool(_HAS_VALUE.search(piece.text))
 
 
-def _commented_value(text: str) -> str:
-    text = re.sub(r"[\s,;(<-]*\b(?:wrong|incorrect|bug|bad|inconsistent|but|which)\b.*", "", text, flags=re.IGNORECASE)
-    text = text.strip(" ,;-(!?`" if text.count("(") > text.count(")") else " ,;!?`").rstrip(" -")
-    looks_printed = re.fullmatch(rf"{_LITERAL}|[\[({{'\"].*[\])}}'\"]|[\w.]+\(.*\d.*\)|np\.\w+\(\w+\)", text)
-    return text.strip("'\"") if looks_printed else ""
+def _without_remark(line: str) -> str:
+    return re.split(r" (?:#|<-+) ", line, maxsplit=1)[0].rstrip()

@@ -26,7 +26,7 @@ class Paths(NamedTuple):
     read: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
     writes_more: bool = False
-    """Whether it also writes somewhere that its text does not tell."""
+    """Whether it also writes somewhere that its text does not tell. Later reads are then left out."""
 
 
 def paths_of(tree: ast.Module) -> Paths:
@@ -42,7 +42,8 @@ def paths_of(tree: ast.Module) -> Paths:
     read: list[str] = []
     written: list[str] = []
     writes_more = False
-    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    for call in sorted(calls, key=lambda call: call.lineno):
         function = dotted(call.func)
         name = function.rpartition(".")[2]
         arguments = [*call.args, *(each.value for each in call.keywords if _PATH_KEYWORD.search(each.arg or ""))]
@@ -52,7 +53,9 @@ def paths_of(tree: ast.Module) -> Paths:
             writes_more |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
         elif function in own or name == "Path":
             written += filter(None, texts)
-        elif (_READER.fullmatch(name) or _OPENER.fullmatch(name)) and not _NOT_A_PATH.fullmatch(function):
+        elif (_READER.fullmatch(name) or _OPENER.fullmatch(name)) and not (
+            writes_more or _NOT_A_PATH.fullmatch(function)
+        ):
             read += [
                 text
                 for text in texts[:1]

@@ -25,19 +25,35 @@ _NAME_COMMENT = re.compile(
 )
 _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
+_BEFORE_OUTPUT = re.compile(
+    r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got)(?: this)?)\W*$",
+    re.IGNORECASE,
+)
 _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
 
 
 def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
     pieces: list[Piece] = []
+    has_code = False
     for block in blocks:
-        for piece in _pieces_of(block, vocabulary):
+        found = list(_pieces_of(block, vocabulary))
+        if has_code and _is_introduced_as_output(block, found, _caption(pieces[-1], block)):
+            found = [Piece("output", "\n".join(block.lines).strip("\n"))]
+        has_code = has_code or any(piece.kind == "python" for piece in found)
+        for piece in found:
             caption = _caption(pieces[-1], block) if pieces else block.heading
             piece = replace(
                 piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
             )
             pieces.append(_named(piece, block))
     return pieces
+
+
+def _is_introduced_as_output(block: Block, pieces: Sequence[Piece], caption: str) -> bool:
+    """Output may parse as Python, as `fpr = [0., 1.]` does."""
+    if not block.fenced or any(piece.entries for piece in pieces) or not _BEFORE_OUTPUT.search(caption):
+        return False
+    return not any(_IMPORT.match(line) or re.match(r"\s*(?:print\(|assert )", line) for line in block.lines)
 
 
 def _caption(before: Piece, block: Block) -> str:

@@ -34,6 +34,7 @@ _NOT_THE_BUG = re.compile(
     r"|(?:should|would) (?:be|look) (?:like|something|changed|replaced)|github\.com/\S+/blob/\S+#L\d+\W*$",
     re.IGNORECASE,
 )
+_FEATURE_REQUEST = re.compile(r"issue type: feature|describe the (?:workflow|feature)|is your feature", re.IGNORECASE)
 _POINTS_ELSEWHERE = re.compile(r"above|below|\bsee\b|described|previous|description", re.IGNORECASE)
 
 
@@ -47,7 +48,7 @@ class Candidate(NamedTuple):
 
 def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> list[Candidate]:
     snippets = [make_snippet(pieces[index], index) for index in _likeliest(pieces, "python")]
-    snippets = [each for each in snippets if each.code and not (each.tree and is_library_source(each.tree))]
+    snippets = [each for each in snippets if each.code and not _is_quoted(each)]
     imports = {name: statement for each in reversed(snippets) for name, statement in each.imports.items()}
     context = replace(context, imports=imports)
     candidates = []
@@ -61,6 +62,10 @@ def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: 
             score -= 6 * bool(program.obstacles and not used)
             candidates.append(Candidate(program, score, indexes, has_imports))
     return _ranked(candidates, pieces)
+
+
+def _is_quoted(snippet: Snippet) -> bool:
+    return snippet.piece.role != "reproduce" and snippet.tree is not None and is_library_source(snippet.tree)
 
 
 def _likeliest(pieces: Sequence[Piece], kind: str) -> list[int]:
@@ -87,8 +92,9 @@ def _plans(pieces: Sequence[Piece], snippets: Sequence[Snippet], context: Contex
 
 
 def _could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequence[Piece], context: Context) -> bool:
-    if any(step.kind == "shell" for step in program.steps) and not used:
-        return True
+    if not used:
+        # With no test file, pytest would run the project's own suite, which is not installed.
+        return bool(program.files) or not any("-m pytest" in step.code for step in program.steps)
     last = used[-1]
     if last.piece.role == "fix" or (
         _NOT_THE_BUG.search(last.piece.caption) and not _is_introduced_as_failing(last.piece)
@@ -108,11 +114,17 @@ def _could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Seque
     has_imports = any(snippet.modules for snippet in used)
     if not has_imports and not is_in_place and _reproducer_is_something_else(pieces):
         return False
+    if not has_imports and not symptom and _is_feature_request(pieces):
+        return False
     if program.obstacles:
-        return has_imports or is_in_place or last.piece.fenced or last.code.count("\n") > 1
+        return has_imports or is_in_place or (does_something(last.tree) and (last.piece.fenced or "\n" in last.code))
     return _reaches_package(program, context, is_in_place=is_in_place) and (
         has_imports or is_in_place or last.piece.fenced or "\n" in last.code or symptom is not None
     )
+
+
+def _is_feature_request(pieces: Sequence[Piece]) -> bool:
+    return any(_FEATURE_REQUEST.match(f"{piece.heading}: {piece.text[:20]}") for piece in pieces)
 
 
 def _is_introduced_as_failing(piece: Piece) -> bool:
@@ -203,8 +215,9 @@ def _score_as_continuation(candidate: Candidate, candidates: Sequence[Candidate]
         return score
     for other in candidates:
         end = other.indexes[-1]
-        if set(other.indexes) < set(candidate.indexes) and pieces[end].role == pieces[index].role:
+        if set(other.indexes) < set(candidate.indexes) and pieces[index].role in (pieces[end].role, "reproduce"):
             between = pieces[end + 1 : index]
-            if not any(piece.kind == "output" for piece in between) and not candidate.program.obstacles:
+            is_unused = any(obstacle.kind == "never-called" for obstacle in other.program.obstacles)
+            if is_unused or not (candidate.program.obstacles or any(piece.kind == "output" for piece in between)):
                 score = max(score, other.score + 0.1 * len(candidate.indexes))
     return score

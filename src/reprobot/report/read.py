@@ -122,7 +122,11 @@ def _with_programs(
         each.program if own == symptom else replace(each.program, symptom=own)
         for each, own in zip(candidates, symptoms, strict=True)
     )
-    return _with_state(replace(report, symptom=symptom, programs=programs), unread)
+    report = replace(report, symptom=symptom, programs=programs)
+    if unread and not any(each.has_imports or not each.program.obstacles for each in candidates):
+        # Fragments beside a link are there to explain the linked code.
+        report = replace(report, programs=())
+    return _with_state(report, unread)
 
 
 def _with_state(report: Report, unread: Sequence[str]) -> Report:
@@ -178,4 +182,4 @@ def _milder_symptom(
         return wrong
     if any(_OWN_ASSERT.search(pieces[index].text) for index in indexes):
         return Symptom("exception", "AssertionError")
-    return wrong or find_vague_failure(title, pieces)
+    return wrong or find_vague_failure(pieces)

@@ -46,6 +46,12 @@ def _without_backticks(code: str) -> str:
     return "\n".join(line.strip("`") if line.count("`") % 2 else line for line in code.split("\n"))
 
 
+def _remarks_as_comments(code: str) -> str:
+    return re.sub(
+        r"(?m)(?<=\s)(?:<-{2,}+|<={2,}+|<-|//|\u2190)(?= *[A-Za-z]+ [A-Za-z]+ [A-Za-z]|(?<!/) *\w+!*$)", "#", code
+    )
+
+
 def _print_calls(code: str) -> str:
     lines = code.split("\n")
     return "\n".join(
@@ -89,6 +95,7 @@ _REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("removed the indentation of the whole block", _dedent),
     ("removed notebook commands", _without_magics),
     ("removed a stray backtick", _without_backticks),
+    ("turned remarks into comments", _remarks_as_comments),
     ("turned print statements into calls", _print_calls),
     ("replaced tabs with spaces", _expand_tabs),
     ("removed stray indentation", _without_stray_indentation),

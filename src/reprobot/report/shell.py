@@ -47,10 +47,10 @@ def command_in(line: str, vocabulary: Vocabulary, *, fenced: bool) -> str | None
     if PYTHON.fullmatch(first):
         return command if re.match(r"-\w|\S+\.py\b", rest) else None
     if _TOOLS.fullmatch(first):
-        return command if rest.startswith(("install ", "-")) or not is_sentence(command) else None
+        return command if rest.startswith("install ") or not is_sentence(command) else None
     if vocabulary.is_script(first):
         has_arguments = re.search(r"(?:^| )--?[a-z]|\w[./]\w|^\.$", rest)
-        is_command = has_arguments and (" --" in command or not is_sentence(rest))
+        is_command = has_arguments and ((fenced and " --" in command) or not is_sentence(rest))
         return command if is_command or (fenced and len(rest.split()) == 1 and rest.islower()) else None
     return command if fenced and first in HELPERS and not is_sentence(command) else None
 

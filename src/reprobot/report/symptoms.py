@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from reprobot.report.exceptions import Raised
 from reprobot.report.lines import LOG, PYTHON_WARNING, log_level
@@ -19,7 +20,8 @@ _SIGNALS = {
 }
 _SIGNAL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SIGNALS.items()), re.IGNORECASE)
 _DIES = re.compile(
-    r"core dump|fatal python error|kernel (?:die|restart|crash)|^killed$|heap.buffer.overflow", re.IGNORECASE
+    r"core dump|fatal python error|kernel (?:die|restart|crash)|restarting kernel|^kill(?:ed)?$|heap.buffer.overflow",
+    re.IGNORECASE,
 )
 _FATAL_LINE = re.compile(
     r"Check failed: |Assertion .* failed|^\s*what\(\): |^(?:free|malloc|munmap_chunk)\(\): |^double free|^LLVM ERROR"
@@ -73,14 +75,21 @@ def find_failure(
             return crash
     if _says(_HANGS, [title]):
         return Symptom("hang")
-    if first:
+    warning = _warning(title, output, prose, vocabulary)
+    if first and not (warning and first.certainty == 0):
         return exception_symptom(first, "")
     if _says(_HANGS, prose + comments):
         return Symptom("hang")
-    return _warning(title, output, prose, vocabulary) or _unnamed_error(output + prose)
+    return warning or _unnamed_error(output) or _unnamed_error(prose, length=1) or _named_in_title(title)
 
 
-def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
+def _named_in_title(title: str) -> Symptom | None:
+    if _says(_CRASHES, [title]):
+        return Symptom("crash")
+    return Symptom("exception") if _says(_ERRS, [title]) else None
+
+
+def find_vague_failure(pieces: Sequence[Piece]) -> Symptom | None:
     """A failure that the report speaks of without showing it."""
     prose = [
         line
@@ -88,9 +97,7 @@ def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
         if piece.kind == "prose" and piece.role in ("actual", "other")
         for line in piece.text.split("\n")
     ]
-    if _says(_ERRS, [title, *prose]):
-        return Symptom("exception")
-    return Symptom("crash") if _says(_CRASHES, [title]) else None
+    return Symptom("exception") if _says(_ERRS, prose) else None
 
 
 def _says(pattern: re.Pattern[str], lines: Sequence[str]) -> re.Match[str] | None:
@@ -161,6 +168,9 @@ def _warnings(lines: Sequence[str]) -> Iterator[tuple[str, Symptom]]:
             yield line, Symptom("warning", message=line.strip())
 
 
-def _unnamed_error(lines: Sequence[str]) -> Symptom | None:
-    found = next(filter(None, map(_UNNAMED_ERROR.match, lines)), None)
-    return Symptom("exception", message=found[1].strip("` ")) if found else None
+def _unnamed_error(lines: Sequence[str], length: int = 8) -> Symptom | None:
+    for index, line in enumerate(lines):
+        if found := _UNNAMED_ERROR.match(line):
+            rest = takewhile(lambda each: not LOG.match(each), lines[index + 1 : index + length])
+            return Symptom("exception", message="\n".join([found[1], *rest]).strip("` \n"))
+    return None

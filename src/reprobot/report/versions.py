@@ -19,7 +19,7 @@ VERSION = (
 _TOKEN = re.compile(rf"(?<![\w.])v?({VERSION})(?!\.\d)", re.IGNORECASE)
 _DESCRIBED = re.compile(r"v?(\d+\.\d+\.\d+)(?:-(?:rc|alpha|beta)\d+)?-(\d+)-g([\da-f]{6,40})")
 _PYTHON_BUILD = re.compile(
-    r"\b[23]\.\d+\.\d+\S* ?(?:\||\((?:default|main|tags|v\d)|\[(?:MSC|GCC|Clang)).*|\[(?:MSC|GCC|Clang).*"
+    r"\b[23]\.\d+\.\d+\S* ?(?:\||\((?:default|main|tags|v[\w.]+:)|\[(?:MSC|GCC|Clang)).*|\[(?:MSC|GCC|Clang).*"
 )
 _OWNER = re.compile(r"([A-Za-z][\w-]*?)[ :=(>-]*(?:version[ :=]*)?$", re.IGNORECASE)
 _CLAUSE = re.compile(
@@ -29,7 +29,7 @@ _CLAUSE = re.compile(
 _WORKS = re.compile(
     r"\bwork(?:s|ed|ing)?\b|\bfine\b|\bok\b|\bquiet\b|\bpass(?:es|ed)\b|\bcorrect(?:ly)?\b|\bsucceed|\bused to\b|\bas expected|downgrad\w+ to"
     r"|(?:n't|not) (?:happen|occur|fail|crash|raise|present|affected|reproduc|an issue|the case)|\bno (?:error|issue|problem)"
-    r"|^(?:but )?not (?:for|in|on|with)\b|which is what|\bfixed in|(?:last|known) good",
+    r"|^(?:but )?not (?:for|in|on|with)\b|which is what|fixed in(?= +(?:\0|v?\d))|(?:last|known) good",
     re.IGNORECASE,
 )
 _FAILS = re.compile(
@@ -131,22 +131,23 @@ def _mentions(
     text = _PYTHON_BUILD.sub("", re.sub(r"https?://\S+", "", text))
     text = _without_git_describe(re.sub(r"\b(\w+)/\1:", r"\1 ", text))
     for clause in _CLAUSE.split(name.sub(" \0 ", text)):
-        works = bool(_WORKS.search(clause)) and not _FAILS.search(clause)
         is_named = is_others = False
         end = 0
         for token in _TOKEN.finditer(clause):
             before, after = clause[max(end, token.start() - 60) : token.start()], clause[token.end() : token.end() + 20]
-            if not (end and re.fullmatch(r"[\s,/&-]*(?:and|or|to)?\s*", before)):
+            nearby = clause[max(0, token.start() - 90) : token.end() + 70]
+            works = bool(_WORKS.search(nearby)) and not _FAILS.search(nearby)
+            is_list = bool(end and re.fullmatch(r"[\s,/&-]*+(?:and|or|to)?\s*", before))
+            if not is_list:
                 is_named = bool(
                     re.search(
-                        r"\0[\s:=(,'\"<>~@-]*(?:(?:version|ver|release|is|was|of|nightly|gpu|cpu|from)\b[\s:=(.]*)*$",
+                        r"\0[\s:=(,'\"<>~@-]*(?:(?:version|ver|release|is|was|of|nightly|gpu|cpu|from|equal|to|install\w*)\b[\s:=(.]*)*$",
                         before,
                         re.IGNORECASE,
                     )
                 )
                 is_others = not is_named and _belongs_to_another(before)
                 is_named = is_named or bool(re.match(r"\)? (?:version )?of +\0", after))
-            is_list = bool(end) and not before.strip(" ,/&-andorto")
             end = token.end()
             is_version = is_named or not in_prose or is_list or _reads_as_version(token[0], before, after, works=works)
             if is_version and not is_others and (version := normal_version(token[1])):
@@ -178,7 +179,7 @@ def _without_git_describe(text: str) -> str:
 
 def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
     """What the reporter's own code printed as the version."""
-    for piece, following in zip(pieces, pieces[1:4] and pieces[1:], strict=False):
+    for index, piece in enumerate(pieces):
         for entry in piece.entries:
             if _asks_version(entry.source, name):
                 yield from versions_in(_without_git_describe(entry.output[:200]))[:1]
@@ -186,8 +187,18 @@ def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
             for line in piece.text.split("\n"):
                 if _asks_version(line, name):
                     yield from versions_in(line.partition("#")[2][:200])[:1]
+            if _asks_version(piece.text, name):
+                yield from _version_lines(pieces[index + 1 : index + 3])
         if piece.kind == "shell" and _asks_version(piece.text, name):
-            yield from versions_in(_without_git_describe(following.text[:100]))[:1]
+            for following in pieces[index + 1 : index + 2]:
+                yield from versions_in(_without_git_describe(following.text[:100]))[:1]
+
+
+def _version_lines(pieces: Sequence[Piece]) -> Iterator[str]:
+    for piece in pieces:
+        first = piece.text.partition("\n")[0]
+        if piece.kind == "output" and re.fullmatch(r"(?:[A-Za-z ]{0,30}:? )?\d+\.\d+\.\d\S*", first):
+            yield from versions_in(first)
 
 
 def _asks_version(source: str, name: re.Pattern[str]) -> bool:
@@ -208,7 +219,9 @@ def unnamed_answer(field: Field) -> list[str]:
 
 def _unnamed(fields: Sequence[Field], name: re.Pattern[str], vocabulary: Vocabulary) -> Iterator[str]:
     for field in fields:
-        if (_GENERIC_LABEL.fullmatch(field.label) and (field.is_heading or len(field.value) < 20)) or ("version" in field.label and name.search(field.label.replace("/", " "))):
+        if (_GENERIC_LABEL.fullmatch(field.label) and (field.is_heading or len(field.value) < 20)) or (
+            "version" in field.label and name.search(field.label.replace("/", " "))
+        ):
             yield from unnamed_answer(field)[:1]
 
 
