@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
-from reprobot.investigate.causes import Blame, blame, on_one_python
+from reprobot.investigate.causes import Blame, blame, moved_dependencies, on_one_python
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.inquiry import Inquiry
 from reprobot.investigate.lab import each, together
@@ -21,7 +21,7 @@ from reprobot.verdict.model import Mark
 def reporters_dependency(inquiry: Inquiry, confirmed: Cell) -> tuple[bool, Blame | None]:
     """Whether the build fails only with the reporter's dependencies, and which of them is to blame."""
     plain = replace(confirmed.recipe, as_of=None, pins=())
-    if plain == confirmed.recipe or inquiry.cell(plain) is confirmed:
+    if plain == confirmed.recipe or not moved_dependencies(inquiry, inquiry.cell(plain), confirmed):
         return False, None
     note = "with the dependencies of its release date"
     if inquiry.check(plain, note) != "good" or inquiry.check(plain, note, confirm=True) != "good":

@@ -1,5 +1,6 @@
 """What else moved when the result did. A change of Python or of a dependency is not the package's doing."""
 
+import re
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -61,7 +62,7 @@ def on_one_python(inquiry: Inquiry, bad: Cell, good: Cell) -> tuple[Cell, Cell] 
 def blame(inquiry: Inquiry, older: Cell, newer: Cell) -> Blame | None:
     """The dependency, if any, whose move alone carries the result from one cell's to the other's."""
     for held, other in ((older, newer), (newer, older)):
-        moved = _moved(inquiry, held, other)
+        moved = moved_dependencies(inquiry, held, other)
         if not moved:
             return None
         start, mark = inquiry.mark(held), _swapped(inquiry, held, moved)
@@ -97,11 +98,13 @@ def _swapped(inquiry: Inquiry, held: Cell, swaps: list[Build], *, confirm: bool 
     return inquiry.check(swapped_recipe(held, swaps), note, confirm=confirm)
 
 
-def _moved(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]:
+def moved_dependencies(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]:
     """The other cell's versions of the dependencies that differ. Those that the runs mention come first."""
     own = {inquiry.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
     names = [name for name, version in other.packages.items() if held.packages.get(name, version) != version]
-    text = "".join([inquiry.criteria.source, *(printed(cell.runs[0], "") for cell in (held, other))]).lower()
+    text = "".join([inquiry.criteria.source, *(printed(run, "") for cell in (held, other) for run in cell.runs[:1])]).lower()
+    # Old Pythons always get setuptools, and it moves every few weeks. When it is at fault, the output says so.
+    own |= set() if re.search("setuptools|pkg_resources|distutils", text) else {"setuptools"}
     names.sort(key=lambda name: (-text.count(name.replace("-", "_")), name))
     return [Build(name, other.packages[name]) for name in names if name not in own]
 

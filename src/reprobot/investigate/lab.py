@@ -72,6 +72,8 @@ class Lab:
     def close(self) -> None:
         if self._sandbox:
             self._sandbox.close()
+        for environments in list(self._environments.values()):
+            environments.close()
 
 
 @contextmanager

@@ -1,0 +1,61 @@
+import pytest
+from msgspec.structs import replace
+
+from reprobot.investigate.changes import news
+from reprobot.render.comment import render_notice
+from tests.support.bugs import NIGHTLY, ends, nightlies, release, report
+
+
+@pytest.fixture
+def recheck(ask, monkeypatch):
+    monkeypatch.setattr("reprobot.catalog.pages.FRESH_SECONDS", 0)
+    return lambda previous, **more: ask(report("1.0"), mode="recheck", previous=previous, **more)
+
+
+def test_with_no_new_build_there_is_no_news(index, ask, recheck):
+    release(index, "bb")
+    previous = ask(report("1.0"))
+    assert recheck(previous) == previous
+
+
+@pytest.mark.parametrize("letter", "b-")
+def test_a_release_that_does_not_pass_only_updates_the_table(index, ask, recheck, letter):
+    release(index, "bb")
+    previous = ask(report("1.0"))
+    release(index, letter, first=2)
+    current = recheck(previous)
+    assert (news(previous, current), current.latest, current.first_fixed) == ("new-release", "1.2", None)
+
+
+def test_a_fix_is_located_and_so_is_the_bugs_return(index, ask, recheck):
+    release(index, "bb")
+    previous = ask(report("1.0"))
+    release(index, "bggg", first=2)
+    fixed = recheck(previous)
+    assert (news(previous, fixed), ends(fixed), fixed.is_fixed_in_latest) == ("changed", (None, None, "1.3"), True)
+    assert render_notice(previous, fixed).startswith("**Fixed in 1.3.**")
+    release(index, "gb", first=6)
+    back = recheck(fixed)
+    assert (news(fixed, back), back.is_fixed_in_latest) == ("changed", False)
+    assert render_notice(fixed, back).startswith("**Back again in 1.7.**")
+
+
+def test_nothing_is_called_fixed_if_the_old_release_no_longer_fails(index, ask, recheck):
+    release(index, "b")
+    previous = ask(report("1.0"))
+    release(index, "g", first=1)
+    harmless = ask(report("1.0", script="import demo\nprint(demo.__name__)"), versions="1.0").program
+    drifted = replace(previous, program=harmless)
+    assert recheck(drifted) == drifted
+
+
+def test_a_nightly_is_news_only_when_its_result_turns(index, ask, recheck):
+    release(index, "b")
+    nightlies(index, "b", 5)
+    previous = ask(report("1.0"), profile=NIGHTLY)
+    nightlies(index, "b", 6)
+    assert news(previous, recheck(previous, profile=NIGHTLY)) == "nothing"
+    nightlies(index, "g", 7)
+    current = recheck(previous, profile=NIGHTLY)
+    assert news(previous, current) == "changed"
+    assert render_notice(previous, current).startswith("**The nightly 1.9.dev20230108 no longer shows this bug.**")

@@ -1,0 +1,169 @@
+import pytest
+
+from reprobot.catalog.local import local_build
+from reprobot.errors import UnknownPackageError, UnknownVersionError
+from reprobot.investigate import inquiry
+from reprobot.render.headline import headline
+from tests.support.bugs import BAD, GOOD, SOURCES, day, ends, outcomes, release, report
+from tests.support.index import wheel_files, zipped
+
+
+def test_a_regression_and_its_fix_are_found_and_both_sides_repeated(index, ask):
+    release(index, "ggbbbbggg")
+    findings = ask(report("1.3"))
+    assert ends(findings) == ("1.1", "1.2", "1.6")
+    assert headline(findings) == (
+        "Reproduced on 1.3. Regression from 1.1, introduced in 1.2. Fixed in 1.6. The latest release passes."
+    )
+    assert all(findings.row(version).runs > 1 for version in ("1.1", "1.2", "1.5", "1.6"))
+    assert findings.matched == "the exception's class, message and the failing line"
+
+
+def test_a_missing_feature_is_not_a_good_release(index, ask):
+    release(index, "--bbb")
+    findings = ask(report("1.3"))
+    assert ends(findings) == (None, "1.2", None)
+    assert (
+        headline(findings) == "Reproduced on 1.3. There since the feature arrived in 1.2. Still in the latest release."
+    )
+
+
+def test_releases_that_hide_the_boundary_make_it_a_range(index, ask):
+    release(index, "b-")
+    index.add("demo", "1.2", day(20), GOOD, requires=["nowhere"])
+    release(index, "g", first=3)
+    findings = ask(report("1.0"))
+    assert outcomes(findings) == {"1.0": "reproduces", "1.1": "other-failure", "1.2": "untestable", "1.3": "passes"}
+    assert "nowhere" in findings.row("1.2").detail
+    assert "Fixed somewhere after 1.0, up to 1.3." in headline(findings)
+
+
+def test_a_version_that_is_gone_falls_to_the_next_release(index, ask):
+    release(index, "gbg")
+    findings = ask(report("1.1.dev20230105"))
+    assert findings.reported == "1.1"
+    assert findings.notes[0] == "The reported version, 1.1.dev20230105, is not on the index, so 1.1 stands in for it."
+
+
+def test_a_bug_that_does_not_show_is_never_called_fixed(index, ask):
+    release(index, "ggg")
+    findings = ask(report("1.1", more="OS: Windows 11\n\nGPU: RTX 3060"))
+    assert (findings.status, ends(findings), findings.needs_gpu) == ("not-reproduced", (None, None, None), True)
+    assert headline(findings).startswith("Not reproduced on 1.1 or on 2 other builds. The reporter is on Windows")
+
+
+def test_a_mistaken_version_is_put_right_by_its_neighbours(index, ask):
+    release(index, "ggbg")
+    findings = ask(report("1.1"))
+    assert ends(findings) == ("1.1", "1.2", "1.3")
+    assert headline(findings).startswith("Reproduced on 1.2, though 1.1 passes.")
+
+
+def test_the_candidate_that_shows_the_symptom_is_kept(index, ask):
+    release(index, "gb")
+    other = "A second try:\n\n```python\nimport demo\n\nprint(demo.total([1, 2]))\n```"
+    findings = ask(
+        report(
+            "1.1",
+            "ValueError: the running total overflowed its buffer",
+            "import demo\n\nprint(len([demo]))",
+            more=other,
+        )
+    )
+    assert findings.status == "reproduced"
+    assert "demo.total" in findings.program.steps[-1].code
+
+
+def test_a_crash_that_became_an_exception_is_called_just_that(index, ask):
+    release(index, "cb", sources={**SOURCES, "c": "import ctypes\ndef total(values):\n    ctypes.string_at(0)"})
+    findings = ask(report("1.0", "Segmentation fault (core dumped)"))
+    assert outcomes(findings) == {"1.0": "reproduces", "1.1": "other-failure"}
+    assert "The crash became a clean exception in 1.1." in headline(findings)
+    assert not findings.is_fixed_in_latest
+
+
+def test_a_hang_costs_the_whole_timeout_only_once(index, ask):
+    release(index, "hhg", sources={**SOURCES, "h": "import time\ndef total(values):\n    time.sleep(999)"})
+    findings = ask(report("1.0", "^C\nKeyboardInterrupt", more="It hangs for ever."), timeout=9)
+    assert ends(findings) == (None, None, "1.2")
+    waited = [int(findings.row(version).detail.split()[-2]) for version in ("1.0", "1.1")]
+    assert waited[1] < waited[0]
+
+
+def test_a_flaky_bug_gets_its_rate_and_more_repeats(index, ask):
+    coin = f"import random\n{GOOD}if random.random() < 0.5:\n" + "".join(f"    {line}\n" for line in BAD.splitlines())
+    release(index, "gf", sources={**SOURCES, "f": coin})
+    findings = ask(report("1.1"), repeat=16)
+    row = findings.row("1.1")
+    assert (row.outcome, ends(findings)) == ("flaky", ("1.0", "1.1", None))
+    assert f"in {row.hits} of {row.runs} runs" in headline(findings)
+
+
+WRONG = {**SOURCES, "w": "def total(values):\n    return 12"}
+SESSION = ">>> import demo\n>>> demo.total([1, 2])\n12"
+
+
+@pytest.mark.parametrize(("more", "words"), [("I expected `3`.", "Fixed in 1.1."), ("", "The output changed in 1.1.")])
+def test_wrong_output_is_fixed_only_if_the_report_says_what_is_right(index, ask, more, words):
+    release(index, "wg", sources=WRONG)
+    findings = ask(f"# Wrong total\n\n```python\n{SESSION}\n```\n\n{more}\n\ndemo version: 1.0")
+    assert ends(findings) == (None, None, "1.1")
+    assert words in headline(findings)
+
+
+def test_with_nothing_to_judge_by_changes_of_output_are_bisected(index, ask):
+    release(index, "wwwgg", sources=WRONG)
+    findings = ask("# Look at this\n\n```python\nimport demo\nprint(demo.total([1, 2]))\n```\n\ndemo version: 1.0")
+    assert (findings.status, ends(findings)) == ("unjudged", (None, None, None))
+    assert set(outcomes(findings).values()) == {"unjudged"}
+    assert headline(findings).endswith("The output changed in 1.3.")
+
+
+def test_exactly_the_listed_versions_run(index, ask):
+    release(index, "-gbbg")
+    findings = ask(report("1.2"), versions="1.4,1.0,1.2..1.3")
+    assert outcomes(findings) == {"1.0": "other-failure", "1.2": "reproduces", "1.3": "reproduces", "1.4": "passes"}
+    assert ends(findings) == (None, None, None)
+
+
+def test_further_pythons_and_a_missing_gpu_are_further_rows(index, ask, any_sandbox):
+    release(index, "b", requires_python=">=3.11")
+    findings = ask(report("1.0"), versions="1.0", pythons=("3.11", "3.10"), gpu=not any_sandbox.has_gpu())
+    cells = {(row.python, row.device): row.outcome for row in findings.results}
+    assert cells.pop(("3.11", "cpu")) == "reproduces"
+    assert ("3.10", "cpu") in cells
+    assert set(cells.values()) == {"untestable"}
+
+
+def test_a_local_wheel_is_one_more_row(index, ask, tmp_path):
+    release(index, "b")
+    wheel = tmp_path / "demo-1.1.dev0-py3-none-any.whl"
+    wheel.write_bytes(zipped(wheel_files("demo", "1.1.dev0", GOOD)))
+    findings = ask(report("1.0"), local=[local_build(wheel)])
+    assert [(row.kind, row.outcome) for row in findings.results] == [("release", "reproduces"), ("local", "passes")]
+    assert not findings.is_fixed_in_latest
+
+
+def test_a_spent_budget_says_what_is_left_and_claims_nothing(index, ask, monkeypatch):
+    release(index, "gbbbbbbbg")
+    monkeypatch.setattr(inquiry.Inquiry, "is_out_of_time", property(lambda self: len(self.table) >= 2))
+    findings = ask(report("1.3"))
+    assert ends(findings) == (None, None, None)
+    assert "The time budget of 30 minutes ran out. Not searched: 1.0 to 1.2." in findings.notes
+
+
+def test_a_script_that_needs_the_network_is_not_judged(index, ask, dead_port):
+    release(index, "b")
+    script = f"import demo, requests_like\nrequests_like.get({dead_port})"
+    source = "def get(port):\n    import urllib.request\n    urllib.request.urlopen(f'http://127.0.0.1:{port}')"
+    index.add("requests-like", "1.0", day(0), source)
+    findings = ask(report("1.0", script=script))
+    assert (findings.status, findings.row("1.0").detail) == ("not-runnable", "needs the network")
+
+
+def test_an_unknown_package_or_version_is_an_error(index, ask):
+    with pytest.raises(UnknownPackageError):
+        ask(report("1.0"))
+    release(index, "gb")
+    with pytest.raises(UnknownVersionError, match=r"no version 1\.0\.5 on the index; the nearest is 1\.1"):
+        ask(report("1.0"), versions="1.0.5")
