@@ -1,5 +1,7 @@
 """`nox` runs lint, types and tests. `nox --list` shows the longer checks."""
 
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
@@ -49,16 +51,20 @@ def slow(session: nox.Session) -> None:
 
 @nox.session
 def cases(session: nox.Session) -> None:
-    """Holds whole investigations against measured answers: nox -s cases -- FOLDER."""
+    """Scores whole investigations against measured answers: nox -s cases -- FOLDER, with `score` beside FOLDER."""
+    if not session.posargs:
+        session.error("Name the folder of cases.")
     install(session, "requirements.txt")
-    session.run("python", "benchmarks/cases.py", *session.posargs)
+    folder = Path(session.invoked_from, session.posargs[0]).resolve()
+    truths = sorted(folder.glob("*/truth.json"))
+    session.run("python", str(folder.parent / "score"), "cases", *(str(truth.parent) for truth in truths))
 
 
 @nox.session
 def corpus(session: nox.Session) -> None:
     """Runs labelled reports on their reported releases and counts the outcomes: nox -s corpus -- FOLDER."""
     install(session, "requirements.txt")
-    session.run("python", "benchmarks/corpus.py", *session.posargs)
+    session.run("python", "-m", "benchmarks.corpus", *session.posargs)
 
 
 @nox.session
