@@ -2,33 +2,22 @@
 
 import ast
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from reprobot.report.commands import Command, paths_read, paths_written
+from reprobot.report.context import Context
 from reprobot.report.display import show_values
 from reprobot.report.imports import missing_imports, prepend
-from reprobot.report.known import STANDARD_MODULES
+from reprobot.report.known import STANDARD_MODULES, WELL_KNOWN
 from reprobot.report.model import Obstacle, Program, Step, Symptom
 from reprobot.report.obstacles import has_tests, never_called, placeholders
 from reprobot.report.paths import Paths, paths_of, safe_path, unwritten
-from reprobot.report.requirements import is_reporters_own, needed_modules, requirements_of
+from reprobot.report.requirements import is_reporters_own, name_of, needed_modules, requirements_of
 from reprobot.report.snippets import Snippet
 from reprobot.report.syntax import imported_modules, parse, syntax_error_line
-from reprobot.report.vocabulary import Vocabulary
-
-
-class Context(Struct, frozen=True):
-    """What the rest of the report says."""
-
-    vocabulary: Vocabulary
-    symptom: Symptom | None = None
-    imports: Mapping[str, str] = {}
-    asked: tuple[str, ...] = ()
-    files: Mapping[str, str] = {}
-    prose: str = ""
-    shows_values: bool = True
+from reprobot.report.vocabulary import Vocabulary, distribution_of
 
 
 class Script(Struct, frozen=True):
@@ -143,7 +132,7 @@ def assemble(plan: Plan, context: Context) -> Program:
     }
     vocabulary = context.vocabulary
     modules = {module for module in draft.modules if module.partition(".")[0] not in local}
-    absent = sorted(module for module in modules if is_reporters_own(module) and not vocabulary.owns(module))
+    absent = sorted(module for module in modules if _is_absent(module, context))
     if absent:
         draft.obstacles.append(Obstacle("missing-file", tuple(f"{module.replace('.', '/')}.py" for module in absent)))
     code = "\n".join(step.code for step in draft.steps)
@@ -154,6 +143,14 @@ def assemble(plan: Plan, context: Context) -> Program:
         repairs=tuple(dict.fromkeys(draft.repairs)),
         obstacles=merge_obstacles(draft.obstacles),
     )
+
+
+def _is_absent(module: str, context: Context) -> bool:
+    """Whether it is a file of the reporter's that the report does not include."""
+    if context.vocabulary.owns(module) or distribution_of(module) in {*WELL_KNOWN, *map(name_of, context.asked)}:
+        return False
+    is_spoken_of = re.search(rf"(?<![\w/\\.]){re.escape(module)}\.py\b", context.prose)
+    return is_reporters_own(module) or bool(is_spoken_of)
 
 
 def _shadows(path: str, vocabulary: Vocabulary) -> bool:

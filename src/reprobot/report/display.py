@@ -8,7 +8,7 @@ from reprobot.report.piece import Entry
 from reprobot.report.syntax import dotted
 
 _FOR_EFFECT = re.compile(
-    r"p?print\w*|display|show|summary|info|fit|compile|build|add\w*|append|extend|update|save\w*|dump|write\w*|close"
+    r"p?print\w*|display|show|summary|info|fit(?:_generator)?|compile|build|add\w*|append|extend|update|save\w*|dump|write\w*|close"
     r"|\w*seed|set_\w+|enable_\w+|disable_\w+|assert\w*|plot|scatter|imshow|legend|figure|title|[xy]label|main|exit"
     r"|start|join|backward|train|init_\w+|show_versions|\w*warnings|simplefilter|help"
 )
@@ -25,6 +25,7 @@ def show_values(code: str, tree: ast.Module, entries: Sequence[Entry]) -> str:
     hook = b'__import__("sys").displayhook(' if re.search(r"\bsys *[=,]", code) else b"sys.displayhook("
     # Columns count bytes.
     edited = [line.encode() for line in lines]
+    procedures = {node.name for node in tree.body if isinstance(node, ast.FunctionDef) and not _returns(node)}
     last_on_line = {node.lineno: node for node in tree.body}
     for node in reversed(last_on_line.values()):
         if not isinstance(node, ast.Expr) or isinstance(node.value, ast.Constant | ast.Await | ast.Yield):
@@ -32,7 +33,7 @@ def show_values(code: str, tree: ast.Module, entries: Sequence[Entry]) -> str:
         first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
         name = dotted(node.value.func).rpartition(".")[2] if isinstance(node.value, ast.Call) else ""
         typed = _first_line(lines[first])
-        if name == "print" or edited[last][node.end_col_offset :].startswith(b";"):
+        if name == "print" or name in procedures or edited[last][node.end_col_offset :].startswith(b";"):
             continue
         if typed in answered:
             wanted = True
@@ -47,6 +48,10 @@ def show_values(code: str, tree: ast.Module, entries: Sequence[Entry]) -> str:
             edited[last] = edited[last][: node.end_col_offset] + closing + edited[last][node.end_col_offset :]
             edited[first] = edited[first][: node.col_offset] + hook + opening + edited[first][node.col_offset :]
     return b"\n".join(edited).decode()
+
+
+def _returns(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
 
 
 def _first_line(source: str) -> str:

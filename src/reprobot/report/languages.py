@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from reprobot.report.piece import Piece
+
 TAGS = {
     "C++": ("c++", "cpp", "cc", "cxx", "cuda"),
     "C": ("c",),
@@ -33,6 +35,7 @@ _SIGNS = {
     "R": r"library\(\w+\)$|[\w.]+ <- \w",
     "compiler IR": r"HloModule |func\.func @",
 }
+_PROGRAM_OR_TRACE = re.compile(r"\bmain ?[({]|^[ \t]*+at \S", re.MULTILINE)
 _LANGUAGES = list(_SIGNS)
 _SIGN = re.compile(r"\s*+(?:" + "|".join(f"({pattern})" for pattern in _SIGNS.values()) + ")")
 
@@ -47,4 +50,15 @@ def language_of(lines: Iterable[str]) -> str | None:
     for group, count in signs.most_common(1):
         if group and count > 1:
             return _LANGUAGES[group - 1]
+    return None
+
+
+def foreign_language(pieces: Iterable[Piece]) -> str | None:
+    """The language of the reporter's program, if not Python. Quoted library source says nothing about that."""
+    for piece in pieces:
+        if piece.kind not in ("foreign", "prose", "output"):
+            continue
+        is_program = piece.role == "reproduce" or _PROGRAM_OR_TRACE.search(piece.text)
+        if is_program and (language := language_of_tag(piece.tag) or language_of(piece.text.split("\n"))):
+            return language
     return None

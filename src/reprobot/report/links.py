@@ -44,6 +44,12 @@ def _leads_to_code(url: str, block: Block, vocabulary: Vocabulary) -> bool:
     return bool(_NOTEBOOK_HOST.match(url) or _GIST.match(url) or _ATTACHMENT.match(url))
 
 
+def file_name(url: str) -> str:
+    """The name of the Python file that the link leads to, if it tells."""
+    name = re.split(r"[?#]", url)[0].rpartition("/")[2].removesuffix(".txt")
+    return name if re.fullmatch(r"[\w-]+\.py", name) else ""
+
+
 def linked_blocks(text: str, name: str = "") -> Iterator[Block]:
     """A fetched script, notebook, or gist as the REST API gives it."""
     data = _json(text)

@@ -83,7 +83,7 @@ def unwritten(read: Iterable[str], written: Iterable[str]) -> Iterator[str]:
         stem = _stem(path)
         parts = stem.split("/")
         is_made = stem in folders or any("/".join(parts[:depth]) in made for depth in range(1, len(parts) + 1))
-        if not is_made and stem != ".":
+        if not is_made and stem.strip("./"):
             yield path
 
 

@@ -24,6 +24,7 @@ _NAME_COMMENT = re.compile(
     rf"(?:#+|//|\.\.) *[-= ]*(?:(?:in|file(?:name)?:?|contents? of|save as) )?`?({FILE_NAME})`?[-=: ]*"
 )
 _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
+_TYPED = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
 _BEFORE_OUTPUT = re.compile(
     r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got)(?: this)?)\W*$",
@@ -42,6 +43,8 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
         has_code = has_code or any(piece.kind == "python" for piece in found)
         for piece in found:
             caption = _caption(pieces[-1], block) if pieces else block.heading
+            if piece.kind == "output" and piece.entries:
+                caption = pieces[-1].caption
             piece = replace(
                 piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
             )
@@ -103,6 +106,7 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
 
 def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
     lines = block.lines if block.fenced else [_unquoted(line) for line in block.lines]
+    lines = _answers_as_comments(lines)
     is_script = block.fenced and any(map(_IMPORT.match, lines)) and parse("\n".join(lines))
     start = index = 0
     while index < len(lines) and not is_script:
@@ -119,6 +123,14 @@ def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
         yield from found
         start = index
     yield from _plain(lines[start:], block)
+
+
+def _answers_as_comments(lines: Sequence[str]) -> Sequence[str]:
+    """Some reporters put `>>>` before the result, not before the code."""
+    prompted = [line[found.end() :] for line in lines if (found := PROMPT.match(line))]
+    if not prompted or PROMPT.match(next(filter(None, lines))) or any(map(_TYPED.search, prompted)):
+        return lines
+    return [PROMPT.sub("# prints ", line, count=1) if PROMPT.match(line) else line for line in lines]
 
 
 def _end_of_session(lines: Sequence[str], start: int, vocabulary: Vocabulary, *, fenced: bool) -> int:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reprobot.report.assemble import Context, Plan, Script, assemble
+from reprobot.report.assemble import Plan, Script, assemble
 from reprobot.report.commands import Command, commands_of
+from reprobot.report.context import Context
 from reprobot.report.exceptions import Raised
 from reprobot.report.model import Program
 from reprobot.report.obstacles import does_something, is_library_source
@@ -15,19 +16,12 @@ from reprobot.report.piece import Piece
 from reprobot.report.plans import plan_for_commands, plan_for_snippet
 from reprobot.report.snippets import Snippet, make_snippet
 from reprobot.report.syntax import imported_modules, parse
+from reprobot.report.tone import tone_of_code
 
 MAX_PROGRAMS = 4
 
 _MAX_PIECES = 24
-_FAILS = re.compile(
-    r"fail|error|crash|raise|throw|wrong|incorrect|broken|\bbug\b|reproduc|\brepro\b|hang|segfault|(?:n't|not|no longer) work",
-    re.IGNORECASE,
-)
-_WORKS = re.compile(
-    r"(?<!n't )(?<!not )(?<!longer )(?<!would )(?<!should )\bwork(?:s|ed|ing)\b(?! with (?:a|the)\b)|\bwill work|\bis fine|\bsucceed"
-    r"|\bno (?:error|problem|issue)|(?:n't|not) (?:fail|crash|raise|happen|occur)|\bcorrectly\b|\bas expected",
-    re.IGNORECASE,
-)
+_WEIGHT_OF_TONE = {1: 1, 0: 0, -1: -4}
 _NOT_THE_BUG = re.compile(
     r"work.?around|\b(?:a|the|this|my|possible|quick|simple|to|can|could|would) fix|\bfix(?:es|ed)? (?:it|this|by|is)"
     r"|\bsolved?\b|solution|\bpropos|\bsuggest|\bpatch\b|\bsource code of|implement(?:ed|ation) (?:as|is|of)|could be (?:re|ch)"
@@ -58,10 +52,10 @@ def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: 
         if _could_show_the_bug(program, used, pieces, context):
             indexes = (*(snippet.index for snippet in used if snippet.index != index), index)
             has_imports = any(snippet.modules for snippet in used) or pieces[index].kind == "shell"
-            score = _score(indexes, plan, pieces, raised) + 2 * has_imports
+            score = _score(indexes, pieces, raised, context) + 2 * has_imports
             score -= 6 * bool(program.obstacles and not used)
             candidates.append(Candidate(program, score, indexes, has_imports))
-    return _ranked(candidates, pieces)
+    return _ranked(candidates, pieces, context)
 
 
 def _is_quoted(snippet: Snippet) -> bool:
@@ -154,41 +148,34 @@ def _reaches_package(program: Program, context: Context, *, is_in_place: bool) -
     )
 
 
-def _score(indexes: Sequence[int], plan: Plan, pieces: Sequence[Piece], raised: Sequence[Raised]) -> float:
-    index = indexes[-1]
-    piece = pieces[index]
-    score = 3.0 * any(pieces[each].role == "reproduce" for each in indexes) + 0.5 * piece.fenced
-    if piece.kind == "shell":
+def _score(indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> float:
+    score = 3.0 * any(pieces[index].role == "reproduce" for index in indexes)
+    *earlier, last = indexes
+    if pieces[last].kind == "shell":
         # A command adds to the script that it runs.
-        score += 0.25 + max(
-            (_score([each], plan, pieces, raised) - 3 * (pieces[each].role == "reproduce") for each in indexes[:-1]),
-            default=0,
-        )
-    if raised and any(line in piece.text for line in raised[0].lines):
-        score += 3
-    if any(
-        each.index == index + 1 or (each.index == index + 2 and pieces[index + 1].kind == "prose")
-        for each in raised[:1]
-    ):
-        score += 2
-    if piece.role == "expected":
-        score -= 3
-    return score + _tone(piece)
+        score += 0.25 + max((_evidence(index, pieces, raised, context) for index in earlier), default=0)
+    return score + _evidence(last, pieces, raised, context)
 
 
-def _tone(piece: Piece) -> float:
-    """Whether the words that lead into the piece call it failing or working. The last word counts."""
+def _evidence(index: int, pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> float:
+    """How strongly the report ties this piece to the failure."""
+    piece = pieces[index]
+    score = 0.5 * piece.fenced - 3 * (piece.role == "expected") + _WEIGHT_OF_TONE[_tone(piece, context)]
+    for first in raised[:1]:
+        score += 3 * any(line in piece.text for line in first.lines)
+        is_next = first.index == index + 1 or (first.index == index + 2 and pieces[index + 1].kind == "prose")
+        score += 2 * (is_next or first.index == index)
+    return score
+
+
+def _tone(piece: Piece, context: Context) -> int:
     first = piece.text.lstrip().partition("\n")[0]
-    words = piece.caption + (first if first.startswith("#") and piece.text.count("#") == 1 else "")
-    fails = [found.end() for found in _FAILS.finditer(words)]
-    works = [found.end() for found in _WORKS.finditer(words)]
-    if works and works[-1] >= max(fails, default=0):
-        return -4
-    return 1 if fails else 0
+    only_comment = first[:200] if first.startswith("#") and piece.text.count("#") == 1 else ""
+    return tone_of_code(f"{piece.caption} {only_comment}", context.versions)
 
 
-def _ranked(candidates: Sequence[Candidate], pieces: Sequence[Piece]) -> list[Candidate]:
-    scored = [each._replace(score=_score_as_continuation(each, candidates, pieces)) for each in candidates]
+def _ranked(candidates: Sequence[Candidate], pieces: Sequence[Piece], context: Context) -> list[Candidate]:
+    scored = [each._replace(score=_score_as_continuation(each, candidates, pieces, context)) for each in candidates]
     scored.sort(key=lambda each: (-each.score, each.indexes[-1]))
     if not scored:
         return []
@@ -207,11 +194,13 @@ def _stands_in_for(candidate: Candidate, best: Candidate) -> bool:
     return candidate.has_imports and candidate.score >= 2 and not set(candidate.indexes) < set(best.indexes)
 
 
-def _score_as_continuation(candidate: Candidate, candidates: Sequence[Candidate], pieces: Sequence[Piece]) -> float:
+def _score_as_continuation(
+    candidate: Candidate, candidates: Sequence[Candidate], pieces: Sequence[Piece], context: Context
+) -> float:
     """A program that goes on from another, with no result shown in between, is the more complete telling."""
     index = candidate.indexes[-1]
     score = candidate.score
-    if _tone(pieces[index]) < 0 or pieces[index].role == "expected":
+    if _tone(pieces[index], context) < 0 or pieces[index].role == "expected":
         return score
     for other in candidates:
         end = other.indexes[-1]

@@ -12,12 +12,15 @@ from reprobot.report.syntax import indentation, parse
 _IMPORT = re.compile(r"import [\w.]+|from [\w.]+ import ")
 _OUTPUT_LABEL = re.compile(r"\W*(?:\w+ ){0,3}(?:outputs?|results?|prints|gives|out(?:\[\d+\])?)\W*", re.IGNORECASE)
 _BOUND = re.compile(r"\b(?:as|import|def|class|for) (\w+)|\b(\w++)(?=(?:, ?\w+){0,9} ?=(?!=))")
+_PYTEST_MARK = re.compile(r"\s*+E {3,}+\w")
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b")
 
 
 def split_code_from_text(lines: Sequence[str], *, fenced: bool) -> Iterator[Piece]:
     """Pieces of Python, and the text between them as output. A fence's scattered code comes as one piece."""
     banner = next((index for index, line in enumerate(lines) if PYTEST_BANNER.match(line)), len(lines))
+    if fenced and banner == len(lines) and any(map(_PYTEST_MARK.match, lines)) and not any(map(_IMPORT.match, lines)):
+        banner = 0
     statements = list(split_statements(lines[:banner]))
     if fenced and any(_IMPORT.match(line) for line in lines) and parse("\n".join(lines)):
         statements = [

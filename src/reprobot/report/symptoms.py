@@ -1,26 +1,30 @@
 """Decides what the report says goes wrong, apart from wrong output."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from reprobot.report.exceptions import Raised
-from reprobot.report.lines import LOG, PYTHON_WARNING, log_level
+from reprobot.report.lines import LOG, log_level
+from reprobot.report.logs import find_warning
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece
+from reprobot.report.tone import says
 from reprobot.report.vocabulary import Vocabulary
 
 _SIGNALS = {
-    "SIGSEGV": r"seg(?:mentation)?[ -]?(?:fault|violation)|sigsegv|\bsegv\b|access violation|exit code (?:139|-11)\b|0xc0000005",
-    "SIGFPE": r"floating[ -]point exception|sigfpe|\bfpe\b|exit code 136",
+    "SIGSEGV": r"seg(?:mentation)?[ -]?(?:fault|violation)|sigsegv|\bsegv\b|access violation|0xc0000005"
+    r"|(?:exit|return) (?:code|status):? (?:139|-11)\b",
+    "SIGFPE": r"floating[ -]point exception|sigfpe|\bfpe\b|exit (?:code|status):? 136",
     "SIGILL": r"illegal (?:hardware )?instruction|sigill",
     "SIGBUS": r"\bbus error|sigbus",
-    "SIGABRT": r"^\W*abort(?:ed)?\b(?!:)|aborted \(core|\baborts\b|: aborted$|sigabrt|abort trap|check[ -]?fail|terminate called"
-    r"|double free|exit code 134",
+    "SIGABRT": r"^\W*+abort(?:ed)?\b(?![:!])|aborted +\(core|: aborted$|sigabrt|abort trap|zsh: abort|check[ -]?fail"
+    r"|terminate called|double free|exit (?:code|status):? 134",
 }
 _SIGNAL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SIGNALS.items()), re.IGNORECASE)
 _DIES = re.compile(
-    r"core dump|fatal python error|kernel (?:die|restart|crash)|restarting kernel|^kill(?:ed)?$|heap.buffer.overflow",
+    r"core dump|fatal python error|(?:kernel|interpreter|process|python) (?:just )?(?:die[sd]|restart|abort)"
+    r"|(?:kernel|interpreter) crash|restarting kernel|^kill(?:ed)?$|heap.buffer.overflow",
     re.IGNORECASE,
 )
 _FATAL_LINE = re.compile(
@@ -28,22 +32,23 @@ _FATAL_LINE = re.compile(
 )
 _CRASHES = re.compile(r"\bcrash(?:es|ed|ing)?\b|\babort(?:s|ed)?\b", re.IGNORECASE)
 _HANGS = re.compile(
-    r"\bhang(?:s|ing)?\b|\bhung\b|dead-?lock|(?:infinite|endless) loop|\bfreezes\b|(?:gets?|is|'s) stuck|(?:runs?|spins?|loops?|blocks?) "
-    r"(?:forever|indefinitely)|never (?:returns|finishes|ends|terminates|completes|comes back)|(?:n't|not) terminate",
+    r"\bhang(?:s|ing)?\b(?! indent)|\bhung\b|dead-?lock|(?:infinite|endless) loop|\bfreezes\b(?! the)"
+    r"|(?:gets?|is|'s) stuck(?! at| compared| in a local)"
+    r"|(?:run|spin|loop|block|wait)(?:s|ing)? (?:forever|indefinitely|endlessly)"
+    r"|never (?:finishes|ends|terminates|completes|comes back|returns(?! \w))|(?:n't|not) terminate",
     re.IGNORECASE,
 )
 _ERRS = re.compile(
-    r"\b(?:raises?|raised|throws?|thrown|gives?|gets?|got|getting|causes?|results in|fails with|produces?) (?:\w+ ){0,2}(?:error|exception)"
-    r"|\berrors? out\b|(?:error|exception) (?:is|was) (?:raised|thrown)",
-    re.IGNORECASE,
-)
-_DENIED = re.compile(
-    r"(?:\bno|\bnot|n't|without|never|should|instead of|than|expect\w*|would|avoid\w*|prevent\w*)\b[^.,;]{0,30}$",
+    r"\b(?:raises?|raised|throws?|thrown|gives?|gets?|got|getting|causes?|results in|fails with|produces?) "
+    r"(?:(?!no )\w+ ){0,2}(?:error|exception)|\berrors? out\b|(?:error|exception) (?:is|was) (?:raised|thrown)",
     re.IGNORECASE,
 )
 _UNNAMED_ERROR = re.compile(r"\s*+(?:Error|ERROR|error)(?: message)?: ?(\S.{8,})")
-_ABOUT_LOGS = re.compile(r"warn|\blog(?:s|ged|ging)? (?:line|message|spam)|spam|deprecat|\bmessages?\b", re.IGNORECASE)
-_WORD = re.compile(r"[a-z]{3,}")
+_QUOTED_ERROR = re.compile(
+    r"\b(?:error|exception|message|fails with|dies with|complains)(?: saying| that| is| says)?:? "
+    r"(?:[\"\u201c]([^\"\u201d]{15,300})[\"\u201d]|`(?=\S+ \S+ \S)([^`]{15,300})`)",
+    re.IGNORECASE,
+)
 
 
 def exception_symptom(raised: Raised, code: str) -> Symptom:
@@ -56,119 +61,69 @@ def exception_symptom(raised: Raised, code: str) -> Symptom:
 def find_failure(
     title: str, pieces: Sequence[Piece], raised: Sequence[Raised], vocabulary: Vocabulary
 ) -> Symptom | None:
-    """The exception, crash, hang or warning that the report shows or plainly names."""
-    told = [piece for piece in pieces if piece.role not in ("expected", "fix", "environment") or piece.kind == "output"]
-    output = [line for piece in told if piece.kind == "output" for line in piece.text.split("\n")]
-    prose = [line for piece in told if piece.kind == "prose" for line in piece.text.split("\n")]
-    comments = [line.partition("#")[2] for piece in told if piece.kind == "python" for line in piece.text.split("\n")]
-    first = raised[0] if raised else None
-    shown_crash = _crash(
-        [line for line in output if _is_last_words(line)] + [line for line in prose if log_level(line) == "F"],
-        output + prose,
-    )
-    if shown_crash and (not first or first.certainty < 3 or _crash([title], [])):
-        return shown_crash
-    if first and first.certainty >= 2:
-        return exception_symptom(first, "")
-    if crash := _crash([title, *prose, *comments], output + prose):
-        if not first or _crash([title], []):
-            return crash
-    if _says(_HANGS, [title]):
+    """The exception, crash, hang or warning that the report shows or plainly names. What is shown comes first."""
+    told = [piece for piece in pieces if piece.role not in ("expected", "fix", "environment")]
+    output = _lines(piece for piece in pieces if piece.kind == "output" and piece.role not in ("expected", "fix"))
+    prose = _lines(piece for piece in told if piece.kind == "prose")
+    comments = [line.partition("#")[2].strip() for line in _lines(each for each in told if each.kind == "python")]
+    certainty = raised[0].certainty if raised else -1
+    exception = exception_symptom(raised[0], "") if raised else None
+    crash_in_title = _crash([title], output + prose)
+    last_words = [*filter(_may_be_last_words, output), *(line for line in prose if log_level(line) == "F")]
+    crash = _crash(last_words, output + prose)
+    if crash and (certainty < 3 or crash_in_title):
+        return crash
+    if certainty >= 2:
+        return exception
+    crash = _crash([title, *prose, *comments], output + prose)
+    if crash and (crash_in_title or not exception):
+        return crash
+    if says(_HANGS, [title]):
         return Symptom("hang")
-    warning = _warning(title, output, prose, vocabulary)
-    if first and not (warning and first.certainty == 0):
-        return exception_symptom(first, "")
-    if _says(_HANGS, prose + comments):
+    warning = find_warning(title, output, prose + comments * ("warn" in title.lower()), vocabulary)
+    if exception and (certainty > 0 or not warning):
+        return exception
+    if says(_HANGS, prose + comments):
         return Symptom("hang")
-    return warning or _unnamed_error(output) or _unnamed_error(prose, length=1) or _named_in_title(title)
+    return warning or _unnamed_error(output, length=8) or _unnamed_error(prose, length=1) or _named_in_title(title)
+
+
+def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
+    """An error that the report speaks of without showing it."""
+    prose = _lines(piece for piece in pieces if piece.kind == "prose" and piece.role in ("actual", "other"))
+    if quoted := says(_QUOTED_ERROR, prose):
+        return Symptom("exception", message=quoted[1] or quoted[2])
+    return Symptom("exception") if says(_ERRS, [title, *prose]) else None
+
+
+def _lines(pieces: Iterable[Piece]) -> list[str]:
+    return [line for piece in pieces for line in piece.text.split("\n")]
 
 
 def _named_in_title(title: str) -> Symptom | None:
-    if _says(_CRASHES, [title]):
-        return Symptom("crash")
-    return Symptom("exception") if _says(_ERRS, [title]) else None
+    return Symptom("crash") if says(_CRASHES, [title]) else None
 
 
-def find_vague_failure(pieces: Sequence[Piece]) -> Symptom | None:
-    """A failure that the report speaks of without showing it."""
-    prose = [
-        line
-        for piece in pieces
-        if piece.kind == "prose" and piece.role in ("actual", "other")
-        for line in piece.text.split("\n")
-    ]
-    return Symptom("exception") if _says(_ERRS, prose) else None
-
-
-def _says(pattern: re.Pattern[str], lines: Sequence[str]) -> re.Match[str] | None:
-    """The first match that is not denied or only wished for."""
-    for line in lines:
-        for found in pattern.finditer(line[:2000]):
-            if not _DENIED.search(
-                line[max(0, found.start() - 40) : found.end() if pattern is _ERRS else found.start()]
-            ):
-                return found
-    return None
-
-
-def _is_last_words(line: str) -> bool:
+def _may_be_last_words(line: str) -> bool:
     level = log_level(line)
     return level == "F" or (level is None and len(line) < 200 and not re.search(r"Error\b", line))
 
 
 def _crash(lines: Sequence[str], everything: Sequence[str]) -> Symptom | None:
-    named = _says(_SIGNAL, lines)
+    named = says(_SIGNAL, lines)
     is_fatal = any(log_level(line) == "F" for line in lines)
-    if not (named or is_fatal or _says(_DIES, lines)):
+    if not (named or is_fatal or says(_DIES, lines)):
         return None
-    fatal = next(
-        (
-            line
-            for line in everything
-            if log_level(line) == "F" or (_FATAL_LINE.search(line[:500]) and not log_level(line))
-        ),
-        "",
-    )
     signal = named.lastgroup if named else "SIGABRT" if is_fatal else None
-    return Symptom("crash", message=fatal.strip(), signal=signal)
+    return Symptom("crash", message=next(filter(_is_fatal_line, everything), "").strip(), signal=signal)
 
 
-def is_noise(line: str, vocabulary: Vocabulary) -> bool:
-    return any(noise in line for noise in vocabulary.reading.noise)
+def _is_fatal_line(line: str) -> bool:
+    level = log_level(line)
+    return level == "F" or (level is None and bool(_FATAL_LINE.search(line[:500])))
 
 
-def _warning(title: str, output: Sequence[str], prose: Sequence[str], vocabulary: Vocabulary) -> Symptom | None:
-    """The warning or log line that the report is about. One that merely turns up in its log is not."""
-    words = [line for line in prose if not LOG.match(line) and not PYTHON_WARNING.match(line)]
-    headline = title or next(iter(words), "")
-    headline_words = set(_WORD.findall(headline[:400].lower()))
-    is_about_logs = bool(_says(_ABOUT_LOGS, [headline]) or _says(re.compile(r"warning", re.IGNORECASE), words))
-    best: tuple[float, Symptom] | None = None
-    for line, symptom in _warnings([*output, *prose]):
-        shared = len(headline_words & set(_WORD.findall(line[:1000].lower())))
-        is_quoted = shared >= 4 and shared >= 0.6 * len(headline_words)
-        if is_quoted or (is_about_logs and not is_noise(line, vocabulary) and log_level(line) != "I"):
-            if best is None or shared > best[0]:
-                best = shared, symptom
-    if best:
-        return best[1]
-    named = _says(re.compile(r"\b([A-Z]\w+Warning)\b(?:: ([^`'\"]+))?"), [title, *words])
-    return (
-        Symptom("warning", named[1], (named[2] or "").strip())
-        if named and is_about_logs and "arning" in headline
-        else None
-    )
-
-
-def _warnings(lines: Sequence[str]) -> Iterator[tuple[str, Symptom]]:
-    for line in lines:
-        if "Warning: " in line and (found := PYTHON_WARNING.match(line)):
-            yield line, Symptom("warning", found["category"], found["message"].rstrip("`"))
-        elif log_level(line) in ("I", "W", "E"):
-            yield line, Symptom("warning", message=line.strip())
-
-
-def _unnamed_error(lines: Sequence[str], length: int = 8) -> Symptom | None:
+def _unnamed_error(lines: Sequence[str], length: int) -> Symptom | None:
     for index, line in enumerate(lines):
         if found := _UNNAMED_ERROR.match(line):
             rest = takewhile(lambda each: not LOG.match(each), lines[index + 1 : index + length])

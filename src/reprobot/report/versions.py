@@ -9,6 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 from reprobot.report.fields import Field, plain
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
+from reprobot.report.lines import is_sentence
 from reprobot.report.piece import Piece
 from reprobot.report.vocabulary import Vocabulary
 
@@ -29,7 +30,7 @@ _CLAUSE = re.compile(
 _WORKS = re.compile(
     r"\bwork(?:s|ed|ing)?\b|\bfine\b|\bok\b|\bquiet\b|\bpass(?:es|ed)\b|\bcorrect(?:ly)?\b|\bsucceed|\bused to\b|\bas expected|downgrad\w+ to"
     r"|(?:n't|not) (?:happen|occur|fail|crash|raise|present|affected|reproduc|an issue|the case)|\bno (?:error|issue|problem)"
-    r"|^(?:but )?not (?:for|in|on|with)\b|which is what|fixed in(?= +(?:\0|v?\d))|(?:last|known) good",
+    r"|^(?:but )?not (?:for|in|on|with)\b|which is what|disappear|goes away|and (?:under|earlier|older)\b|fixed in(?= +(?:\0|v?\d))|(?:last|known) good",
     re.IGNORECASE,
 )
 _FAILS = re.compile(
@@ -40,6 +41,7 @@ _LEFT_BEHIND = re.compile(
     re.IGNORECASE,
 )
 _INTRODUCED = re.compile(r"\b(?:version|release|in|on|with|since|using|to|from|under|of)\s$", re.IGNORECASE)
+_LISTED = re.compile(r"\W*+(?:version\W*+)?v?\d", re.IGNORECASE)
 _GENERIC_LABEL = re.compile(
     r"(?:(?:installed|package|library|affected|your|what|output of) )*versions?(?: info\w*| used)?\??"
 )
@@ -118,7 +120,7 @@ def _answers(fields: Sequence[Field], name: re.Pattern[str]) -> Iterator[str]:
     listed = [
         field.value
         for rest, field in rests
-        if not rest and not field.is_heading and re.match(r"\W*(?:version\W*)?v?\d", field.value, re.IGNORECASE)
+        if not rest and not field.is_heading and _LISTED.match(field.value) and not is_sentence(field.value)
     ]
     yield from asked if any(map(_TOKEN.search, (name.sub(" ", each) for each in asked))) else asked + listed
 

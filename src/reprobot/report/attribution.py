@@ -1,0 +1,48 @@
+"""Decides which symptom belongs to which program."""
+
+import re
+from collections.abc import Sequence
+
+from reprobot.report.context import Context
+from reprobot.report.exceptions import Raised
+from reprobot.report.model import Symptom
+from reprobot.report.outputs import find_wrong_output
+from reprobot.report.piece import Piece
+from reprobot.report.symptoms import exception_symptom, find_vague_failure
+
+_OWN_ASSERT = re.compile(
+    r"^[ \t]*+(?:assert\b|[\w.]*\b(?:testing|tm)\.assert_\w+\(|assert_\w+\(|self\.assert)"
+    r"(?!.*#.*(?:pass|ok\b|work|fine))",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+def symptom_of(
+    indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Raised], context: Context
+) -> Symptom | None:
+    """The symptom of the program made of those pieces or, with none, of the report."""
+    failure = context.symptom
+    code = "\n".join(pieces[index].text for index in indexes)
+    if failure is None:
+        return _milder_symptom(indexes, pieces, code, context)
+    if not indexes or failure.kind != "exception" or not failure.exception:
+        return failure
+    results = _results_of(indexes[-1], pieces)
+    own = next((each for each in raised if each.certainty >= 2 and each.index in results), raised[0])
+    return exception_symptom(own, code)
+
+
+def _results_of(index: int, pieces: Sequence[Piece]) -> range:
+    """The few pieces after a program, up to the next code."""
+    following = range(index + 1, min(index + 4, len(pieces)))
+    return range(index + 1, next((each for each in following if pieces[each].kind == "python"), following.stop))
+
+
+def _milder_symptom(indexes: Sequence[int], pieces: Sequence[Piece], code: str, context: Context) -> Symptom | None:
+    """For a report that shows no failure: wrong output, the reporter's own assertion, or an error only spoken of."""
+    wrong = find_wrong_output(pieces, indexes, context)
+    if wrong and wrong.actual:
+        return wrong
+    if _OWN_ASSERT.search(code):
+        return Symptom("exception", "AssertionError")
+    return wrong or find_vague_failure(context.title, pieces)

@@ -1,0 +1,26 @@
+"""What the rest of a report says, for reading one program in it."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from reprobot.report.model import Symptom
+from reprobot.report.versions import Versions
+from reprobot.report.vocabulary import Vocabulary
+
+
+class Context(Struct, frozen=True):
+    vocabulary: Vocabulary
+    symptom: Symptom | None = None
+    """The failure, where the report shows one."""
+    title: str = ""
+    versions: Versions = Versions()
+    imports: Mapping[str, str] = {}
+    """For each name that some snippet imports, the statement."""
+    asked: tuple[str, ...] = ()
+    """Requirements in `pip install` lines and script headers."""
+    files: Mapping[str, str] = {}
+    prose: str = ""
+    """All that is not code."""
+    shows_values: bool = True
+    """Whether the values of bare expressions matter."""

@@ -1,0 +1,53 @@
+"""Finds the warning or log line that a report is about. One that merely turns up in its log is not."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reprobot.report.lines import LOG, PYTHON_WARNING, log_level
+from reprobot.report.model import Symptom
+from reprobot.report.tone import says
+from reprobot.report.vocabulary import Vocabulary
+
+_ABOUT_LOGS = re.compile(r"warn|\blog(?:s|ged|ging)?\b(?!\()|spam|deprecat|\bmessages?\b|\bnois[ey]|stderr", re.I)
+_WARNS = re.compile(r"warn(?:ing|s)|\blog (?:line|message)", re.IGNORECASE)
+_CATEGORY = re.compile(r"\b([A-Z]\w{0,60}Warning)\b(?:: ([^`\"]+))?")
+_WORD = re.compile(r"[a-z]{3,}")
+
+
+def is_noise(line: str, vocabulary: Vocabulary) -> bool:
+    return any(noise in line for noise in vocabulary.reading.noise)
+
+
+def find_warning(title: str, output: Sequence[str], prose: Sequence[str], vocabulary: Vocabulary) -> Symptom | None:
+    words = [line for line in prose if not LOG.match(line) and not PYTHON_WARNING.match(line)]
+    headline = title or next(iter(words), "")
+    headline_words = _words(headline)
+    told_words = headline_words.union(*map(_words, words[:20]))
+    is_subject = bool(says(_ABOUT_LOGS, [headline]))
+    is_mentioned = is_subject or bool(says(_WARNS, words))
+    ranked = []
+    for line, symptom in _warnings([*output, *prose]):
+        own_words = _words(line)
+        shared = len(headline_words & own_words)
+        is_quoted = shared >= max(4, 0.6 * len(headline_words))
+        is_usual = is_noise(line, vocabulary) or log_level(line) == "I"
+        if is_quoted or (is_mentioned and not is_usual) or (is_subject and says(_WARNS, [headline])):
+            ranked.append(((is_quoted, not is_usual, shared, is_usual * len(told_words & own_words)), symptom))
+    if ranked:
+        return max(ranked, key=lambda each: each[0])[1]
+    named = says(_CATEGORY, [title, *words]) if is_subject else None
+    return Symptom("warning", named[1], (named[2] or "").strip()) if named else None
+
+
+def _words(line: str) -> set[str]:
+    return set(_WORD.findall(line[:1000].lower()))
+
+
+def _warnings(lines: Sequence[str]) -> Iterator[tuple[str, Symptom]]:
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        # Some messages start on the line after their category.
+        whole = f"{line} {following.strip()}" if line.endswith("Warning:") else line
+        if "Warning: " in whole and (found := PYTHON_WARNING.match(whole)):
+            yield whole, Symptom("warning", found["category"], found["message"].rstrip("`"))
+        elif log_level(line) in ("I", "W", "E") and "All log messages before" not in line:
+            yield line, Symptom("warning", message=line.strip().strip("`"))
