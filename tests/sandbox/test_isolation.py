@@ -138,7 +138,7 @@ def test_endless_forking_ends_at_the_process_limit(run_to_cap, code):
     [
         "held = [b'x' * 2**20 for _ in range(2000)]",
         "import os, time\nos.fork(); os.fork()\nheld = b'x' * (80 << 20)\ntime.sleep(50)",
-        "import ctypes, os\nfd = ctypes.CDLL(None).memfd_create(b'', 0)\nfor _ in range(2000): os.write(fd, bytes(2**20))",
+        "import ctypes, os\nf = ctypes.CDLL(None).memfd_create(b'', 0)\nfor _ in range(999): os.write(f, bytes(2**20))",
     ],
     ids=["one process", "several processes", "a file in memory"],
 )

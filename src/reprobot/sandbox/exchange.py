@@ -8,7 +8,6 @@ import marshal
 import re
 import threading
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import IO, Protocol, cast, get_args
 
 import msgspec
@@ -102,12 +101,9 @@ def _deadline(seconds: float, box: Box, passed: threading.Event) -> Iterator[Non
 
 
 def _request(job: Job, box: Box) -> bytes:
-    for name in job.files:
-        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
-            raise UnsupportedJobError(f"the file {name} lies outside the scratch folder")
     request = {
         "commands": [list(command) for command in job.commands],
-        "files": {name: text.encode(errors="replace") for name, text in job.files.items()},
+        "files": layout.files(job),
         "variables": job.variables,
         "mounts": list(job.mounts),
         "collect": job.collect,

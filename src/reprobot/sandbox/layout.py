@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from reprobot import store
-from reprobot.sandbox.model import WORK, Job, Limits
+from reprobot.sandbox.model import WORK, Job, Limits, UnsupportedJobError
 
 MB = 1 << 20
 USER = 65534
@@ -36,6 +36,13 @@ def scratch_sizes(limits: Limits) -> dict[str, int]:
     return dict.fromkeys(SCRATCH, (limits.disk_mb + _HEADROOM_MB) * MB) | {NOTES: 8 * MB}
 
 
+def files(job: Job) -> dict[str, bytes]:
+    for name in job.files:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise UnsupportedJobError(f"the file {name} lies outside the scratch folder")
+    return {name: text.encode(errors="replace") for name, text in job.files.items()}
+
+
 def mounts(job: Job, cache: Path) -> dict[str, Path]:
     """The job's mounts and the sandbox's own, each after the folder that holds it."""
     kit = _kit(cache)
@@ -45,16 +52,16 @@ def mounts(job: Job, cache: Path) -> dict[str, Path]:
 
 def _kit(cache: Path) -> Path:
     """The sandbox's own files. They go in the cache, the one folder that the engine is known to see."""
-    files = {
+    contents = {
         f"inside/{path.name}": path.read_bytes() for path in sorted(Path(__file__).with_name("inside").glob("*.py"))
     }
-    files["hook/sitecustomize.py"] = files.pop("inside/sitecustomize.py")
-    files |= {f"etc/{name}": text.encode() for name, text in _ETC.items()}
+    contents["hook/sitecustomize.py"] = contents.pop("inside/sitecustomize.py")
+    contents |= {f"etc/{name}": text.encode() for name, text in _ETC.items()}
 
     def write(folder: Path) -> None:
-        for name, content in files.items():
+        for name, content in contents.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content)
 
-    digest = hashlib.sha256(repr(files).encode()).hexdigest()[:12]
+    digest = hashlib.sha256(repr(contents).encode()).hexdigest()[:12]
     return store.build_once(cache.resolve() / "sandbox" / digest, write)

@@ -1,0 +1,150 @@
+"""`reprobot doctor`: tries each thing that a run needs, and says what to do about each that fails."""
+
+import argparse
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reprobot import store
+from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError, UnknownPackageError
+from reprobot.sandbox.choose import GET_BUBBLEWRAP, open_docker
+from reprobot.text import one_line
+
+if TYPE_CHECKING:
+    from reprobot.sandbox.model import Sandbox
+
+_GB = 10**9
+_ENOUGH_GB = 5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--settings", metavar="FILE", type=Path, help="default: .github/reprobot.yml, if it is there")
+
+
+def main(arguments: argparse.Namespace) -> None:
+    """Ends with the exit code of the first fault that would stop a run."""
+    doctor = _Doctor(store.cache_dir())
+    with contextlib.closing(doctor):
+        doctor.check("Settings", lambda: _settings(arguments.settings))
+        if doctor.check("Cache", doctor.cache):
+            doctor.check("Disk", doctor.disk, needed=False)
+            doctor.check_sandboxes()
+        with tempfile.TemporaryDirectory() as empty_cache:
+            doctor.check("Package index", lambda: _index(Path(empty_cache)))
+            doctor.check("conda-forge", lambda: _conda(Path(empty_cache)))
+    if doctor.faults:
+        raise doctor.faults[0]
+    print(f"Reports will run in {doctor.sandboxes[0].name}.")
+
+
+class _Doctor:
+    def __init__(self, folder: Path) -> None:
+        self.faults: list[ReprobotError] = []
+        self.sandboxes: list[Sandbox] = []
+        self._folder = folder
+
+    def check(self, subject: str, attempt: Callable[[], str], *, needed: bool = True) -> bool:
+        try:
+            mark, text = "ok", attempt()
+        except ReprobotError as error:
+            mark, text = "FAIL" if needed else "note", str(error)
+            self.faults += [error] if needed else []
+        print(f"{mark:<5}{subject:<17}{one_line(text, 600)}", flush=True)
+        return mark == "ok"
+
+    def check_sandboxes(self) -> None:
+        if self.check("Docker engine", _engine, needed=False):
+            self.check("Base image", self._docker, needed=False)
+        self.check("User namespaces", self._bubblewrap, needed=False)
+        if self.sandboxes:
+            self.check("GPU", self._gpu, needed=False)
+        else:
+            self.faults.append(SandboxError("Neither Docker nor bubblewrap can be used; either one is enough."))
+
+    def cache(self) -> str:
+        with store.writing(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._folder).close()
+        return str(self._folder)
+
+    def disk(self) -> str:
+        free = shutil.disk_usage(self._folder).free / _GB
+        if free < _ENOUGH_GB:
+            raise CacheError(
+                f"{free:.1f} GB free, and a TensorFlow release takes about 1; "
+                "run `reprobot cache --clear`, or set REPROBOT_CACHE_DIR to a larger disk."
+            )
+        return f"{free:.0f} GB free"
+
+    def close(self) -> None:
+        for sandbox in self.sandboxes:
+            sandbox.close()
+
+    def _docker(self) -> str:
+        from reprobot.sandbox.engine import base_image
+
+        try:
+            self.sandboxes.append(open_docker(self._folder))
+        except SandboxError as error:
+            # A cache that the engine cannot see comes with its own advice.
+            advice = "; set REPROBOT_BASE_IMAGE to a Debian image that the engine has." if "pull" in str(error) else ""
+            raise SandboxError(f"{error}{advice}") from error
+        return base_image()
+
+    def _bubblewrap(self) -> str:
+        from reprobot.sandbox.bubblewrap import BubblewrapSandbox
+
+        try:
+            self.sandboxes.append(BubblewrapSandbox(self._folder))
+        except SandboxError as error:
+            raise SandboxError(f"bubblewrap does not start ({error}); {GET_BUBBLEWRAP}.") from error
+        return "bubblewrap starts"
+
+    def _gpu(self) -> str:
+        if names := [sandbox.name for sandbox in self.sandboxes if sandbox.has_gpu()]:
+            return f"available in {' and '.join(names)}"
+        raise SandboxError("none; for --gpu, install NVIDIA's driver and, for Docker, its container toolkit.")
+
+
+def _settings(path: Path | None) -> str:
+    from reprobot.settings import SETTINGS_PATHS, load_settings
+
+    load_settings(path)
+    found = path or next(filter(Path.exists, SETTINGS_PATHS), None)
+    return str(found or "no file, so the defaults hold; `reprobot init` writes one")
+
+
+def _engine() -> str:
+    from reprobot.sandbox import engine
+
+    try:
+        api = engine.connect()
+    except SandboxError as error:
+        raise SandboxError(f"{error}; start Docker, join its group, or set DOCKER_HOST.") from error
+    with api, engine.talking():
+        return f"version {api.version()['Version']}"
+
+
+def _index(empty_cache: Path) -> str:
+    from reprobot.catalog.catalog import Catalog
+
+    try:
+        releases = Catalog(empty_cache).releases("setuptools")
+    except UnknownPackageError as error:
+        raise IndexUnreachableError("The index has no setuptools; check its URL in uv's or pip's settings.") from error
+    if not any(build.uploaded for build in releases):
+        return "answers, but tells no upload dates; old releases need an index that does"
+    return "answers, with upload dates"
+
+
+def _conda(empty_cache: Path) -> str:
+    from reprobot import conda
+
+    try:
+        conda.solve(["python"], empty_cache)
+    except conda.UnsolvableError as error:
+        raise IndexUnreachableError(f"{error}; check REPROBOT_CONDA_MIRROR.") from error
+    return "has interpreters for this machine"
