@@ -161,6 +161,13 @@ def test_a_script_that_needs_the_network_is_not_judged(index, ask, dead_port):
     assert (findings.status, findings.row("1.0").detail) == ("not-runnable", "needs the network")
 
 
+def test_an_optional_dependency_is_installed_when_a_run_asks_for_it(index, ask):
+    release(index, "o", sources={"o": "def total(values):\n    import engine\n    return engine.total(values)"})
+    index.add("engine", "1.0", day(0), BAD)
+    findings = ask(report("1.0"))
+    assert (findings.status, findings.notes) == ("reproduced", ("engine was installed too, where a run asked for it.",))
+
+
 def test_an_unknown_package_or_version_is_an_error(index, ask):
     with pytest.raises(UnknownPackageError):
         ask(report("1.0"))

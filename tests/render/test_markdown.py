@@ -5,7 +5,7 @@ import cmarkgfm
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from reprobot.render.markdown import cell, code, fence, prose
+from reprobot.render.markdown import cell, code, fence, phrase, prose
 
 PIECES = [*"`|\\*_~[]()<>&#@$!-+=.:1 \n", "```", "<b>", "<!--", "@team", "#12", "www.a.b", "http://a.b", "&amp;", "a"]
 hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.strip)
@@ -30,6 +30,13 @@ def test_prose_renders_as_written_and_nothing_in_it_is_live(text):
     page = rendered(prose(text))
     assert tags(page) <= {"p", "code"}
     assert seen(page) == " ".join(text.split())
+    assert not re.search("[@#$]", re.sub(r"<code>.*?</code>", "", page))
+
+
+@given(hostile)
+def test_a_phrase_may_hold_code_spans_and_nothing_else_that_is_live(text):
+    page = rendered(phrase(f"{text} `{text}`. {text}"))
+    assert tags(page) <= {"p", "code"}
     assert not re.search("[@#$]", re.sub(r"<code>.*?</code>", "", page))
 
 

@@ -61,8 +61,8 @@ def test_shared_boilerplate_does_not_make_the_same_message(known, seen):
 
 def test_a_log_line_is_found_at_another_level_and_source_line():
     reported = "2021-05-01 10:00:00.1: W lib/core/queue.cc:88] Queue 'q_17' is closing with items left"
-    printed = "I0000 00:00:17.5 99 pool.cc:3] Pool started\nI0000 00:00:17.9 99 queue.cc:91] Queue 'q_2' is closing with items left"
-    assert find_line(reported, printed) == printed.splitlines()[1]
+    logged = "I0000 00:00:17.9 99 queue.cc:91] Queue 'q_2' is closing with items left"
+    assert find_line(reported, f"I0000 00:00:17.5 99 pool.cc:3] Pool started\n{logged}") == logged
 
 
 def test_two_deprecations_are_not_one_warning():

@@ -102,7 +102,9 @@ def moved_dependencies(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]
     """The other cell's versions of the dependencies that differ. Those that the runs mention come first."""
     own = {inquiry.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
     names = [name for name, version in other.packages.items() if held.packages.get(name, version) != version]
-    text = "".join([inquiry.criteria.source, *(printed(run, "") for cell in (held, other) for run in cell.runs[:1])]).lower()
+    text = "".join(
+        [inquiry.criteria.source, *(printed(run, "") for cell in (held, other) for run in cell.runs[:1])]
+    ).lower()
     # Old Pythons always get setuptools, and it moves every few weeks. When it is at fault, the output says so.
     own |= set() if re.search("setuptools|pkg_resources|distutils", text) else {"setuptools"}
     names.sort(key=lambda name: (-text.count(name.replace("-", "_")), name))

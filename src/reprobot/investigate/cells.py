@@ -10,6 +10,9 @@ from reprobot.investigate.lab import Lab
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
+from reprobot.verdict.criteria import Criteria
+from reprobot.verdict.judge import judge
+from reprobot.verdict.model import Judgement
 
 
 @dataclass(eq=False)
@@ -20,6 +23,7 @@ class Cell:
     unavailable: Unavailable | None = None
     revision: str | None = None
     runs: list[Run] = field(default_factory=list)
+    judged: tuple[Criteria, list[Judgement]] | None = None
     guard: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -29,6 +33,13 @@ class Cell:
     @property
     def packages(self) -> dict[str, str]:
         return self.lock.packages if self.lock else {}
+
+    def judgements(self, criteria: Criteria) -> list[Judgement]:
+        """One per run. The criteria sharpen as an investigation goes on, and earlier runs are then judged anew."""
+        known = self.judged[1] if self.judged and self.judged[0] is criteria else []
+        found = [*known, *(judge(run, criteria) for run in self.runs[len(known) :])]
+        self.judged = criteria, found
+        return found
 
 
 class Cells:

@@ -1,10 +1,11 @@
 """A Request to Findings."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 from reprobot.catalog.model import Build
-from reprobot.errors import UsageError
+from reprobot.errors import IndexUnreachableError, UsageError
 from reprobot.investigate.findings import conclude
 from reprobot.investigate.inquiry import Inquiry
 from reprobot.investigate.lab import Lab
@@ -25,8 +26,13 @@ def investigate(request: Request, lab: Lab, local: Sequence[Build] = ()) -> Find
         criteria = Criteria(previous.program, previous.symptom, options.expect, previous.signature)
     elif report.code == "runnable" and programs:
         criteria = Criteria(programs[0], programs[0].symptom or report.symptom, options.expect)
+    elif package:
+        # Code that does not use the package is no reproducer, so a mistyped package must not end as "no code".
+        with suppress(IndexUnreachableError):
+            lab.catalog.releases(package)
+        return _not_runnable(lab.profile(package), report)
     else:
-        return _not_runnable(lab.profile(package) if package else Profile(""), report)
+        return _not_runnable(Profile(""), report)
     if not package:
         raise UsageError("The report does not say which package it is about; name it with --package.")
     inquiry = Inquiry(lab, lab.profile(package), report, options, criteria)

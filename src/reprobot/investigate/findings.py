@@ -19,6 +19,7 @@ _OUTPUT = 3000
 
 
 def conclude(inquiry: Inquiry, mode: Literal["run", "bisect", "versions"], reported: Build, answer: Answer) -> Findings:
+    _set_aside_soundings(inquiry, answer)
     table = list(dict.fromkeys(inquiry.table.values()))
     rows = sort_rows([row_of(inquiry, cell) for cell in table])
     checks = [row_of(inquiry, cell, note) for cell, note in inquiry.checks.items() if cell not in table]
@@ -55,6 +56,15 @@ def conclude(inquiry: Inquiry, mode: Literal["run", "bisect", "versions"], repor
     return with_boundaries(findings, answer.boundaries)
 
 
+def _set_aside_soundings(inquiry: Inquiry, answer: Answer) -> None:
+    """Releases from long before the feature were run only to rule out a good one, and would crowd the table."""
+    edges = [parse(boundary.before) for boundary in answer.boundaries if boundary.kind == "arrival"]
+    for key, cell in list(inquiry.table.items()):
+        version = parse(cell.build.version)
+        if any(edge and version and version < edge for edge in edges) and inquiry.mark(cell) == "neither":
+            inquiry.checks[inquiry.table.pop(key)] = "further back"
+
+
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
     """Add boundaries, and fill the fields that sum them up. Those fields name final releases only."""
     boundaries = (*findings.boundaries, *added)
@@ -84,12 +94,12 @@ def sort_rows(rows: Sequence[Row]) -> tuple[Row, ...]:
 
 
 def row_of(inquiry: Inquiry, cell: Cell, note: str = "") -> Row:
+    # A pass from before the bug was known to be flaky needs more runs.
+    has_enough = inquiry.sample(cell) is not None
     counted, recipe = inquiry.tally(cell), cell.recipe
     outcome, detail = counted.judgement.outcome, counted.judgement.detail
-    if outcome == "passes" and counted.runs < inquiry.repeats.for_a_pass and not inquiry.sample(cell):
+    if outcome == "passes" and not has_enough:
         outcome, detail = "untestable", "too few runs to rule out a flaky bug"
-    elif counted.runs != len(cell.runs) > 0:
-        return row_of(inquiry, cell, note)
     return Row(
         version=recipe.build.version,
         python=recipe.python or None,

@@ -10,12 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
-from reprobot.catalog.pythons import choose_python, fallback_pythons
+from reprobot.catalog.pythons import PYTHONS, choose_python, fallback_pythons
 from reprobot.environment.model import Device, Recipe, Unavailable
-from reprobot.errors import IndexUnreachableError
+from reprobot.errors import IndexUnreachableError, UsageError
 from reprobot.investigate.cells import Cell, Cells, label
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.versions import Versions
+from reprobot.investigate.wants import wanted_package
 from reprobot.options import Options
 from reprobot.profiles import Profile
 from reprobot.report.model import Report
@@ -27,6 +28,7 @@ from reprobot.verdict.outputs import same_output
 from reprobot.verdict.repeats import Repeats, Tally, tally
 
 _HANG_SECONDS = 60
+_MOST_WANTED = 3
 
 
 class Column(Struct, frozen=True):
@@ -43,7 +45,7 @@ class Inquiry:
         self.versions = Versions(profile.title, lab.catalog.releases(profile.name), cache(self._nightlies))
         self.cells = Cells(lab, profile)
         self.repeats = Repeats(options.repeat or 1)
-        self.columns = _columns(report, options)
+        self.columns = _columns(profile, report, options)
         self.column = self.columns[0]
         """The column that is searched."""
         self.python: str | None = None
@@ -88,8 +90,7 @@ class Inquiry:
         """This recipe or, where it gives no environment, the closest one that does. Run once."""
         tried = []
         for each in self._fallbacks(recipe):
-            tried.append(cell := self.cell(each))
-            self.sample(cell)
+            tried.append(cell := self._supplied(self.cell(each)))
             if not cell.unavailable:
                 return cell
         return tried[0]
@@ -145,11 +146,26 @@ class Inquiry:
         if count and not (cell.runs and self.is_out_of_time):
             self.cells.fill(cell, count, self._limits(cell), self._shows_symptom)
         if cell.runs:
-            return [judge(run, self.criteria) for run in cell.runs]
+            return cell.judgements(self.criteria)
         return [Judgement("untestable", cell.unavailable.reason if cell.unavailable else "not run: out of time")]
 
     def _shows_symptom(self, run: Run) -> bool:
         return judge(run, self.criteria).outcome == "reproduces"
+
+    def _supplied(self, cell: Cell) -> Cell:
+        """Run the cell. If it fails for want of another package, run it with that one, as its user would."""
+        for _ in range(_MOST_WANTED):
+            counted = self.sample(cell)
+            failure = cell.runs[0] if cell.runs else cell.unavailable and cell.unavailable.control
+            name = wanted_package(failure) if isinstance(failure, Run) and counted and not counted.hits else None
+            if not name or name in (self.profile.name, *cell.packages):
+                break
+            supplied = self.cell(replace(cell.recipe, requirements=(*cell.recipe.requirements, name)))
+            if not supplied.lock or not self.sample(supplied):
+                break
+            self.notes.append(f"{name} was installed too, where a run asked for it.")
+            cell = supplied
+        return cell
 
     def _fallbacks(self, recipe: Recipe) -> Iterator[Recipe]:
         yield recipe
@@ -180,11 +196,17 @@ class Inquiry:
             return []
 
 
-def _columns(report: Report, options: Options) -> list[Column]:
+def _columns(profile: Profile, report: Report, options: Options) -> list[Column]:
+    backends = list(profile.building.backends)
+    if unknown := [name for name in options.backends if name not in backends]:
+        raise UsageError(f"{profile.title} has no backend named {unknown[0]}; it has {', '.join(backends) or 'none'}.")
+    if unknown := [python for python in options.pythons if python not in PYTHONS]:
+        raise UsageError(f"Python {unknown[0]} cannot be had; choose from {PYTHONS[0]} to {PYTHONS[-1]}.")
+    usual = report.backend if report.backend in backends else next(iter(backends), None)
     devices: tuple[Device, ...] = ("cpu", "gpu") if options.gpu else ("cpu",)
     return [
         Column(python, device, backend)
         for device in devices
-        for backend in options.backends or (report.backend,)
+        for backend in options.backends or (usual,)
         for python in options.pythons or (report.python,)
     ]

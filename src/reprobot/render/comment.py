@@ -13,6 +13,7 @@ from reprobot.render.repeat import repeat_command
 from reprobot.report.model import Symptom
 from reprobot.templating import templates
 from reprobot.text import one_line
+from reprobot.verdict.messages import core
 
 _ROOMS = ((20_000, 3000, 300), (8000, 1200, 100), (2500, 400, 40), (0, 0, 40), (0, 0, 8))
 """Characters of script, characters of each output, and lines of each list: ever less, until the comment fits."""
@@ -60,15 +61,15 @@ def _context(findings: Findings, source: str | None) -> dict[str, Any]:
         "head": _head,
         "tail": _tail,
         "one_line": one_line,
-        **{name: getattr(markdown, name) for name in ("cell", "code", "fence", "prose")},
+        **{name: getattr(markdown, name) for name in ("cell", "code", "fence", "phrase", "prose")},
     }
 
 
 def _symptom(symptom: Symptom | None) -> str:
     if symptom is None:
         return ""
-    parts = [symptom.exception, symptom.signal, symptom.actual or symptom.message]
-    return one_line(": ".join(filter(None, parts)), 300)
+    told = symptom.actual or core(symptom.message).partition("\n")[0]
+    return one_line(": ".join(filter(None, [symptom.exception, symptom.signal, told])), 300)
 
 
 def _outputs(rows: Sequence[Row]) -> list[list[Row]]:

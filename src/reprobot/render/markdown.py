@@ -33,6 +33,13 @@ def prose(text: str) -> str:
     return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))", r"\1\\\2", line)
 
 
+def phrase(text: str) -> str:
+    """Like `prose`, for reprobot's own wording, which puts code between backticks."""
+    parts = re.split(r"(?<!\S)`([^`]+)`(?=[ ,.:;]|$)", text)
+    joined = " ".join(filter(None, (code(part) if index % 2 else prose(part) for index, part in enumerate(parts))))
+    return re.sub(r"` ([,.:;](?: |$))", r"`\1", joined)
+
+
 def _word(word: str) -> str:
     inner = word.rstrip(".,;:!?)”")
     return code(inner) + word[len(inner) :] if _LIVE.search(inner) else word.replace("_", "\\_")

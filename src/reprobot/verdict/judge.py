@@ -36,7 +36,7 @@ def describe(step: StepRun) -> str:
     if step.signal:
         text = ": ".join(filter(None, [step.signal, fatal_line(step.stderr)]))
     elif step.raised:
-        message = re.sub(r"^\w+Error: ", "", core(step.raised.message)).partition("\n")[0]
+        message = re.sub(r"^\w+Error: | \(/[^()]*\)$", "", core(step.raised.message).partition("\n")[0])
         text = ": ".join(filter(None, [bare(step.raised.exception), message]))
     else:
         lines = (step.stderr.strip() or step.stdout.strip()).splitlines()

@@ -20,7 +20,7 @@ _WRAPPING = re.compile(
             r"For simplicity, JAX has removed.*",
             r"Exception encountered when calling (?:layer )?\S+(?: \(type \w+\))?",
             r"Detected at node .*|^Node: .*|in (?:user|converted) code:|Graph execution error:",
-            r"\d+ root error\(s\) found|\d+ successful operations|\d+ derived errors ignored",
+            r"\d+ root error\(s\) found\.\s*\(0\)|\d+ successful operations|\d+ derived errors ignored",
             r"\[\[(?:\{\{|node |Node).*|\{\{(?:function_)?node [^}\n]{0,300}\}\}|\[Op:\w+\](?: name:.*)?",
             r"(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?",
             r"Please (?:report|file|open) .*|Did you mean.*",
