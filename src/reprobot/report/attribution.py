@@ -10,6 +10,7 @@ from reprobot.report.outputs import find_wrong_output
 from reprobot.report.piece import Piece
 from reprobot.report.symptoms import exception_symptom, find_vague_failure
 
+_ERROR_TEXT = re.compile(r"^(?:Could not|Cannot|Failed to|Unable to) \w+ \w")
 _OWN_ASSERT = re.compile(
     r"^[ \t]*+(?:assert\b|[\w.]*\b(?:testing|tm)\.assert_\w+\(|assert_\w+\(|self\.assert)"
     r"(?!.*#.*(?:pass|ok\b|work|fine))",
@@ -41,6 +42,9 @@ def _results_of(index: int, pieces: Sequence[Piece]) -> range:
 def _milder_symptom(indexes: Sequence[int], pieces: Sequence[Piece], code: str, context: Context) -> Symptom | None:
     """For a report that shows no failure: wrong output, the reporter's own assertion, or an error only spoken of."""
     wrong = find_wrong_output(pieces, indexes, context)
+    is_script = all(pieces[index].kind == "python" for index in indexes)
+    if wrong and is_script and _ERROR_TEXT.search(wrong.actual.partition("\n")[0]):
+        return Symptom("exception", message=wrong.actual)
     if wrong and wrong.actual:
         return wrong
     if _OWN_ASSERT.search(code):

@@ -8,7 +8,7 @@ from reprobot.report.piece import Entry
 from reprobot.report.syntax import dotted
 
 _FOR_EFFECT = re.compile(
-    r"p?print\w*|display|show|summary|info|fit(?:_generator)?|compile|build|add\w*|append|extend|update|save\w*|dump|write\w*|close"
+    r"p?print\w*|display|s?echo|run|show|summary|info|fit(?:_generator)?|compile|build|add\w*|append|extend|update|save\w*|dump|write\w*|close"
     r"|\w*seed|set_\w+|enable_\w+|disable_\w+|assert\w*|plot|scatter|imshow|legend|figure|title|[xy]label|main|exit"
     r"|start|join|backward|train|init_\w+|show_versions|\w*warnings|simplefilter|help"
 )

@@ -55,6 +55,9 @@ def find_raised(title: str, pieces: Sequence[Piece]) -> list[Raised]:
                 found += (each._replace(certainty=1) for each in _in_text(line.partition("#")[2], index))
         elif piece.kind in ("output", "prose"):
             shown = list(_shown(piece, index))
+            if piece.role == "environment" and re.search(r"show_versions|NameError", piece.text):
+                # Collecting the versions went wrong, which is another story.
+                continue
             if piece.role in ("expected", "fix"):
                 shown = [
                     each for each in shown if each.certainty == 3 and piece.role == "expected" and _is_misplaced(piece)
@@ -138,6 +141,8 @@ def _is_source(line: str) -> bool:
 def _exception_line(line: str, header: str, *, in_traceback: bool) -> re.Match[str] | None:
     prefix = _PREFIX.match(line)
     text = line[prefix.end() if prefix else 0 :].rstrip("`*")
+    if line.lstrip().startswith("E  ") and text.startswith("assert "):
+        text = f"AssertionError: {text}"
     if found := _NAMED_LINE.fullmatch(text):
         return found
     if (

@@ -95,7 +95,10 @@ def _own_names(
     found = {name: f"from {homes[name]} import {name}" for name in names if name in homes and name in uses.called}
     rest = [name for name in names if name not in found]
     # With no list of its names, classes in a snippet that never imports the package are taken for its own.
-    is_class = [name in uses.called and re.fullmatch(r"(?!My|Custom|Foo)[A-Z]\w*[a-z]\w*", name) for name in rest]
+    is_class = [
+        (name in uses.called or name in uses.attributes) and re.fullmatch(r"(?!My|Custom|Foo)[A-Z]\w*[a-z]\w*", name)
+        for name in rest
+    ]
     if not vocabulary.reading.names and not uses_package and all(is_class):
         found |= {name: f"from {module} import {name}" for name in rest}
     return found

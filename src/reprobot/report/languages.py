@@ -23,7 +23,7 @@ TAGS = {
 }
 _SIGNS = {
     "C++": r"#include ?[<\"]|using namespace \w|int main ?\(|(?:const )?(?:auto|std::\w+(?:<.{1,80}>)?)[&*]? \w+ ?[=(;]"
-    r"|\w+::\w+.{0,200};$|\w+[&*]? \w+ = (?!new ).{0,200};$",
+    r"|\w+::\w+.{0,200};$|(?!const |let |var )\w+[&*]? \w+ = (?!new ).{0,200};$",
     "Scala": r"val \w+(?:: ?\S+)? = |at [\w.$]+\(\w+\.scala:\d+\)|import scala\.",
     "Kotlin": r"(?:private |override )*fun \w+\(|at [\w.$]+\(\w+\.kt:\d+\)",
     "Java": r"import (?:org|java|com|android)\.[\w.*]+;|(?:public|private) (?:static |final )*[\w<>\[\]]+ \w+ ?[({=;]"

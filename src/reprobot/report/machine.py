@@ -10,7 +10,7 @@ from packaging.version import Version
 from reprobot.report.fields import Field, plain
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
 from reprobot.report.piece import Piece
-from reprobot.report.requirements import name_of
+from reprobot.report.requirements import name_of, script_metadata
 from reprobot.report.versions import VERSION, normal_version, unnamed_answer, versions_in
 from reprobot.report.vocabulary import Vocabulary, distribution_of
 
@@ -54,6 +54,9 @@ def find_python(title: str, fields: Sequence[Field], pieces: Sequence[Piece]) ->
     for field in fields:
         if _PYTHON_LABEL.fullmatch(field.label) and (found := re.search(rf"(?<![\d.]){_MINOR}", field.value[:60])):
             return found[1]
+    for piece in pieces:
+        if required := re.search(rf"(?:==|~=) ?{_MINOR}", script_metadata(piece.text)[1]):
+            return required[1]
     text = "\n".join(
         [title, *(piece.text for piece in pieces if piece.role == "environment"), *(piece.text for piece in pieces)]
     )
@@ -117,7 +120,7 @@ def _named_versions(
         name = re.sub(r"[ _]version$", "", field.label)
         found = _PIN.match(field.value.partition("\n")[0])
         # "numpy 1.26" is a series, and `loss: 0.25` is no package.
-        if found and re.fullmatch(r"[a-z][\w-]+", name) and re.match(r"\d+\.\d+\.\d|20\d\d\.", found[1]):
+        if found and re.fullmatch(r"[a-z][\w-]+", name) and re.match(r"==|\D*+(?:\d+\.\d+\.\d|20\d\d\.)", found[0]):
             yield name, found[1]
         elif field.is_heading and "/" in field.label:
             names = [name for name in re.findall(r"\w+", field.label) if name in WELL_KNOWN]

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from reprobot.report.context import Context
 from reprobot.report.lines import LOG, PYTHON_WARNING, URL, is_sentence
@@ -23,9 +24,17 @@ _NOT_PRINTED = re.compile(
     re.IGNORECASE,
 )
 _ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as|when|I)(?:[ .,]|$)|\W*+$|none\.$", re.IGNORECASE)
+_VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |on )", re.IGNORECASE)
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
 _RANDOM = re.compile(r"\brand(?:om|n|int)?\b|\.fit\(.{0,200}epochs|shuffle")
 _SEEDED = re.compile(r"seed|random_state=\d|RandomState\(\d|default_rng\(\w|PRNGKey|random\.key", re.IGNORECASE)
+
+
+class _Shown(NamedTuple):
+    text: str
+    tone: int
+    follows: bool
+    """Whether it comes after the program as that program's own output."""
 
 
 def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Symptom | None:
@@ -45,6 +54,8 @@ def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: 
     is_by_chance = _RANDOM.search(code) and not _SEEDED.search(code) and re.search(r"\d\.\d{3}", actual)
     if is_by_chance or _TIMING.search(actual):
         actual = ""
+    if _TIMING.search(expected):
+        expected = ""
     if actual.split() == expected.split():
         return Symptom("wrong-output")
     return Symptom("wrong-output", actual=actual, expected=expected)
@@ -63,12 +74,16 @@ def _in_session(entries: Sequence[Entry], context: Context) -> str:
 
 def _in_blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> tuple[str, str]:
     shown = list(_blocks(pieces, indexes, context))
-    actual = next((text for tone in (1, 0) for each, text in shown if each == tone), "")
-    return actual, next((text for tone, text in shown if tone < 0), "")
+    wrong = [each.text for each in shown if each.tone > 0]
+    # Of several blocks with nothing said against any, the first may be the one that is right.
+    neutral = [each.text for each in shown if each.tone == 0 and each.follows] or [
+        each.text for each in shown if each.tone == 0
+    ][:1]
+    return next(iter(wrong), "\n".join(neutral)), next((each.text for each in shown if each.tone < 0), "")
 
 
-def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[tuple[int, str]]:
-    """The output that belongs to the program, nearest first, each with the tone in which it is given."""
+def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[_Shown]:
+    """The output that belongs to the program, nearest first."""
     end = indexes[-1] if indexes else len(pieces)
     code = "\n".join(pieces[index].text for index in indexes)
     later_code = (index for index in range(end + 1, len(pieces)) if _is_another_program(pieces[index], context))
@@ -83,7 +98,7 @@ def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -
         ):
             continue
         is_labelled = piece.role in ("actual", "expected") and bool(indexes or _RESULT_FIELD.search(piece.heading))
-        follows = index in own and bool(tone or index - end <= 2)
+        follows = index in own and bool(tone or index - end <= 2 or (piece.caption.endswith(":") and index - end <= 6))
         if piece.kind == "prose":
             text = piece.text.replace("`", "") if is_labelled and _is_unfenced_result(piece) else ""
         else:
@@ -91,7 +106,7 @@ def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -
             text = piece.text if is_labelled or (follows and is_introduced) else ""
         text = _as_printed(text, context)
         if not _ONLY_A_REMARK.match(text):
-            yield tone, text
+            yield _Shown(text, tone, index in own and not _VARIANT.search(piece.caption))
 
 
 def _tone(piece: Piece, context: Context) -> int:

@@ -106,8 +106,10 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
 
 def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
     lines = block.lines if block.fenced else [_unquoted(line) for line in block.lines]
-    lines = _answers_as_comments(lines)
+    if block.fenced and all(line.startswith("> ") for line in lines if line):
+        lines = [line[2:] for line in lines]
     is_script = block.fenced and any(map(_IMPORT.match, lines)) and parse("\n".join(lines))
+    lines = lines if is_script else _answers_as_comments(lines)
     start = index = 0
     while index < len(lines) and not is_script:
         if PROMPT.match(lines[index]):

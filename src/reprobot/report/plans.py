@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reprobot.report.assemble import Plan, Script
 from reprobot.report.commands import Command, paths_read
+from reprobot.report.known import IMPORTS
 from reprobot.report.obstacles import does_something, has_tests
 from reprobot.report.paths import paths_of, unwritten
 from reprobot.report.piece import Piece
@@ -35,7 +36,9 @@ def _prepares(other: Snippet, first: Snippet, wanted: set[str]) -> bool:
         return False
     if wanted & other.imports.keys() and (not does_something(other.tree) or _goes_on_from(other, first)):
         return True
-    return bool((wanted & set(other.undefined)) - _module_aliases(other)) and not other.piece.entries
+    if re.search(r"work|fail|raise|error", other.piece.caption, re.IGNORECASE):
+        return False
+    return bool((wanted & set(other.undefined)) - IMPORTS.keys()) and not other.piece.entries
 
 
 def _goes_on_from(other: Snippet, snippet: Snippet) -> bool:
@@ -45,10 +48,6 @@ def _goes_on_from(other: Snippet, snippet: Snippet) -> bool:
         return False
     is_next = re.search(r"\b(?:then|next|after(?:wards)?|followed by|finally)\b", snippet.piece.caption, re.IGNORECASE)
     return bool(is_next) or len(_missing(Script((other, snippet)))) < len(_missing(Script((snippet,))))
-
-
-def _module_aliases(snippet: Snippet) -> set[str]:
-    return {name for name in snippet.undefined if len(name) <= 3 and f"{name}." in snippet.code and name != "df"}
 
 
 def _module_name(snippet: Snippet) -> str:
@@ -69,8 +68,16 @@ def _script(snippet: Snippet, snippets: Sequence[Snippet]) -> Script:
     return Script(with_its_setup(snippet, snippets), snippet.piece.name)
 
 
-def modules_among(snippets: Sequence[Snippet]) -> tuple[Script, ...]:
-    return tuple(Script((each,), each.piece.name) for each in snippets if _is_module(each, snippets))
+def _modules_for(steps: Sequence[Script | Command], snippets: Sequence[Snippet]) -> dict[str, Script]:
+    """The named files that the steps import or mention, as with a settings module."""
+    used = [snippet for step in steps if isinstance(step, Script) for snippet in step.snippets]
+    text = "\n".join([*(each.code for each in used), *(step.text for step in steps if isinstance(step, Command))])
+    return {
+        each.piece.name: Script((each,), each.piece.name)
+        for each in snippets
+        if each.piece.name and not any(each is other for other in used)
+        if _is_module(each, snippets) or re.search(rf"(?:import |from |[\"'=]){re.escape(_module_name(each))}\b", text)
+    }
 
 
 def plan_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Plan | None:
@@ -85,7 +92,7 @@ def plan_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Plan | No
             if len(still_missing) < len(missing):
                 steps.insert(0, _script(other, snippets))
                 missing = still_missing + _missing(steps[0])
-    return Plan(tuple(steps), modules_among(snippets))
+    return Plan(tuple(steps), tuple(_modules_for(steps, snippets).values()))
 
 
 def _missing(script: Script) -> list[str]:
@@ -98,7 +105,7 @@ def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequenc
     """The commands, with the snippets that they run, read or follow."""
     if all(command.kind == "helper" for command in commands):
         return None
-    modules = {script.name: script for script in modules_among(snippets)}
+    modules: dict[str, Script] = {}
     unnamed = _nearest([each for each in snippets if not each.piece.name], index)
     steps: list[Script | Command] = []
     for command in commands:
@@ -114,6 +121,7 @@ def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequenc
         else:
             modules |= {script.name: script for script in _inputs(command, snippets, unnamed, index)}
             steps.append(command)
+    modules |= _modules_for(steps, snippets)
     if not any(isinstance(step, Script) for step in steps):
         steps[:0] = _preparation(snippets, modules, index)
     return Plan(tuple(steps), tuple(modules.values()))

@@ -11,25 +11,16 @@ from reprobot.report.commands import Command, commands_of
 from reprobot.report.context import Context
 from reprobot.report.exceptions import Raised
 from reprobot.report.model import Program
-from reprobot.report.obstacles import does_something, is_library_source
 from reprobot.report.piece import Piece
 from reprobot.report.plans import plan_for_commands, plan_for_snippet
+from reprobot.report.plausible import could_show_the_bug, is_quoted
 from reprobot.report.snippets import Snippet, make_snippet
-from reprobot.report.syntax import imported_modules, parse
 from reprobot.report.tone import tone_of_code
 
 MAX_PROGRAMS = 4
 
 _MAX_PIECES = 24
 _WEIGHT_OF_TONE = {1: 1, 0: 0, -1: -4}
-_NOT_THE_BUG = re.compile(
-    r"work.?around|\b(?:a|the|this|my|possible|quick|simple|to|can|could|would) fix|\bfix(?:es|ed)? (?:it|this|by|is)"
-    r"|\bsolved?\b|solution|\bpropos|\bsuggest|\bpatch\b|\bsource code of|implement(?:ed|ation) (?:as|is|of)|could be (?:re|ch)"
-    r"|(?:should|would) (?:be|look) (?:like|something|changed|replaced)|github\.com/\S+/blob/\S+#L\d+\W*$",
-    re.IGNORECASE,
-)
-_FEATURE_REQUEST = re.compile(r"issue type: feature|describe the (?:workflow|feature)|is your feature", re.IGNORECASE)
-_POINTS_ELSEWHERE = re.compile(r"above|below|\bsee\b|described|previous|description", re.IGNORECASE)
 
 
 class Candidate(NamedTuple):
@@ -42,24 +33,20 @@ class Candidate(NamedTuple):
 
 def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> list[Candidate]:
     snippets = [make_snippet(pieces[index], index) for index in _likeliest(pieces, "python")]
-    snippets = [each for each in snippets if each.code and not _is_quoted(each)]
+    snippets = [each for each in snippets if each.code and not is_quoted(each)]
     imports = {name: statement for each in reversed(snippets) for name, statement in each.imports.items()}
     context = replace(context, imports=imports)
     candidates = []
     for index, plan in _plans(pieces, snippets, context):
         used = [snippet for step in plan.steps if isinstance(step, Script) for snippet in step.snippets]
         program = assemble(plan, context)
-        if _could_show_the_bug(program, used, pieces, context):
+        if could_show_the_bug(program, used, pieces, context):
             indexes = (*(snippet.index for snippet in used if snippet.index != index), index)
             has_imports = any(snippet.modules for snippet in used) or pieces[index].kind == "shell"
             score = _score(indexes, pieces, raised, context) + 2 * has_imports
             score -= 6 * bool(program.obstacles and not used)
             candidates.append(Candidate(program, score, indexes, has_imports))
     return _ranked(candidates, pieces, context)
-
-
-def _is_quoted(snippet: Snippet) -> bool:
-    return snippet.piece.role != "reproduce" and snippet.tree is not None and is_library_source(snippet.tree)
 
 
 def _likeliest(pieces: Sequence[Piece], kind: str) -> list[int]:
@@ -83,69 +70,6 @@ def _plans(pieces: Sequence[Piece], snippets: Sequence[Snippet], context: Contex
     for snippet in snippets:
         if plan := plan_for_snippet(snippet, snippets):
             yield snippet.index, plan
-
-
-def _could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequence[Piece], context: Context) -> bool:
-    if not used:
-        # With no test file, pytest would run the project's own suite, which is not installed.
-        return bool(program.files) or not any("-m pytest" in step.code for step in program.steps)
-    last = used[-1]
-    if last.piece.role == "fix" or (
-        _NOT_THE_BUG.search(last.piece.caption) and not _is_introduced_as_failing(last.piece)
-    ):
-        return False
-    is_in_place = any(snippet.piece.role == "reproduce" for snippet in used)
-    if last.tree is None:
-        return is_in_place or "import " in last.code or bool(last.piece.entries)
-    if last.piece.role == "environment" and re.search(
-        r"__version__|show_(?:versions|config|runtime)|sys\.version", last.code
-    ):
-        return False
-    symptom = context.symptom
-    if not does_something(last.tree) and not last.defined:
-        # An import alone is a reproducer only if importing is what goes wrong.
-        return bool(symptom and (symptom.exception or symptom.kind == "crash") and last.modules)
-    has_imports = any(snippet.modules for snippet in used)
-    if not has_imports and not is_in_place and _reproducer_is_something_else(pieces):
-        return False
-    if not has_imports and not symptom and _is_feature_request(pieces):
-        return False
-    if program.obstacles:
-        return has_imports or is_in_place or (does_something(last.tree) and (last.piece.fenced or "\n" in last.code))
-    return _reaches_package(program, context, is_in_place=is_in_place) and (
-        has_imports or is_in_place or last.piece.fenced or "\n" in last.code or symptom is not None
-    )
-
-
-def _is_feature_request(pieces: Sequence[Piece]) -> bool:
-    return any(_FEATURE_REQUEST.match(f"{piece.heading}: {piece.text[:20]}") for piece in pieces)
-
-
-def _is_introduced_as_failing(piece: Piece) -> bool:
-    return bool(re.search(r"reproduc|\bfails\b|\braises\b", piece.caption, re.IGNORECASE))
-
-
-def _reproducer_is_something_else(pieces: Sequence[Piece]) -> bool:
-    """Whether the form's field for the reproducer holds a log or a command, and does not point at other code."""
-    field = [piece for piece in pieces if piece.role == "reproduce" and piece.tag == "shell"]
-    return bool(field) and all(
-        piece.kind != "python" and not _POINTS_ELSEWHERE.search(piece.text[:100]) for piece in field
-    )
-
-
-def _reaches_package(program: Program, context: Context, *, is_in_place: bool) -> bool:
-    vocabulary = context.vocabulary
-    if vocabulary.package is None or any(step.kind == "shell" for step in program.steps):
-        return True
-    if vocabulary.package == "pytest" and any(step.pytest for step in program.steps):
-        return True
-    trees = (parse(code) for code in (*(step.code for step in program.steps), *program.files.values()))
-    if any(vocabulary.owns(module) for tree in trees if tree for module in imported_modules(tree)):
-        return True
-    # Another library may call it.
-    return bool(program.requirements) and (
-        is_in_place or any(f"/{module}/" in context.prose for module in vocabulary.modules)
-    )
 
 
 def _score(indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> float:

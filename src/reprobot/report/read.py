@@ -89,6 +89,7 @@ def with_script(report: Report, script: str, profile: Profile | None) -> Report:
         scripted=True,
         versions=report.versions or find_versions("", [], [], asked, vocabulary).failing,
         pins=report.pins | find_pins([], [], asked, vocabulary),
+        python=report.python or find_python("", [], pieces),
         backend=find_backend(pieces) or report.backend,
     )
 

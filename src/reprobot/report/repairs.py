@@ -5,10 +5,13 @@ import textwrap
 from collections.abc import Callable, Iterator
 
 from reprobot.report.statements import MAGIC, PLAIN_CHARACTERS, split_statements
-from reprobot.report.syntax import indentation, parse, syntax_error_line
+from reprobot.report.syntax import indentation, parse
 
 _TIMED = re.compile(r"(\s*+)%(?:time|timeit|prun)(?: +-\w ?\d*)* +(\S.*)")
 _SET_VARIABLE = re.compile(r"(\s*+)%env +(\w+)[= ][\"']?([^\s\"']+)[\"']?")
+_CODE_AND_REMARK = re.compile(
+    r"^((?:\"[^\"]*+\"|'[^']*+'|[^#\"'])*?\s)(?:<-{2,}+|<={2,}+|\u2190|(?:<-|//)(?= [A-Za-z]+ [A-Za-z]+ [A-Za-z]))"
+)
 _OLD_PRINT = re.compile(r"(\s*+)print +(?![(=])((?:\"[^\"]*+\"|'[^']*+'|[^#])+?),? *(#.*)?")
 
 
@@ -47,9 +50,7 @@ def _without_backticks(code: str) -> str:
 
 
 def _remarks_as_comments(code: str) -> str:
-    return re.sub(
-        r"(?m)(?<=\s)(?:<-{2,}+|<={2,}+|<-|//|\u2190)(?= *[A-Za-z]+ [A-Za-z]+ [A-Za-z]|(?<!/) *\w+!*$)", "#", code
-    )
+    return "\n".join(_CODE_AND_REMARK.sub(r"\1#", line) for line in code.split("\n"))
 
 
 def _print_calls(code: str) -> str:
@@ -105,11 +106,13 @@ _REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
 def repair_syntax(code: str) -> tuple[str, list[str]]:
     """The code, edited until it parses or nothing more helps, and the edits."""
     made = []
+    parses = parse(code) is not None
     for description, repair in _REPAIRS:
-        if syntax_error_line(code) is None:
-            break
+        # `x <--- wrong` happens to parse.
+        if parses and not (repair is _remarks_as_comments and " <--" in code):
+            continue
         repaired = repair(code)
         if repaired != code:
-            code = repaired
+            code, parses = repaired, parse(repaired) is not None
             made.append(description)
     return code.strip("\n"), made

@@ -26,6 +26,8 @@ _NOT_ON_THE_INDEX = ("google.colab",)
 def script_metadata(code: str) -> tuple[list[str], str]:
     """The dependencies and the Python requirement in a PEP 723 header."""
     header = code.partition("# /// script\n")[2].partition("# ///")[0]
+    if not header:
+        return [], ""
     try:
         table = tomllib.loads(re.sub(r"(?m)^# ?", "", header[:20_000]))
     except (tomllib.TOMLDecodeError, RecursionError, ValueError):

@@ -85,7 +85,10 @@ def find_failure(
         return exception
     if says(_HANGS, prose + comments):
         return Symptom("hang")
-    return warning or _unnamed_error(output, length=8) or _unnamed_error(prose, length=1) or _named_in_title(title)
+    unnamed = _unnamed_error(output, length=8) or _unnamed_error(prose, length=1)
+    if unnamed and re.search(r"error|exception|overflow", title, re.IGNORECASE):
+        return unnamed
+    return warning or unnamed or _named_in_title(title)
 
 
 def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
@@ -101,6 +104,8 @@ def _lines(pieces: Iterable[Piece]) -> list[str]:
 
 
 def _named_in_title(title: str) -> Symptom | None:
+    if quoted := re.search(r'"([^"]{15,300})" (?:error|exception)', title):
+        return Symptom("exception", message=quoted[1])
     return Symptom("crash") if says(_CRASHES, [title]) else None
 
 

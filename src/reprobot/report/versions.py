@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from reprobot.report.fields import Field, plain
-from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
+from reprobot.report.known import IMPORTS, NOT_DISTRIBUTIONS, WELL_KNOWN
 from reprobot.report.lines import is_sentence
 from reprobot.report.piece import Piece
 from reprobot.report.vocabulary import Vocabulary
@@ -17,10 +17,10 @@ VERSION = (
     r"\d{1,4}(?:\.\d{1,4}){1,3}(?!\d)(?:[-._ ]?(?:rc|alpha|beta|dev|post)[-.]?\d{0,14}|[ab]\d{1,3}){0,2}"
     r"(?:\+/?[a-z\d]{1,40}(?:\.[a-z\d]{1,40}){0,4})?"
 )
-_TOKEN = re.compile(rf"(?<![\w.])v?({VERSION})(?!\.\d)", re.IGNORECASE)
+_TOKEN = re.compile(rf"(?<![\w.])(?<![a-z]/)v?({VERSION})(?!\.\d)", re.IGNORECASE)
 _DESCRIBED = re.compile(r"v?(\d+\.\d+\.\d+)(?:-(?:rc|alpha|beta)\d+)?-(\d+)-g([\da-f]{6,40})")
 _PYTHON_BUILD = re.compile(
-    r"\b[23]\.\d+\.\d+\S* ?(?:\||\((?:default|main|tags|v[\w.]+:)|\[(?:MSC|GCC|Clang)).*|\[(?:MSC|GCC|Clang).*"
+    r"\b[23]\.\d+\.\d+\S* ?(?:\| ?(?:packaged|Anaconda|Continuum)|\((?:default|main|tags|v[\w.]+:)|\[(?:MSC|GCC|Clang)).*|\[(?:MSC|GCC|Clang).*"
 )
 _OWNER = re.compile(r"([A-Za-z][\w-]*?)[ :=(>-]*(?:version[ :=]*)?$", re.IGNORECASE)
 _CLAUSE = re.compile(
@@ -205,7 +205,7 @@ def _version_lines(pieces: Sequence[Piece]) -> Iterator[str]:
 
 def _asks_version(source: str, name: re.Pattern[str]) -> bool:
     return any(
-        name.fullmatch(owner)
+        name.fullmatch(IMPORTS.get(owner, f"import {owner}").split()[1])
         for owner in re.findall(r"(?<![\w-])([\w-]+)(?:\.__version__|\.version\.| --version)", source[:2000])
     )
 
