@@ -140,6 +140,24 @@ def test_a_value_that_the_working_variant_prints_too_must_be_there_as_often():
     assert judge(clean("True\nFalse\n"), known).outcome == "passes"
 
 
+def test_a_printed_version_is_not_part_of_the_wrong_output():
+    telling = criteria(Symptom("wrong-output", actual="lib 1.2.0\n[1, 1]"), "print('lib', lib.__version__)\nwork()")
+    known = confirmed(telling, clean("lib 1.2.0\n[1, 1]\n"))
+    assert judge(clean("lib 1.3.0\n[1, 1]\n"), known).outcome == "reproduces"
+
+
+def test_a_change_in_a_line_that_was_right_is_not_a_fix():
+    symptom = Symptom("wrong-output", actual="mean 7\nkind: object", expected="mean 5\nkind: object")
+    known = confirmed(criteria(symptom), clean("mean 7\nkind: object\n"))
+    assert judge(clean("mean 7\nkind: str\n"), known).outcome == "reproduces"
+    assert judge(clean("mean 5\nkind: str\n"), known).outcome == "passes"
+
+
+def test_what_a_snippet_prints_to_stderr_is_output_and_log_lines_are_not():
+    printing = criteria(Symptom("wrong-output", actual="2\n1.5"), "tf.print(work())")
+    assert judge(clean(stderr="2\n2020-01-01 00:00:00.1: I lib/a.cc:9] ready\n1.5\n"), printing).outcome == "reproduces"
+
+
 def test_expected_text_overrides_the_symptom_and_is_not_found_in_echoed_source():
     line = "print('BUG' if work() else 'fine')"
     expecting = criteria(ERROR, line, expect="BUG")

@@ -12,7 +12,7 @@ from reprobot.investigate.inquiry import Column, Inquiry
 from reprobot.investigate.lab import each
 from reprobot.investigate.versions import end_of, parse
 from reprobot.report.model import Program, Symptom
-from reprobot.verdict.criteria import last_step, signature_of, stdout
+from reprobot.verdict.criteria import last_step, signature_of
 from reprobot.verdict.judge import judge
 from reprobot.verdict.outputs import count_lines, same_output
 from reprobot.verdict.symptoms import bare
@@ -104,7 +104,7 @@ def anchor(inquiry: Inquiry, cell: Cell) -> None:
 def is_steady(inquiry: Inquiry, cell: Cell) -> bool:
     """Whether the cell prints something, and the same each time."""
     inquiry.sample(cell, least=2)
-    first, *others = (stdout(run) for run in cell.runs)
+    first, *others = map(inquiry.criteria.output, cell.runs)
     return bool(first.strip()) and all(same_output(first, other) for other in others)
 
 
@@ -135,10 +135,10 @@ def _contrast(inquiry: Inquiry, first: Cell) -> Cell | None:
     symptom, versions = inquiry.criteria.symptom, inquiry.versions
     if not (symptom and symptom.expected and is_steady(inquiry, first)):
         return None
-    output = stdout(first.runs[0])
+    output = inquiry.criteria.output(first.runs[0])
     others = [*map(versions.find, inquiry.report.working_versions[:2]), versions.latest]
     for cell in each(inquiry.row, [build for build in others if build and build != first.build]):
-        right = stdout(cell.runs[0]) if cell.runs and cell.runs[0].succeeded else ""
+        right = inquiry.criteria.output(cell.runs[0]) if cell.runs and cell.runs[0].succeeded else ""
         if count_lines(symptom.expected, right) > count_lines(symptom.expected, output):
             wrong = [line for line in output.splitlines() if line not in right.splitlines()]
             if wrong and len(wrong) <= 40:

@@ -21,7 +21,7 @@ from reprobot.options import Options
 from reprobot.profiles import Profile
 from reprobot.report.model import Report
 from reprobot.sandbox.model import Limits, Run
-from reprobot.verdict.criteria import Criteria, stdout
+from reprobot.verdict.criteria import Criteria
 from reprobot.verdict.judge import judge
 from reprobot.verdict.model import Judgement, Mark
 from reprobot.verdict.outputs import same_output
@@ -59,6 +59,7 @@ class Inquiry:
         self.notes: list[str] = []
         self.stopped = threading.Event()
         self.minutes = options.budget or lab.settings.budget_minutes
+        self._told: dict[Cell, int] = {}
         self._deadline = time.monotonic() + 60 * self.minutes
 
     @property
@@ -123,16 +124,16 @@ class Inquiry:
         if counted is None:
             return None
         if counted.judgement.outcome == "unjudged" and signature and signature.output:
-            alike = {same_output(signature.output, stdout(run)) for run in cell.runs}
+            alike = {same_output(signature.output, self.criteria.output(run)) for run in cell.runs}
             return "neither" if len(alike) > 1 else "bad" if True in alike else "good"
         return counted.mark
 
     def sample(self, cell: Cell, *, confirm: bool = False, least: int = 1) -> Tally | None:
-        before = len(cell.runs), cell.unavailable
         if not (cell.runs or cell.unavailable) and self.is_out_of_time:
             return None
         counted = self.repeats.sample(lambda count: self._judged(cell, count), confirm=confirm, least=least)
-        if (len(cell.runs), cell.unavailable) != before:
+        if self._told.get(cell) != counted.runs:
+            self._told[cell] = counted.runs
             times = f" ({counted.runs} runs)" if counted.runs > 1 else ""
             self.lab.progress(f"{label(cell.recipe)}: {counted.judgement.outcome}{times}")
         too_few = counted.mark == "good" and counted.runs < self.repeats.for_a_pass

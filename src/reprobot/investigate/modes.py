@@ -126,7 +126,7 @@ def _unconfirmed(inquiry: Inquiry, reported: Build, *, deep: bool) -> Answer:
     if is_steady(inquiry, cell):
         anchor(inquiry, cell)
         boundaries = find_boundaries(inquiry, reported, deep=deep)
-    elif cell.runs[0].steps[-1].stdout.strip():
+    elif inquiry.criteria.output(cell.runs[0]).strip():
         inquiry.notes.append("The output differs from run to run, so changes in it were not searched for.")
     _newest(inquiry)
     return Answer(boundaries=boundaries)

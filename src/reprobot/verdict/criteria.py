@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reprobot.report.model import Program, Symptom
 from reprobot.sandbox.model import Run, StepRun
-from reprobot.verdict.messages import core
+from reprobot.verdict.messages import core, is_log
 from reprobot.verdict.model import Signature
 
 _FATAL = re.compile(
@@ -14,6 +14,9 @@ _FATAL = re.compile(
     r"|double free|\w+\(\): (?:invalid|corrupted|unaligned)|corrupted (?:size|double)).*",
     re.MULTILINE,
 )
+_PRINTS_TO_STDERR = re.compile(r"\btf\.print\(|file=sys\.stderr")
+_PRINTS_VERSION = re.compile(r"print.*(?:__version__|\.version\b|VERSION)")
+_VERSION_LINE = re.compile(r"^(?=.*\d\.\d+\.\d).*\n?", re.MULTILINE)
 
 
 class Criteria(Struct, frozen=True):
@@ -35,6 +38,18 @@ class Criteria(Struct, frozen=True):
         if self.expect:
             return "expect"
         return self.symptom.kind if self.symptom else None
+
+    def output(self, run: Run) -> str:
+        """What the snippet itself printed."""
+        text, source = stdout(run), self.source
+        if _PRINTS_TO_STDERR.search(source):
+            lines = (line for step in run.steps for line in step.stderr.splitlines())
+            text = "\n".join([text, *(line for line in lines if not is_log(line))])
+        return self.comparable(text)
+
+    def comparable(self, output: str) -> str:
+        """Without the lines that tell a version, which differ on every build."""
+        return _VERSION_LINE.sub("", output) if _PRINTS_VERSION.search(self.source) else output
 
 
 def last_step(run: Run) -> StepRun:
@@ -65,6 +80,6 @@ def signature_of(run: Run, criteria: Criteria) -> Signature:
         message=(core(step.raised.message) if step.raised else fatal_line(step.stderr) if step.signal else "")[:2000],
         signal=step.signal,
         line=step.line,
-        output=stdout(run) if criteria.kind in (None, "wrong-output") else "",
+        output=criteria.output(run) if criteria.kind in (None, "wrong-output") else "",
         seconds=sum(step.seconds for step in run.steps),
     )

@@ -82,7 +82,7 @@ def _clean_run(run: Run, criteria: Criteria) -> Judgement:
             return Judgement("other-failure", one_line(other[0], _DETAIL))
     if criteria.kind not in (None, "wrong-output") or (signature and signature.exception):
         return Judgement("passes", good_side="right")
-    return _by_output(stdout(run), criteria, symptom or Symptom("wrong-output"))
+    return _by_output(criteria.output(run), criteria, symptom or Symptom("wrong-output"))
 
 
 def _by_output(output: str, criteria: Criteria, symptom: Symptom) -> Judgement:
@@ -94,8 +94,9 @@ def _by_output(output: str, criteria: Criteria, symptom: Symptom) -> Judgement:
         is_alone = bool(symptom.actual) or outputs.same_output(symptom.expected, output)
         if is_alone or len(output.strip().splitlines()) == 1:
             return Judgement("passes", good_side="right")
-    if symptom.actual and criteria.signature and outputs.count_lines(symptom.actual, criteria.signature.output):
+    actual, signature = criteria.comparable(symptom.actual), criteria.signature
+    if actual and signature and outputs.count_lines(actual, signature.output):
         return Judgement("passes", shown, good_side="different") if shown else Judgement("unjudged")
-    if symptom.actual and outputs.has_form(symptom.actual, output) and not _RANDOM.search(criteria.source):
+    if actual and outputs.has_form(actual, output) and not _RANDOM.search(criteria.source):
         return Judgement("passes", shown, good_side="different")
     return Judgement("unjudged", shown)

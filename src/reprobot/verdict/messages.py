@@ -52,6 +52,10 @@ def missing_name(message: str) -> str | None:
     return found[found.lastindex or 0].rstrip(".") if found else None
 
 
+def is_log(line: str) -> bool:
+    return bool(_LOG_PREFIX.match(line) or _WRAPPING.match(line.strip()) or line.startswith("To enable "))
+
+
 def core(message: str) -> str:
     """The message without log prefixes and a framework's wrapping."""
     bare = _LOG_PREFIX.sub("", message[:_MOST_CHARACTERS])

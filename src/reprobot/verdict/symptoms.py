@@ -105,11 +105,19 @@ def _is_memory_fault(signal: str | None, message: str) -> bool:
 
 
 def _wrong_output(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
-    if symptom.actual:
+    actual, signature = criteria.comparable(symptom.actual), criteria.signature
+    values = [actual]
+    if signature and symptom.expected and outputs.occurrences(actual, symptom.expected, signature.output):
+        # Lines that are right anyway may change from release to release while the wrong ones stay.
+        values.append("\n".join(line for line in actual.splitlines() if line not in symptom.expected.splitlines()))
+    output = criteria.output(run)
+    for value in filter(str.strip, values):
         # A variant that works may print the same value, so it must be there as often as in the confirming run.
-        shown = partial(outputs.occurrences, symptom.actual, symptom.expected)
-        if shown(stdout(run)) >= max(1, shown(criteria.signature.output) if criteria.signature else 1):
+        shown = partial(outputs.occurrences, value, symptom.expected)
+        if shown(output) >= max(1, shown(signature.output) if signature else 1):
             return "the wrong output"
+        if symptom.expected and outputs.occurrences(symptom.expected, actual, output):
+            break
     return _own_assertion(run, criteria)
 
 
