@@ -39,7 +39,7 @@ class Catalog:
         ]
 
     def nightlies(self, profile: Profile) -> list[Build]:
-        """Oldest first."""
+        """Those that were built for this platform, oldest first."""
         nightly = profile.building.nightly
         if nightly is None:
             return []
@@ -47,7 +47,7 @@ class Catalog:
         builds = [
             _build(name, version, files, "nightly", nightly.index)
             for version, files in self.versions(name, nightly.index).items()
-            if version.is_devrelease
+            if version.is_devrelease and any(file.pythons for file in files)
         ]
         # A project may lower its version between two nightlies.
         if all(build.uploaded for build in builds):

@@ -32,7 +32,8 @@ def is_pure(filename: str) -> bool:
 def best_wheel(filenames: Iterable[str], python: str) -> str | None:
     """The wheel that an installer would pick."""
     ranks = _ranks(python)
-    ranked = [(ranks[tag], name) for name in filenames for tag in parse_tag(_tag(name)) if tag in ranks]
+    usable = [name for name in filenames if python in wheel_pythons(name)]
+    ranked = [(ranks[tag], name) for name in usable for tag in parse_tag(_tag(name)) if tag in ranks]
     # Of two with equal tags, the later build number wins.
     return min(sorted(ranked, reverse=True), key=lambda pair: pair[0])[1] if ranked else None
 
@@ -43,9 +44,12 @@ def _tag(filename: str) -> str:
 
 @cache
 def _pythons(tag: str) -> tuple[str, ...]:
-    if tag.count("-") != 2 or not (tag.endswith("-any") or MACHINE in tag):
+    if not (tag.endswith("-any") or MACHINE in tag):
         return ()
-    tags = parse_tag(tag)
+    try:
+        tags = parse_tag(tag)
+    except ValueError:
+        return ()
     return tuple(python for python in PYTHONS if not _ranks(python).keys().isdisjoint(tags))
 
 

@@ -25,7 +25,7 @@ class Installer:
 
     def path(self, artifacts: Sequence[Artifact], python: str) -> Path:
         wheels = sorted(self._wheels.path(artifact, python).name for artifact in artifacts)
-        return self._cache / "environments" / f"{artifacts[0].name}-{records.digest(self._owner, python, wheels)}"
+        return self._cache / "environments" / f"{self._owner}-{records.digest(python, wheels)}"
 
     @contextlib.contextmanager
     def install(self, artifacts: Sequence[Artifact], python: str, scope: str) -> Iterator[Path]:

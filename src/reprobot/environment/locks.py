@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.version import Version
 
 from reprobot import records
 from reprobot.catalog import tags
@@ -15,7 +14,8 @@ from reprobot.catalog.model import Build
 from reprobot.environment import uv, venvs
 from reprobot.environment.demand import Demand, Families, check_requirements, plan
 from reprobot.environment.model import Artifact, Lock, Recipe, Unavailable, UnavailableError
-from reprobot.environment.resolution import Resolution, artifact_of
+from reprobot.environment.resolution import Resolution
+from reprobot.environment.stubs import artifact_of, marked
 from reprobot.environment.wheels import Wheels, local_artifact
 from reprobot.memo import Memo
 from reprobot.profiles import Profile
@@ -137,8 +137,7 @@ class Locks:
             if build.index and nightly and nightly.index == build.index:
                 supplied += [self._artifact(name, build, python) for name in nightly.together]
         stubs = [self._wheels.describe(artifact, python) for artifact in supplied]
-        # The mark keeps uv from taking a release of the same version for it.
-        return [replace(stub, version=f"{Version(stub.version).public}+reprobot") for stub in stubs]
+        return [replace(stub, version=marked(stub.version)) for stub in stubs]
 
     def _lighter(self, artifact: Artifact, python: str) -> Artifact:
         light = self._families.of(artifact.name).lights.get(artifact.name)

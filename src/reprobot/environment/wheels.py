@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -72,7 +73,7 @@ class Wheels:
             fields, _ = parse_email(found.read_bytes() if found else b"")
         try:
             version = str(Version(fields.get("version", "")))
-            requires = [Requirement(text) for text in fields.get("requires_dist", [])]
+            requires = [_requirement(text) for text in fields.get("requires_dist", [])]
         except (InvalidVersion, InvalidRequirement):
             raise UnavailableError(f"the metadata of {_title(artifact)} is malformed") from None
         return Stub(
@@ -137,6 +138,13 @@ class Wheels:
 def local_artifact(name: str, build: Build) -> Artifact:
     path = Path(build.location or "")
     return Artifact(name, build.version, "local", str(path), _sha256(path))
+
+
+def _requirement(text: str) -> Requirement:
+    """Old wheels have specifiers such as `pytz>=2011k`, which are no longer valid. Those are dropped."""
+    with contextlib.suppress(InvalidRequirement):
+        return Requirement(text)
+    return Requirement(re.sub(r"[(<>=!~][^;]*", "", text, count=1))
 
 
 def _sha256(path: Path) -> str:
