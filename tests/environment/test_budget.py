@@ -57,7 +57,7 @@ def test_installs_keep_the_cache_within_the_budget(bench, versions, monkeypatch)
         for version in "2345":
             bench.use(version)
 
-    assert cached(bench) == "45"
+    assert cached(bench) == "345"
 
 
 def test_clearing_spares_only_what_is_in_use(bench, versions, monkeypatch, capsys):

@@ -13,6 +13,7 @@ import io
 import json
 import tarfile
 import threading
+import uuid
 import zipfile
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -101,7 +102,9 @@ class Index:
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.index = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/simple/"
+        # Ports get reused, while a shared cache still holds the pages and locks of the last index there.
+        self.prefix = f"/{uuid.uuid4().hex}"
+        self.url = f"http://127.0.0.1:{self._server.server_port}{self.prefix}/simple/"
         self.add("setuptools", "1.0", "2010-01-01", None)
 
     def __enter__(self):
@@ -174,7 +177,7 @@ def _link(listed):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         index = self.server.index
-        path = self.path.replace("%2B", "+")
+        path = self.path.replace("%2B", "+").removeprefix(index.prefix)
         index.requests.append(path)
         fault = next((fault for text, fault in list(index.faults.items()) if text in path), None)
         if path.endswith(".metadata") and not isinstance(fault, int):

@@ -45,6 +45,6 @@ def link(source: Path, paths: Iterable[str], folder: Path, python: str) -> None:
         except (FileExistsError, NotADirectoryError):
             continue
         except OSError as error:
-            if error.errno not in (errno.EPERM, errno.EMLINK, errno.EOPNOTSUPP):
+            if error.errno not in (errno.EPERM, errno.EXDEV, errno.EMLINK, errno.EOPNOTSUPP):
                 raise
             shutil.copy2(f"{source}/{path}", target)
