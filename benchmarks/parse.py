@@ -20,7 +20,7 @@ AWKWARD = {
     "dotted name": ("", "a."),
     "digits and dots": ("numpy ", "1."),
     "blank lines": ("a", "\n"),
-    "backticks": ("", "`"),
+    "backticks": ("a ", "`"),
     "fences": ("", "```\na\n"),
     "open comments": ("", "<!--\n"),
     "headings": ("", "### Versions\n1.2.3\n"),

@@ -10,7 +10,9 @@ from reprobot.report.syntax import indentation
 
 _MODULE = r"(?:[A-Za-z_]\w{0,60}\.){0,10}"
 _CLASS = rf"{_MODULE}(?:_?[A-Z]\w{{0,60}}(?:Error|Exception)|StopIteration|KeyboardInterrupt|SystemExit)"
-_NAMED_LINE = re.compile(rf"({_CLASS}|Exception(?=:))(?: \(see above for traceback\))?(?: ?:\s*(.*))?")
+_UNUSUAL_CLASS = r"(?:Exception|(?:[a-z_]\w{0,60}\.){2,10}(?!\w*Warning)[A-Z][a-z]\w{0,60})(?=: \S)"
+_NAMED_LINE = re.compile(rf"({_CLASS}|{_UNUSUAL_CLASS})(?: \(see above for traceback\))?(?: ?:\s*(.*))?")
+_PRINTED_BY_HANDLER = re.compile(rf"(?:<class ')?({_CLASS})(?:'>)?[ :-]+(\S.*)")
 _ANY_LINE = re.compile(
     rf"({_MODULE}_?[A-Z][a-z]\w{{0,60}}|(?:\w{{1,60}}\.){{1,10}}(?:error|timeout|[A-Z]\w+))(?::\s*(.*))?"
 )
@@ -118,7 +120,7 @@ def _shown(piece: Piece, index: int) -> Iterator[Raised]:
             in_traceback, in_library = True, bool(_LIBRARY.search(line))
             if not in_library and ", line " in line and position < len(lines) and _is_source(lines[position]):
                 frames.append(lines[position].strip())
-        elif found := _exception_line(line, header, in_traceback=in_traceback):
+        elif found := _exception_line(line, header, piece, in_traceback=in_traceback):
             message, position = _message(found[2] or "", lines, position, piece)
             if not (found[2] or in_traceback or piece.kind == "output") or is_ignored:
                 is_ignored = False
@@ -138,7 +140,7 @@ def _is_source(line: str) -> bool:
     return len(line.strip()) > 3 and not FRAME.match(line) and not _NAMED_LINE.fullmatch(line.strip())
 
 
-def _exception_line(line: str, header: str, *, in_traceback: bool) -> re.Match[str] | None:
+def _exception_line(line: str, header: str, piece: Piece, *, in_traceback: bool) -> re.Match[str] | None:
     prefix = _PREFIX.match(line)
     text = line[prefix.end() if prefix else 0 :].rstrip("`*")
     if line.lstrip().startswith("E  ") and text.startswith("assert "):
@@ -152,7 +154,7 @@ def _exception_line(line: str, header: str, *, in_traceback: bool) -> re.Match[s
     ):
         is_plausible = found[1] == header or (not header and ("." in found[1] or found[2]))
         return found if is_plausible and not _NOT_A_CLASS.fullmatch(found[1]) else None
-    return None
+    return _PRINTED_BY_HANDLER.fullmatch(line) if piece.kind == "output" and piece.tag != "shell" else None
 
 
 def _message(first: str, lines: Sequence[str], start: int, piece: Piece) -> tuple[str, int]:

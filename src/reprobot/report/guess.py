@@ -11,7 +11,8 @@ from reprobot.report.requirements import is_reporters_own
 from reprobot.report.vocabulary import distribution_of
 
 _IMPORT = re.compile(
-    r"^[ \t>`]*+(?:In \[\d+\]: )?(?:import ([\w.]+)(?=$| as |[,;]| +#)|from ([\w.]+) import )", re.MULTILINE
+    r"(?:^[ \t>`]*+|\]: |-c [\"']|; )(?:import ([\w.]++(?:, ?[\w.]++){0,9})(?=$| as |[;\"']| +#)|from ([\w.]+) import )",
+    re.MULTILINE,
 )
 _FRAME = re.compile(r"-packages[/\\](\w+)[/\\]")
 _ALIAS = re.compile(r"(?<![\w./])([a-z]+)\.[A-Za-z_]")
@@ -27,11 +28,11 @@ _BYSTANDERS = {"numpy": 0.5, "pytest": 0.5, "matplotlib": 0.8, "pandas": 0.9, "i
 
 def guess_package(title: str, blocks: Sequence[Block]) -> str | None:
     text = "\n".join(line for block in blocks for line in block.lines)
-    modules = [first or second for first, second in _IMPORT.findall(text)]
+    modules = [module.strip() for listed, source in _IMPORT.findall(text) for module in (listed or source).split(",")]
     modules += [IMPORTS[name].split()[1] for name in _ALIAS.findall(text) if name in IMPORTS]
     votes: Counter[str] = Counter(dict.fromkeys(_distributions(modules), 20))
     votes.update(dict.fromkeys(_distributions(_FRAME.findall(text)), 10))
-    votes.update(dict.fromkeys(_distributions(re.findall(r"^\$ (?:python -m )?([a-z]\w+) ", text, re.MULTILINE)), 1))
+    votes.update(dict.fromkeys(_distributions(re.findall(r"^\$ (?:python -m )?([a-z]\w+) ", text, re.MULTILINE)), 5))
     known = votes.keys() | WELL_KNOWN
     for field in find_fields(blocks):
         named = re.fullmatch(

@@ -24,7 +24,8 @@ _PYTHON_PATTERNS = (
     ),
     re.compile(r"version_info\(major=(\d), minor=(\d+)"),
     re.compile(
-        rf"(?<![\w/\\.-])(?:c?python|py)(?: version)?(?: is)?[ :=(]{{0,4}}v?{_MINOR}(?![/\\]|\S*[/\\])", re.IGNORECASE
+        rf"(?<![\w.-])(?:(?<![/\\])|(?=\w+ ))(?:c?python|py)(?: version)?(?: is)?[ :=(]{{0,4}}v?{_MINOR}(?![/\\]|\S*[/\\])",
+        re.IGNORECASE,
     ),
     re.compile(rf"(?<![\w.]){_MINOR}\.\d+\** python\b", re.IGNORECASE),
     re.compile(rf"[/\\]python[/\\@-]?{_MINOR}", re.IGNORECASE),
@@ -47,6 +48,7 @@ _BACKEND = re.compile(
     re.IGNORECASE,
 )
 _NAMED_VERSION = re.compile(rf"(?<![\w./-])([A-Za-z][\w-]{{1,30}}?)(?: version)?(?:==| v?|: )({VERSION})")
+_PLAIN_WORDS = frozenset({"after", "and", "before", "for", "from", "in", "on", "since", "to", "using", "with"})
 _PIN = re.compile(rf"\W*(?:version\W*)?v?({VERSION})(?:\W*$|\s{{2,}}|\s+(?:py|h[\da-f]{{6}}|\())", re.IGNORECASE)
 
 
@@ -108,7 +110,12 @@ def find_pins(
         version = normal_version(text)
         distribution = distribution_of(name) if name != "pytorch" else "torch"
         is_release = version and not Version(version).is_devrelease and not Version(version).local
-        if version and is_release and distribution not in NOT_DISTRIBUTIONS and distribution not in vocabulary.names:
+        if (
+            version
+            and is_release
+            and distribution not in NOT_DISTRIBUTIONS | _PLAIN_WORDS
+            and distribution not in vocabulary.names
+        ):
             pins.setdefault(distribution, version)
     return pins
 

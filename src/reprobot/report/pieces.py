@@ -27,7 +27,7 @@ _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
 _TYPED = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
 _BEFORE_OUTPUT = re.compile(
-    r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got)(?: this)?)\W*$",
+    r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got|expect|expected|should be)(?: this)?)\W*$",
     re.IGNORECASE,
 )
 _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
@@ -36,9 +36,9 @@ _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\blin
 def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
     pieces: list[Piece] = []
     has_code = False
-    for block in blocks:
+    for block in (part for whole in blocks for part in _around_indented_output(whole)):
         found = list(_pieces_of(block, vocabulary))
-        if has_code and _is_introduced_as_output(block, found, _caption(pieces[-1], block)):
+        if has_code and _is_introduced_as_output(block, found, _caption(pieces[-1], block)[-80:]):
             found = [Piece("output", "\n".join(block.lines).strip("\n"))]
         has_code = has_code or any(piece.kind == "python" for piece in found)
         for piece in found:
@@ -50,6 +50,31 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
             )
             pieces.append(_named(piece, block))
     return pieces
+
+
+def _around_indented_output(block: Block) -> Iterator[Block]:
+    """Sets apart the indented lines that a sentence introduces as output."""
+    if block.fenced:
+        yield block
+        return
+    lines: list[str] = []
+    for is_indented, group in groupby(_indented_marks(block.lines), lambda pair: pair[0]):
+        run = [line for _, line in group]
+        caption = next((line for line in reversed(lines[-2:]) if line), "")
+        if is_indented and _BEFORE_OUTPUT.search(caption[-80:]) and not re.search(r"Traceback|Error", "".join(run)):
+            yield replace(block, lines=tuple(lines))
+            yield replace(block, lines=tuple(run), fenced=True)
+            lines = []
+        else:
+            lines += run
+    yield replace(block, lines=tuple(lines))
+
+
+def _indented_marks(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
+    is_indented = False
+    for line in lines:
+        is_indented = line.startswith(("    ", "\t")) if line else is_indented
+        yield is_indented, line
 
 
 def _is_introduced_as_output(block: Block, pieces: Sequence[Piece], caption: str) -> bool:

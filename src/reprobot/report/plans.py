@@ -58,6 +58,10 @@ def _is_module(snippet: Snippet, snippets: Sequence[Snippet]) -> bool:
     name = _module_name(snippet)
     if name.rpartition(".")[2] in ("conftest", "conf") or snippet.piece.name.endswith("__init__.py"):
         return True
+    if "/" in snippet.piece.name and any(
+        other.piece.name == f"{snippet.piece.name.rpartition('/')[0]}/__init__.py" for other in snippets
+    ):
+        return not (snippet.tree and has_tests(snippet.tree))
     imported = (module for other in snippets if other is not snippet for module in other.modules)
     return bool(name) and any(
         f".{name}.".startswith(f".{module}.") or name.endswith(f".{module}") for module in imported

@@ -26,7 +26,10 @@ _ASKS_VERSIONS = re.compile(r"__version__|show_(?:versions|config|runtime)|sys\.
 
 
 def is_quoted(snippet: Snippet) -> bool:
-    return snippet.piece.role != "reproduce" and snippet.tree is not None and is_library_source(snippet.tree)
+    is_own_file = snippet.piece.name and snippet.code.lstrip("# ").startswith(snippet.piece.name)
+    if snippet.piece.role == "reproduce" or is_own_file:
+        return False
+    return snippet.tree is not None and is_library_source(snippet.tree)
 
 
 def could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequence[Piece], context: Context) -> bool:
@@ -46,7 +49,10 @@ def could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequen
         return False
     if not does_something(last.tree) and not last.defined:
         return bool(last.modules) and _importing_goes_wrong(context)
-    if not is_in_place and not any(snippet.modules for snippet in used):
+    has_imports = any(snippet.modules for snippet in used)
+    if not has_imports and not context.symptom and _is_feature_request(pieces):
+        return False
+    if not is_in_place and not has_imports:
         return _is_more_than_a_fragment(program, last, last.tree, pieces, context)
     return _lacks_names(program) or _reaches_package(program, context, is_in_place=is_in_place)
 
@@ -62,7 +68,7 @@ def _is_more_than_a_fragment(
     program: Program, last: Snippet, tree: ast.Module, pieces: Sequence[Piece], context: Context
 ) -> bool:
     """For code with no imports, outside the place where a reproducer is asked for."""
-    if _reproducer_is_something_else(pieces) or (not context.symptom and _is_feature_request(pieces)):
+    if _reproducer_is_something_else(pieces):
         return False
     stands_out = last.piece.fenced or "\n" in last.code
     if program.obstacles and not any(step.pytest for step in program.steps):

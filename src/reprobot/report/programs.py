@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from reprobot.report.tone import tone_of_code
 MAX_PROGRAMS = 4
 
 _MAX_PIECES = 24
+_INLINE_CALL = re.compile(r"`((?:import [\w. ]+; ?)?[A-Za-z_][\w.]*+\((?!\w+=)(?=[^`\n]*[\d\"'\[])[^`\n]{1,200}\))`")
 _WEIGHT_OF_TONE = {1: 1, 0: 0, -1: -4}
 
 
@@ -46,7 +48,21 @@ def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: 
             score = _score(indexes, pieces, raised, context) + 2 * has_imports
             score -= 6 * bool(program.obstacles and not used)
             candidates.append(Candidate(program, score, indexes, has_imports))
-    return _ranked(candidates, pieces, context)
+    return _ranked(candidates, pieces, context) or list(_inline_candidates(pieces, context))[:MAX_PROGRAMS]
+
+
+def _inline_candidates(pieces: Sequence[Piece], context: Context) -> Iterator[Candidate]:
+    """A call quoted in a sentence may be all there is. It counts if it is whole and the failure is named."""
+    symptom = context.symptom
+    if symptom is None or not (symptom.exception or symptom.kind in ("hang", "crash")):
+        return
+    prose = [index for index, piece in enumerate(pieces) if piece.kind == "prose" and piece.role in ("other", "actual")]
+    calls = ((index, call) for index in prose for call in _INLINE_CALL.findall(pieces[index].text))
+    for index, call in islice(calls, _MAX_PIECES):
+        snippet = make_snippet(Piece("python", call), index)
+        program = assemble(Plan((Script((snippet,)),)), context)
+        if not program.obstacles and could_show_the_bug(program, [snippet], pieces, context):
+            yield Candidate(program, 0, (index,), has_imports=False)
 
 
 def _likeliest(pieces: Sequence[Piece], kind: str) -> list[int]:

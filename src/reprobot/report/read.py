@@ -148,4 +148,5 @@ def _with_programs(report: Report, pieces: Sequence[Piece], vocabulary: Vocabula
 
 def _is_whole(candidate: Candidate, pieces: Sequence[Piece], language: str | None) -> bool:
     """A loose line of Python in a thread about another language is not."""
-    return not candidate.program.obstacles and (not language or pieces[candidate.indexes[-1]].fenced)
+    piece = pieces[candidate.indexes[-1]]
+    return not candidate.program.obstacles and piece.kind != "prose" and (not language or piece.fenced)

@@ -61,6 +61,10 @@ def _print_calls(code: str) -> str:
     )
 
 
+def _run_awaited(code: str) -> str:
+    return re.sub(r"(?m)^(\w+ = |print\()?await ([^#\n]*\))$", r'\1__import__("asyncio").run(\2)', code)
+
+
 def _expand_tabs(code: str) -> str:
     return re.sub(r"(?m)^[ \t]+", lambda margin: margin[0].expandtabs(4), code)
 
@@ -98,9 +102,14 @@ _REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("removed a stray backtick", _without_backticks),
     ("turned remarks into comments", _remarks_as_comments),
     ("turned print statements into calls", _print_calls),
+    ("ran a top-level await with asyncio", _run_awaited),
     ("replaced tabs with spaces", _expand_tabs),
     ("removed stray indentation", _without_stray_indentation),
 )
+
+
+_SIGNS_THAT_PARSE: dict[Callable[[str], str], str] = {_remarks_as_comments: " <--", _run_awaited: "await "}
+"""Faults that get past the parser, as `x <--- wrong` does."""
 
 
 def repair_syntax(code: str) -> tuple[str, list[str]]:
@@ -108,8 +117,7 @@ def repair_syntax(code: str) -> tuple[str, list[str]]:
     made = []
     parses = parse(code) is not None
     for description, repair in _REPAIRS:
-        # `x <--- wrong` happens to parse.
-        if parses and not (repair is _remarks_as_comments and " <--" in code):
+        if parses and _SIGNS_THAT_PARSE.get(repair, "\0") not in code:
             continue
         repaired = repair(code)
         if repaired != code:

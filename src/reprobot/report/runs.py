@@ -53,7 +53,7 @@ def _piece(kind: str, lines: Sequence[str]) -> Iterator[Piece]:
 
 def _is_program_text(run: Sequence[Statement], *, fenced: bool) -> bool:
     code = sum(statement.kind == "code" for statement in run)
-    if any(statement.lines[0].lstrip().startswith("print ") for statement in run):
+    if any(statement.lines[0].lstrip().startswith(("print ", "print(", "def ")) for statement in run):
         return True
     has_call = any("(" in statement.lines[0] or _IMPORT.match(statement.lines[0].lstrip()) for statement in run)
     return code > 0 and (fenced or has_call)

@@ -20,10 +20,12 @@ PLAIN_CHARACTERS = str.maketrans(
 
 _TOKEN = re.compile(r"""#.*|\"\"\"|'''|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|[()\[\]{}]""")
 _KEYWORD = r"(?:import|from|def|class|for|while|if|elif|with|return|yield|raise|assert|del|global|nonlocal|async|await"
-_TWO_WORDS = re.compile(rf"(?!{_KEYWORD}|except|print|not|lambda|match|case)\b)[\w']++ ++(?!(?:if|in|is|and|or)\b)\w")
+_TWO_WORDS = re.compile(
+    rf"(?!{_KEYWORD}|except|print|not|lambda|match|case|type)\b)[\w']++ ++(?!(?:if|in|is|and|or)\b)\w"
+)
 _NEW_STATEMENT = re.compile(r"(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:]|>>> )")
 _MEANT_AS_CODE = re.compile(
-    r"[A-Za-z_][\w.]*+(?:\[[^\]]*+\]|, ?\w++)*+ ?[-+*/]?=(?!=)|[A-Za-z_][\w.]*+\(|def \w+ ?\(|class \w+ ?[(:]"
+    r"[A-Za-z_][\w.]*+(?:\[[^\]]*+\]|, ?\w++)*+ ?[-+*/]?=(?!=)|[A-Za-z_][\w.]*+\(|def \w+ ?[(\[]|class \w+ ?[(:\[]"
     r"|(?:for|if|elif|while|with|except) .*[(\[=.].*:$|print [\"'\w]|import [\w.]+(?: as \w+)?\W*$|from [\w.]+ import\b"
     r"|(?:return|assert|raise) \S*[(\[]|[)\]}]+,?$"
 )

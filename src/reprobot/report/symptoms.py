@@ -35,7 +35,7 @@ _HANGS = re.compile(
     r"\bhang(?:s|ing)?\b(?! indent)|\bhung\b|dead-?lock|(?:infinite|endless) loop|\bfreezes\b(?! the)"
     r"|(?:gets?|is|'s) stuck(?! at| compared| in a local)"
     r"|(?:run|spin|loop|block|wait)(?:s|ing)? (?:forever|indefinitely|endlessly)"
-    r"|never (?:finishes|ends|terminates|completes|comes back|returns(?! \w))|(?:n't|not) terminate",
+    r"|never (?:finishes|ends|terminates|completes|comes back|returns(?! \w))|(?:n't|not) (?:terminate|finish)|takes forever",
     re.IGNORECASE,
 )
 _ERRS = re.compile(
@@ -43,7 +43,7 @@ _ERRS = re.compile(
     r"(?:(?!no )\w+ ){0,2}(?:error|exception)|\berrors? out\b|(?:error|exception) (?:is|was) (?:raised|thrown)",
     re.IGNORECASE,
 )
-_UNNAMED_ERROR = re.compile(r"\s*+(?:Error|ERROR|error)(?: message)?: ?(\S.{8,})")
+_UNNAMED_ERROR = re.compile(r"[\s>]*+(?:Error|ERROR|error)(?: message)?: ?(\S.{8,})")
 _QUOTED_ERROR = re.compile(
     r"\b(?:error|exception|message|fails with|dies with|complains)(?: saying| that| is| says)?:? "
     r"(?:[\"\u201c]([^\"\u201d]{15,300})[\"\u201d]|`(?=\S+ \S+ \S)([^`]{15,300})`)",

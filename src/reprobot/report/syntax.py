@@ -1,15 +1,39 @@
 """Looks at a stranger's Python without running it."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
+from keyword import iskeyword
 
 _MAX_DEPTH = 120
+_GENERIC = re.compile(
+    r"\b(?:type (?P<alias>\w++)(?=(?:\[.{1,200}?\])? =)|(?P<definition>(?:def|class) \w++)(?=\[))"
+    r"(?P<parameters>\[.{1,200}?\](?=[(:]| =))?"
+)
 
 
 def parse(code: str) -> ast.Module | None:
     tree = _parse(code)
-    return tree if isinstance(tree, ast.Module) else None
+    return tree if isinstance(tree, ast.Module) else _parse_with_type_parameters(code)
+
+
+def _parse_with_type_parameters(code: str) -> ast.Module | None:
+    """Python 3.11 cannot parse the generics of 3.12, which a report may use. Blanking them out keeps every position."""
+    names: list[str] = []
+
+    def blank(found: re.Match[str]) -> str:
+        names.extend(re.findall(r"(?:\[|, ?)\**(\w+)", found["parameters"] or ""))
+        return (found["alias"] or found["definition"]).ljust(len(found[0]))
+
+    blanked = _GENERIC.sub(blank, code)
+    tree = _parse(blanked) if blanked != code else None
+    if not isinstance(tree, ast.Module):
+        return None
+    tree.body[:0] = ast.parse(
+        ";".join(f"{name} = 0" for name in names if name.isidentifier() and not iskeyword(name))
+    ).body
+    return tree
 
 
 def syntax_error_line(code: str) -> int | None:

@@ -24,12 +24,12 @@ _PYTHON_BUILD = re.compile(
 )
 _OWNER = re.compile(r"([A-Za-z][\w-]*?)[ :=(>-]*(?:version[ :=]*)?$", re.IGNORECASE)
 _CLAUSE = re.compile(
-    r"[.!?;] |,? \b(?=but\b|while\b|whereas\b|however\b|although\b)|, (?=(?:and|it|not|now)\b)| and (?=(?:it )?(?:works|fails|breaks))|\((?=work)",
+    r"[.!?;] |,? \b(?=but\b|while\b|whereas\b|however\b|although\b)|, (?=(?:and|it|not|now)\b)| and (?=(?:it )?(?:works|fails|breaks))|(?:\(|, )(?=work|v?\d[\w.]* (?:is|was|work|does|did))",
     re.IGNORECASE,
 )
 _WORKS = re.compile(
     r"\bwork(?:s|ed|ing)?\b|\bfine\b|\bok\b|\bquiet\b|\bpass(?:es|ed)\b|\bcorrect(?:ly)?\b|\bsucceed|\bused to\b|\bas expected|downgrad\w+ to"
-    r"|(?:n't|not) (?:happen|occur|fail|crash|raise|present|affected|reproduc|an issue|the case)|\bno (?:error|issue|problem)"
+    r"|(?:n't|not) (?:happen|occur|do th|fail|crash|raise|present|affected|reproduc|an issue|the case)|\bno (?:error|issue|problem)"
     r"|^(?:but )?not (?:for|in|on|with)\b|which is what|disappear|goes away|and (?:under|earlier|older)\b|fixed in(?= +(?:\0|v?\d))|(?:last|known) good",
     re.IGNORECASE,
 )
@@ -115,7 +115,7 @@ def _answers(fields: Sequence[Field], name: re.Pattern[str]) -> Iterator[str]:
     asked = [
         field.value
         for rest, field in rests
-        if re.fullmatch(r"(?:\w+ |[. _]*)?[. _]*(?:version|ver)s?[\W_]*(?:in use|used|number|\(.*)?", rest)
+        if re.fullmatch(r"(?:\w+ |'s)?[. _]*(?:version|ver)s?[\W_]*(?:in use|used|number|\(.*)?", rest)
     ]
     listed = [
         field.value
