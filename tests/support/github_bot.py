@@ -1,6 +1,7 @@
 """Drives `reprobot action` against the stand-in. Findings can be handed to publish as a run stage would hand them."""
 
 import json
+from datetime import date, timedelta
 from itertools import count, pairwise
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from reprobot.bot.model import Result
 from reprobot.bot.state import decode
 from reprobot.investigate.model import Boundary, Findings, Row
 from reprobot.report.model import Symptom
+from reprobot.store import cache_dir
 from reprobot.verdict.model import Signature
 
 SCRIPT = "import widget\n\nwidget.spin(0)\n"
@@ -27,6 +29,26 @@ ValueError: cannot spin at zero speed
 ```
 """
 QUICK = "package: widget\nseconds-between-writes: 0\n"
+BROKEN = "def spin(speed):\n    if not speed:\n        raise ValueError('cannot spin at zero speed')\n"
+WORKING = "def spin(speed):\n    pass\n"
+
+
+def release(index, version, source, name="widget", **wheel):
+    """Publish one, a day after the last, and drop the cached page that would hide it for some minutes."""
+    index.add(name, version, str(date(2023, 1, 1) + timedelta(days=len(index.files))), source, **wheel)
+    for page in (cache_dir() / "pages").glob(f"{name}-*"):
+        if not page.suffix:
+            page.unlink(missing_ok=True)
+
+
+def publish_widget(index):
+    """The releases that REPORT is about: a regression in 1.1, not fixed yet."""
+    for version, source in {"0.9": WORKING, "1.0": WORKING, "1.1": BROKEN, "1.2": BROKEN}.items():
+        release(index, version, source)
+
+
+def row(version, outcome, **fields):
+    return Row(version, "3.11", "cpu", outcome, hits=int(outcome == "reproduces"), distribution="widget", **fields)
 
 
 def found(*later):
@@ -46,7 +68,7 @@ def found(*later):
         first_bad="1.1",
         first_fixed=next((each.after for each in boundaries if each.kind == "fix"), None),
         latest=history[-1][0],
-        results=tuple(Row(version, "3.11", "cpu", outcome, distribution="widget") for version, outcome in history),
+        results=tuple(row(version, outcome) for version, outcome in history),
         boundaries=tuple(boundaries),
         symptom=Symptom("exception", "ValueError", "cannot spin at zero speed"),
         signature=Signature("ValueError", "cannot spin at zero speed"),
@@ -54,7 +76,7 @@ def found(*later):
 
 
 def not_found(**fields):
-    rows = (Row("1.1", "3.11", "cpu", "passes", distribution="widget"),)
+    rows = (row("1.1", "passes"),)
     return Findings(package="widget", title="widget", status="not-reproduced", latest="1.1", results=rows, **fields)
 
 

@@ -16,7 +16,7 @@ from reprobot.investigate.model import Findings
 class Answer(Struct, frozen=True):
     task: Task
     findings: Findings | None = None
-    """Their program is the plan's."""
+    """Their program and options are the plan's."""
     error: str = messages.UNFINISHED
     is_passing: bool = True
     """Whether the lack of findings says nothing about the request, so that another try may succeed."""
@@ -54,4 +54,5 @@ def _checked(task: Task, result: Result) -> Answer:
     if not is_about_package or (program is None and findings.status != "not-runnable"):
         say(f"Skipping the result for #{task.issue}, which is not about the planned package and script.")
         return Answer(task)
-    return Answer(task, replace(findings, program=program))
+    options = (task.request.previous or task.request).options
+    return Answer(task, replace(findings, program=program, options=options, scripted=task.request.report.scripted))

@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 PAGE_SIZE = 100
 RETRY_PAUSES = (1, 2, 4)
-LONGEST_WAIT = 300
 
 
 class Refused(GitHubError):
@@ -51,6 +50,7 @@ class Api:
             raise GitHubError(f"GITHUB_API_URL must start with https://, but is {url}.")
         self.url = url.rstrip("/")
         self.seconds_between_writes = seconds_between_writes
+        self.longest_wait = 300
         self.requests = 0
         self.writes = 0
         self.most_requests = self.most_writes = float("inf")
@@ -107,7 +107,7 @@ class Api:
             except _Limited as limited:
                 seconds = limited.seconds * 2**waits
                 waits += 1
-                if seconds > LONGEST_WAIT or waits > len(RETRY_PAUSES):
+                if seconds > self.longest_wait or waits > len(RETRY_PAUSES):
                     self.most_requests = self.requests
                     raise OutOfRequests("GitHub's rate limit is used up; try again later.") from None
                 time.sleep(seconds)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reprobot.bot.api import RETRY_PAUSES, Unanswered
 from reprobot.bot.records import Comment
@@ -44,7 +45,8 @@ def find_board(tracker: Tracker, number: int, comments: Iterable[Comment] | None
 def change_board(tracker: Tracker, board: Board, change: Change) -> Board:
     """Apply `change` and write the result. It is applied anew if another run turns out to have posted first."""
     number = board.state.issue
-    for pause in (*RETRY_PAUSES, None):
+    pauses = list(RETRY_PAUSES)
+    while True:
         changed = change(board)
         if changed == board:
             return board
@@ -56,19 +58,26 @@ def change_board(tracker: Tracker, board: Board, change: Change) -> Board:
         try:
             posted = tracker.add_comment(number, changed.body)
         except Unanswered:
-            if pause is None:
+            if not pauses:
                 raise
-            time.sleep(pause)
+            time.sleep(pauses.pop(0))
             board = find_board(tracker, number)
             continue
-        first, *others = list(_boards(tracker, number, tracker.comments(number))) or [changed]
-        if posted is None or not others:
-            return first
-        for other in others:
-            assert other.comment_id is not None
-            tracker.delete_comment(other.comment_id)
-        board = first
-    return board
+        if posted is None:
+            return changed
+        board = _keep_oldest(tracker, number, {posted.id: replace(changed, comment_id=posted.id)})
+        if board.comment_id == posted.id:
+            return board
+
+
+def _keep_oldest(tracker: Tracker, number: int, known: dict[int, Board]) -> Board:
+    """Runs that post at the same moment all come to the same choice."""
+    listed = _boards(tracker, number, tracker.comments(number))
+    boards = known | {board.comment_id: board for board in listed if board.comment_id}
+    oldest, *others = sorted(boards)
+    for other in others:
+        tracker.delete_comment(other)
+    return boards[oldest]
 
 
 def post_once(tracker: Tracker, number: int, key: str, text: str, comments: Iterable[Comment] | None = None) -> None:

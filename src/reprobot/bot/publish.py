@@ -34,6 +34,7 @@ class Published(Struct, frozen=True):
     issue: int
     effect: Effect
     findings: Findings | None = None
+    """Those in the comment, where this run wrote or confirmed them."""
 
 
 def publish(tracker: Tracker, plan: Plan, answers: Iterable[Answer]) -> list[Published]:
@@ -60,7 +61,7 @@ def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Pu
     # Nobody is waiting for a scheduled run, and the next one tries again.
     is_silent = task.cause == "recheck" or (task.cause == "missed" and answer.is_passing)
     if effect == "nothing" or (effect == "no-answer" and is_silent):
-        return Published(task.issue, effect, answer.findings)
+        return Published(task.issue, effect, task.request.previous if effect == "nothing" else None)
     try:
         if not tracker.api.can_afford(*_COSTS[effect]):
             raise OutOfRequests("This run may send GitHub no more requests.")
@@ -72,7 +73,8 @@ def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Pu
     except GitHubError as error:
         say(f"#{task.issue}: {error}")
         effect = "put-off" if isinstance(error, OutOfRequests) and plan.scheduled else "failed"
-    return Published(task.issue, effect, None if effect == "no-answer" else answer.findings)
+    is_written = effect in ("answered", "changed", "new-release")
+    return Published(task.issue, effect, answer.findings if is_written else None)
 
 
 def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Effect:

@@ -1,7 +1,6 @@
 """The second stage: investigate one shard's tasks. Knows nothing of GitHub, and needs no token."""
 
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from reprobot.bot.files import add_result, read_results
-from reprobot.bot.log import say
+from reprobot.bot.log import say, say_traceback
 from reprobot.bot.model import GPU_SHARD, Plan, Result, Task
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError
 from reprobot.investigate.drive import investigate
@@ -77,15 +76,9 @@ def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
         return Result(task.issue, error=str(error), fault=error.exit_code if isinstance(error, _FAULTS) else 0)
     except Exception:
         # A defect that one report meets must not cost the others their answers.
-        for line in traceback.format_exc().splitlines():
-            say(f"#{task.issue}: {line}")
+        say_traceback(f"#{task.issue}")
         return Result(task.issue, error="reprobot met an error of its own; the log has it.", fault=1)
 
 
 def _program_that_ran(task: Task, findings: Findings) -> int | None:
-    ran = findings.program
-    if ran is None:
-        return None
-    if ran in task.programs:
-        return task.programs.index(ran)
-    return [(program.steps, program.files) for program in task.programs].index((ran.steps, ran.files))
+    return None if findings.program is None else task.programs.index(findings.program)

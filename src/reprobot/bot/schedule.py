@@ -11,7 +11,7 @@ from reprobot.bot.api import PAGE_SIZE, OutOfRequests
 from reprobot.bot.commands import Command
 from reprobot.bot.comments import Board, change_board, find_board, read_board
 from reprobot.bot.labels import follow_verdict
-from reprobot.bot.log import say
+from reprobot.bot.log import say, say_traceback
 from reprobot.bot.model import Plan, Task
 from reprobot.bot.records import Issue
 from reprobot.bot.shards import slice_for
@@ -121,3 +121,5 @@ def _skipping(subject: str) -> Iterator[None]:
         raise
     except ReprobotError as error:
         say(f"{subject}: skipped. {error}")
+    except Exception:
+        say_traceback(subject)

@@ -25,6 +25,8 @@ from reprobot.bot.tracker import Tracker
 from reprobot.errors import GitHubError, SourceError, UsageError
 from reprobot.sandbox.model import SandboxName
 
+_UNTIL_ANY_RESET = 3700
+
 
 class Inputs(Struct, frozen=True):
     folder: Path
@@ -65,6 +67,9 @@ def publish_stage(inputs: Inputs) -> int:
     plan = replace(plan, dry_run=plan.dry_run or inputs.dry_run)
     api = _api()
     api.requests, api.writes = plan.requests, plan.writes
+    if not plan.scheduled:
+        # Someone is waiting for this answer, and it would be lost.
+        api.longest_wait = _UNTIL_ANY_RESET
     return _publish(_tracker(api, plan), plan, inputs.folder)
 
 

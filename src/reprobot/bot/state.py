@@ -17,7 +17,6 @@ from msgspec.structs import replace
 from reprobot.bot.issues import REPOSITORY
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.model import Findings
-from reprobot.options import Options
 from reprobot.report.model import Program, Report
 
 VERSION = 1
@@ -33,7 +32,6 @@ class Approved(Struct, frozen=True):
     """What a triager let run, and what came of it. Re-checks build on this alone."""
 
     report: Report
-    options: Options
     findings: Findings
 
     @property
@@ -71,12 +69,11 @@ class NewerState(GitHubError):
     pass
 
 
-def approve(report: Report, options: Options, findings: Findings) -> Approved:
+def approve(report: Report, findings: Findings) -> Approved:
     """Keeps only what a re-check needs."""
     rows = tuple(replace(row, output="", packages={}) for row in findings.results)
     return Approved(
         report=replace(report, programs=(), obstacles=(), links=(), symptom=None, title=""),
-        options=options,
         findings=replace(findings, results=rows, cross_checks=(), notes=()),
     )
 

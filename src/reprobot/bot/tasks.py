@@ -12,7 +12,6 @@ from reprobot.bot.state import Approved, State, can_store
 from reprobot.errors import EmptyReportError, SourceError, UsageError
 from reprobot.investigate.model import Request
 from reprobot.options import Options
-from reprobot.profiles import load_profile
 from reprobot.report.model import Report
 from reprobot.settings import Settings
 
@@ -39,7 +38,7 @@ def new_task(
 
 def recheck_task(number: int, approved: Approved, settings: Settings) -> Task:
     check_package(approved.findings.package, settings)
-    options = replace(approved.options, package=approved.findings.package, versions=None, budget=None)
+    options = replace(approved.findings.options, package=approved.findings.package, versions=None, budget=None)
     request = Request("recheck", approved.report, options, previous=approved.findings)
     return Task(number, "recheck", request, approved.fingerprint)
 
@@ -51,7 +50,7 @@ def check_package(name: str, settings: Settings) -> None:
 
 
 def _options(issue: Issue, command: Command, earlier: Approved | None, settings: Settings) -> Options:
-    inherited = replace(earlier.options, versions=None, budget=None) if earlier else Options()
+    inherited = replace(earlier.findings.options, versions=None, budget=None) if earlier else Options()
     options = replace(inherited, **{name: value for name, value in asdict(command.options).items() if value})
     package = canonicalize_name(options.package or settings.package or "")
     check_package(package, settings)
@@ -65,11 +64,12 @@ def _stored_report(approved: Approved) -> Report:
 
 
 def _read(issue: Issue, script: str | None, options: Options, settings: Settings) -> Report:
+    from reprobot.investigate.lab import package_profile
     from reprobot.report.read import with_script
     from reprobot.sources.links import read_with_links
 
     assert options.package is not None
-    profile = load_profile(options.package, settings.profile if options.package == settings.package else None)
+    profile = package_profile(options.package, settings)
     try:
         report = read_with_links(issue.text, profile)
     except EmptyReportError:

@@ -27,7 +27,7 @@ def answered(board: Board, moment: datetime, task: Task, findings: Findings, sta
         asked=max(moment, old.asked or moment),
         answered=moment,
         digest=digest,
-        approved=kept or approve(task.request.report, task.request.options, findings),
+        approved=kept or approve(task.request.report, findings),
         running=newer_run,
         paused=old.paused and task.request.mode == "bisect",
     )
@@ -40,7 +40,7 @@ def answered(board: Board, moment: datetime, task: Task, findings: Findings, sta
 def rechecked(board: Board, moment: datetime, findings: Findings) -> Board:
     old = board.state.approved
     assert old is not None
-    state = replace(board.state, checked=moment, approved=approve(old.report, old.options, findings))
+    state = replace(board.state, checked=moment, approved=approve(old.report, findings))
     return replace(
         board, state=state, status=board.status if state.running else "", findings=_rendered(state, findings)
     )
@@ -50,17 +50,22 @@ def settles(task: Task, findings: Findings) -> bool:
     """Whether the report could be run and has its answer. A few chosen versions can only confirm it."""
     if findings.status == "reproduced":
         return True
-    is_whole = task.request.span is None and task.request.options.versions is None
     return (
-        is_whole and findings.status != "not-runnable" and any(row.outcome != "untestable" for row in findings.results)
+        _is_whole(task)
+        and findings.status != "not-runnable"
+        and any(row.outcome != "untestable" for row in findings.results)
     )
 
 
 def _replaces(task: Task, findings: Findings, earlier: Approved) -> bool:
     """A look at part of the history, or a run that could not be made, must not end the tracking of a bug."""
-    if task.request.mode == "run" and task.request.options.versions is None:
+    if _is_whole(task) or earlier.findings.mode != "run":
         return settles(task, findings)
     return findings.status == "reproduced" and findings.program != earlier.findings.program
+
+
+def _is_whole(task: Task) -> bool:
+    return task.request.span is None and task.request.options.versions is None
 
 
 def _with_narrowings(earlier: Approved, findings: Findings) -> Approved:

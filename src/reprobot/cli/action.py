@@ -5,7 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from reprobot.errors import UsageError
+from reprobot.bot.log import say, say_traceback
+from reprobot.errors import ReprobotError, UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,11 +56,16 @@ def _run(arguments: argparse.Namespace, folder: Path) -> int:
         "run": stages.run_stage,
         "publish": stages.publish_stage,
     }
-    return by_name[arguments.stage](inputs)
+    try:
+        return by_name[arguments.stage](inputs)
+    except ReprobotError:
+        raise
+    except Exception:
+        say_traceback("error")
+        return 1
 
 
 def _clean_up() -> int:
-    from reprobot.bot.log import say
     from reprobot.sandbox.engine import remove_containers
 
     label = os.environ.get("REPROBOT_RUN_LABEL")
