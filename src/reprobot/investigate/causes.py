@@ -63,23 +63,19 @@ def blame(inquiry: Inquiry, older: Cell, newer: Cell) -> Blame | None:
     """The dependency, if any, whose move alone carries the result from one cell's to the other's."""
     for held, other in ((older, newer), (newer, older)):
         moved = moved_dependencies(inquiry, held, other)
-        if not moved:
+        mark = _swapped(inquiry, held, moved)
+        if mark in (inquiry.mark(held), None):
             return None
-        start, mark = inquiry.mark(held), _swapped(inquiry, held, moved)
-        if mark == start:
-            return None
-        suspects = moved[:_SINGLE_SWAPS] if mark == "neither" else _tipping(inquiry, held, moved)
-        for suspect in suspects:
-            if _swapped(inquiry, held, [suspect], confirm=True) not in (start, "neither", None):
-                return _bisect(inquiry, held, suspect)
         if mark != "neither":
-            if mark:
+            found = _single(inquiry, held, _tipping(inquiry, held, moved))
+            if not found and not inquiry.is_out_of_time:
                 inquiry.notes.append(
                     f"With the dependencies of {_whose(held, other)}, {held.build.version} "
-                    f"{'reproduces' if mark == 'bad' else 'passes'}, but no single one of them has that effect."
+                    f"{'reproduces' if mark == 'bad' else 'passes'}, but no single one was found to have that effect."
                 )
-            return None
-    return None
+            return found
+    # Neither release works with all of the other's dependencies, but one at a time they may.
+    return _single(inquiry, older, moved_dependencies(inquiry, older, newer))
 
 
 def swapped_recipe(held: Cell, swaps: list[Build]) -> Recipe:
@@ -111,6 +107,17 @@ def moved_dependencies(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]
     return [Build(name, other.packages[name]) for name in names if name not in own]
 
 
+def _single(inquiry: Inquiry, held: Cell, suspects: list[Build]) -> Blame | None:
+    for suspect in suspects[:_SINGLE_SWAPS]:
+        flips = (
+            _swapped(inquiry, held, [suspect], confirm=confirm) not in (inquiry.mark(held), "neither", None)
+            for confirm in (False, True)
+        )
+        if all(flips):
+            return _bisect(inquiry, held, suspect)
+    return None
+
+
 def _tipping(inquiry: Inquiry, held: Cell, moved: list[Build]) -> list[Build]:
     """Swap ever more of them. Those at which the result turns are the suspects."""
 
@@ -118,7 +125,7 @@ def _tipping(inquiry: Inquiry, held: Cell, moved: list[Build]) -> list[Build]:
         return _swapped(inquiry, held, moved[:count])
 
     span = search(range(len(moved) + 1), observe)
-    return moved[span.near : span.far][:_SINGLE_SWAPS] if span.far else []
+    return moved[span.near : span.far] if span.far else []
 
 
 def _bisect(inquiry: Inquiry, held: Cell, suspect: Build) -> Blame:

@@ -120,7 +120,10 @@ def _first_hit(inquiry: Inquiry, cells: Sequence[Cell]) -> Cell | None:
 def _unconfirmed(inquiry: Inquiry, reported: Build, *, deep: bool) -> Answer:
     """With nothing to judge by, changes of output are still worth knowing."""
     cell = inquiry.row(reported)
-    if inquiry.tally(cell).judgement.outcome != "unjudged":
+    outcome = inquiry.tally(cell).judgement.outcome
+    if outcome in ("other-failure", "unjudged"):
+        inquiry.notes.append("If what it prints is the bug, run it again with `--expect TEXT`, quoting a part of that.")
+    if outcome != "unjudged":
         return Answer()
     boundaries = []
     if is_steady(inquiry, cell):
