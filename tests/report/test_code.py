@@ -30,7 +30,8 @@ INDENTED = "".join(f"    {line}\n" for line in CODE.splitlines())
         f"<!-- For example:\n```python\nimport numpy as np\nnp.zeros(1)\n```\n-->\n```python\n{CODE}```",
         f"```\n{CODE}\nOutput:\n3\n```",
         f"```\n{CODE}array([0, 1, 2])\n```",
-        f'```\n{CODE}Traceback (most recent call last):\n  File "a.py", line 4, in <module>\n    f(1)\nKeyError: 1\n```',
+        f'```\n{CODE}Traceback (most recent call last):\n  File "a.py", line 4, in <module>\n    f(1)\n'
+        f"KeyError: 1\n```",
         "".join(f"> {line}\n" for line in f"```python\n{CODE}```".splitlines()),
         f"1. Run this:\n   ```python\n{INDENTED}   ```\n2. Look at the output.",
     ],

@@ -52,7 +52,10 @@ def test_failing_and_working_versions_are_kept_apart(text, failing, working):
 
 
 def test_a_version_dump_gives_the_pins():
-    dump = "python : 3.10.4.final.0\nOS : Darwin\nOS-release : 22.6.0\npandas : 2.2.2\nnumpy : 2.1.1\ndateutil : 2.9.0\nbs4 : None"
+    dump = (
+        "python : 3.10.4.final.0\nOS : Darwin\nOS-release : 22.6.0\npandas : 2.2.2\nnumpy : 2.1.1\n"
+        "dateutil : 2.9.0\nbs4 : None"
+    )
     report = read(f"### Installed Versions\n<details>\n\n{dump}\n</details>", "pandas")
     assert (report.versions, report.python, report.os) == (("2.2.2",), "3.10", "macOS")
     assert report.pins == {"numpy": "2.1.1", "python-dateutil": "2.9.0"}

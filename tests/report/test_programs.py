@@ -63,7 +63,8 @@ def test_a_script_that_reads_what_another_writes_is_a_second_process():
         + fenced("import shapes\nprint(shapes.SIDE)"),
         fenced("# shapes.py\nimport numpy\nSIDE = numpy.e\n\n# run.py\nimport shapes\nprint(shapes.SIDE)"),
         fenced(
-            "$ cat shapes.py\nimport numpy\nSIDE = numpy.e\n$ cat run.py\nimport shapes\nprint(shapes.SIDE)\n$ python run.py",
+            "$ cat shapes.py\nimport numpy\nSIDE = numpy.e\n$ cat run.py\nimport shapes\nprint(shapes.SIDE)\n"
+            "$ python run.py",
             "",
         ),
         fenced(
@@ -115,7 +116,10 @@ def test_pytest_gets_its_options_and_its_configuration():
 
 
 def test_code_that_is_given_to_a_console_script_is_not_run():
-    commands = "$ python -m venv env && . env/bin/activate\n$ pip install black\n$ black --diff long.py\nerror: cannot format long.py"
+    commands = (
+        "$ python -m venv env && . env/bin/activate\n$ pip install black\n$ black --diff long.py\n"
+        "error: cannot format long.py"
+    )
     program = read(fenced("def f(a,): return missing") + fenced(commands, "console"), "black").programs[0]
     assert program.steps == (Step("shell", "black --diff long.py\n"),)
     assert (program.files, program.obstacles) == ({"long.py": "def f(a,): return missing\n"}, ())
@@ -128,7 +132,10 @@ def test_a_console_script_runs_after_the_script_that_writes_its_input():
 
 
 def test_everything_that_is_missing_is_listed():
-    body = "import numpy as np\n\ndef write():\n    np.save('x.npy', [1])\n\nsaved_model_cli run --dir out/ --inputs x=x.npy"
+    body = (
+        "import numpy as np\n\ndef write():\n    np.save('x.npy', [1])\n\n"
+        "saved_model_cli run --dir out/ --inputs x=x.npy"
+    )
     assert read(body, "tensorflow").obstacles == (
         Obstacle("never-called", ("write",)),
         Obstacle("missing-file", ("out/",)),

@@ -30,13 +30,15 @@ def symptom(text, title="Folding", code=CODE):
             LINE,
         ),
         (
-            f"{FRAMES}KeyError: 3\n\nDuring handling of the above exception, another exception occurred:\n\n{FRAMES}OSError: no",
+            f"{FRAMES}KeyError: 3\n\nDuring handling of the above exception, another exception occurred:\n\n"
+            f"{FRAMES}OSError: no",
             "OSError",
             "no",
             LINE,
         ),
         (
-            "KeyError   Traceback (most recent call last)\nCell In[1], line 2\n----> 2 print(tf.fold(3))\n\nKeyError: 3",
+            "KeyError   Traceback (most recent call last)\nCell In[1], line 2\n----> 2 print(tf.fold(3))\n\n"
+            "KeyError: 3",
             "KeyError",
             "3",
             LINE,

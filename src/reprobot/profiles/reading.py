@@ -1,5 +1,7 @@
 """The words that a package's reporters use."""
 
+import re
+
 from msgspec import Struct
 
 
@@ -21,3 +23,10 @@ class Reading(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """For a distribution, a pattern for code that needs it without importing it."""
     noise: tuple[str, ...] = ()
     """Parts of log lines that a healthy run prints."""
+
+    def __post_init__(self) -> None:
+        for pattern in self.optional.values():
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression ({error})") from None

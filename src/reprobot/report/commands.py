@@ -12,7 +12,8 @@ _ASKS_ABOUT_SETUP = re.compile(r"__version__|VERSION|--version| -V$|show_version
 _FOLDER_OPTION = re.compile(r"--(?:\w+[-_])*(?:dir|file|path|config|rcfile)")
 _OUTPUT_OPTION = re.compile(r"-o|--\S*(?:out|log|cache|dest)\S*|>>?")
 _PATH = re.compile(
-    r"(?:\w+=)?((?:[\w.~-]*/)*(?:[\w-]+\.(?:pyi?|npy|npz|h5|pb|toml|cfg|ini|ya?ml|json|csv|txt|rst|md|tflite|onnx)|(?<=/)))(?:\[\w+\]|::\S+)?"
+    r"(?:\w+=)?((?:[\w.~-]*/)*(?:[\w-]+\.(?:pyi?|npy|npz|h5|pb|toml|cfg|ini|ya?ml|json|csv|txt|rst|md|tflite|onnx)"
+    r"|(?<=/)))(?:\[\w+\]|::\S+)?"
 )
 _MAX_COMMANDS = 100
 

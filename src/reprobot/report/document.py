@@ -35,7 +35,8 @@ _HASH_HEADING = re.compile(r" {0,3}(#{1,6}) +(\S.{0,200})")
 _BOLD_HEADING = re.compile(r" ?\*\*([^*]{2,100})\*\*:?(.*)")
 _PLAIN_HEADING = re.compile(
     r"(describe the (?:current|expected) behaviou?r|(?:standalone )?code to reproduce the issue|other info / logs"
-    r"|(?:system information|steps to reproduce|to reproduce|(?:expected|actual) (?:behaviou?r|results?|output))(?=:?$))"
+    r"|(?:system information|steps to reproduce|to reproduce|(?:expected|actual) (?:behaviou?r|results?|output))"
+    r"(?=:?$))"
     r":?(.*)",
     re.IGNORECASE,
 )

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reprobot.report.lines import FRAME, LOG, TRACEBACK
 from reprobot.report.piece import Piece
@@ -30,14 +33,15 @@ _END_OF_MESSAGE = re.compile(
 _LIBRARY = re.compile(r"-packages|[/\\]lib[/\\]python|<frozen|\.pyx", re.IGNORECASE)
 _ARROW = re.compile(r"\s*+(?:-{1,6}> ?\d+ +|> {3,})(\S.*)")
 _WISHED = re.compile(
-    r"(?:should|expect\w*|would|ought|instead of|rather than|n't|\bnot|\bno|never|without|\bexcept|catch\w*|prefer\w*)\b"
+    r"(?:should|expect\w*|would|ought|instead of|rather than|n't|\bnot|\bno|never|without|\bexcept|catch\w*"
+    r"|prefer\w*)\b"
     r"(?:(?!\b(?:but|got|get|gets|however|raises|throws|with|due|because)\b)[^.,;:]){0,50}$",
     re.IGNORECASE,
 )
 _MAX_MESSAGE_LINES = 200
 
 
-class Raised(NamedTuple):
+class Raised(Struct, frozen=True):
     name: str
     message: str
     index: int
@@ -54,9 +58,9 @@ def find_raised(title: str, pieces: Sequence[Piece]) -> list[Raised]:
     for index, piece in enumerate(pieces):
         if piece.kind == "python":
             for line in piece.text.split("\n"):
-                found += (each._replace(certainty=1) for each in _in_text(line.partition("#")[2], index))
+                found += (replace(each, certainty=1) for each in _in_text(line.partition("#")[2], index))
         elif piece.kind in ("output", "prose"):
-            shown = list(_shown(piece, index))
+            shown = _shown(piece, index)
             if piece.role == "environment" and re.search(r"show_versions|NameError", piece.text):
                 # Collecting the versions went wrong, which is another story.
                 continue
@@ -96,44 +100,60 @@ def _in_text(line: str, index: int) -> Iterator[Raised]:
             yield Raised(found[1], message, index, 1 if message else 0)
 
 
-def _shown(piece: Piece, index: int) -> Iterator[Raised]:
+class _Traceback(Struct):
+    """What has been read since the last exception."""
+
+    has_begun: bool = False
+    is_chained: bool = False
+    is_ignored: bool = False
+    in_library: bool = False
+    header: str = ""
+    """The class that IPython names at the top."""
+    lines: list[str] = []
+
+    def take(self, line: str, following: str) -> bool:
+        """Reads the line, if it is part of a traceback."""
+        if _CHAIN.search(line):
+            self.is_chained = True
+        elif line.startswith("Exception ignored"):
+            self.is_ignored = True
+        elif TRACEBACK.search(line):
+            self.header = named[1] if (named := _IPYTHON_HEADER.match(line)) else ""
+        elif arrow := _ARROW.fullmatch(line):
+            self.lines += [] if self.in_library else [arrow[1]]
+        elif FRAME.match(line):
+            self.in_library = bool(_LIBRARY.search(line))
+            if not self.in_library and ", line " in line and _is_source(following):
+                self.lines.append(following.strip())
+        else:
+            return False
+        self.has_begun = True
+        return True
+
+
+def _shown(piece: Piece, index: int) -> list[Raised]:
     lines = piece.text.split("\n")
-    last: Raised | None = None
-    frames: list[str] = []
-    header = ""
-    in_traceback = in_library = is_chained = is_ignored = False
+    shown: list[Raised] = []
+    traceback = _Traceback()
     position = 0
     while position < len(lines):
         line = lines[position]
         position += 1
-        if _CHAIN.search(line):
-            is_chained = True
-        elif line.startswith("Exception ignored"):
-            is_ignored = last is not None
-        elif TRACEBACK.search(line):
-            in_traceback = True
-            header = named[1] if (named := _IPYTHON_HEADER.match(line)) else ""
-        elif arrow := _ARROW.fullmatch(line):
-            in_traceback = True
-            frames += [] if in_library else [arrow[1]]
-        elif FRAME.match(line):
-            in_traceback, in_library = True, bool(_LIBRARY.search(line))
-            if not in_library and ", line " in line and position < len(lines) and _is_source(lines[position]):
-                frames.append(lines[position].strip())
-        elif found := _exception_line(line, header, piece, in_traceback=in_traceback):
-            message, position = _message(found[2] or "", lines, position, piece)
-            if not (found[2] or in_traceback or piece.kind == "output") or is_ignored:
-                is_ignored = False
-                continue
-            if last and not is_chained:
-                yield last
-            last = Raised(found[1], message, index, 3 if in_traceback or is_chained else 2, tuple(frames[:50]))
-            frames, header = [], ""
-            in_traceback = is_chained = False
-    if last and not (header and is_chained):
-        yield last
-    if header and re.fullmatch(_CLASS, header):
-        yield Raised(header, "", index, 2, tuple(frames[:50]))
+        if traceback.take(line, "".join(lines[position : position + 1])):
+            continue
+        found = _exception_line(line, traceback.header, piece, in_traceback=traceback.has_begun)
+        if not found or not (found[2] or traceback.has_begun or piece.kind == "output"):
+            continue
+        message, position = _message(found[2] or "", lines, position, piece)
+        if traceback.is_chained:
+            del shown[-1:]
+        if not (traceback.is_ignored and shown):
+            shown.append(Raised(found[1], message, index, 2 + traceback.has_begun, tuple(traceback.lines[:50])))
+        traceback = _Traceback()
+    if re.fullmatch(_CLASS, traceback.header):
+        # The traceback was cut short, so only its header names the class.
+        shown.append(Raised(traceback.header, "", index, 2, tuple(traceback.lines[:50])))
+    return shown
 
 
 def _is_source(line: str) -> bool:
@@ -159,28 +179,33 @@ def _exception_line(line: str, header: str, piece: Piece, *, in_traceback: bool)
 
 def _message(first: str, lines: Sequence[str], start: int, piece: Piece) -> tuple[str, int]:
     """The whole message, and the index of the line after it."""
-    message = [first]
-    from_pytest = lines[start - 1].lstrip().startswith("E  ")
-    end = start
-    while end < len(lines) and len(message) < _MAX_MESSAGE_LINES:
-        line = lines[end]
-        if from_pytest and not line.lstrip().startswith("E "):
-            break
+    opening = lines[start - 1]
+    following = lines[start : start + _MAX_MESSAGE_LINES]
+    if opening.lstrip().startswith("E  "):
+        marked = takewhile(lambda line: line.lstrip()[:2] in ("E", "E "), following)
+        rest = [line.lstrip()[1:].strip() for line in marked]
+    else:
+        rest = list(_rest_of_message(opening, following, is_prose=piece.kind == "prose"))
+    return "\n".join([first, *rest]).strip(), start + len(rest)
+
+
+def _rest_of_message(opening: str, lines: Sequence[str], *, is_prose: bool) -> Iterator[str]:
+    before = opening
+    is_empty = _NAMED_LINE.fullmatch(opening.rstrip(":")) and ": " not in opening
+    for line in lines:
+        if LOG.match(line) or _CHAIN.search(line) or _END_OF_MESSAGE.match(line):
+            return
+        if line and indentation(line) < indentation(opening):
+            return
+        if not line.startswith("    ") and TRACEBACK.search(line[:200]):
+            return
+        is_announced = before.endswith(":") and not (is_empty and not lines[0])
         if (
-            LOG.match(line)
-            or _CHAIN.search(line)
-            or _END_OF_MESSAGE.match(line)
-            or (TRACEBACK.search(line[:200].lstrip("^C")) and not line.startswith("    "))
+            line
+            and not line[0].isspace()
+            and not is_announced
+            and (is_prose or is_empty or _NAMED_LINE.fullmatch(line))
         ):
-            break
-        if line and indentation(line) < indentation(lines[start - 1]) and not from_pytest:
-            break
-        before = next((each for each in reversed(message) if each), "")
-        if line and not line[0].isspace():
-            is_new = _NAMED_LINE.fullmatch(line) and not before.endswith(":")
-            follows_colon = end == start and lines[start - 1].endswith(":")
-            if is_new or not (before or follows_colon) or (piece.kind == "prose" and not before.endswith(":")):
-                break
-        message.append(line.lstrip()[1:].strip() if from_pytest else line)
-        end += 1
-    return "\n".join(message).strip(), end
+            return
+        before = line or before
+        yield line

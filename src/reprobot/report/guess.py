@@ -11,7 +11,8 @@ from reprobot.report.requirements import is_reporters_own
 from reprobot.report.vocabulary import distribution_of
 
 _IMPORT = re.compile(
-    r"(?:^[ \t>`]*+|\]: |-c [\"']|; )(?:import ([\w.]++(?:, ?[\w.]++){0,9})(?=$| as |[;\"']| +#)|from ([\w.]+) import )",
+    r"(?:^[ \t>`]*+|\]: |-c [\"']|; )(?:import ([\w.]++(?:, ?[\w.]++){0,9})(?=$| as |[;\"']| +#)"
+    r"|from ([\w.]+) import )",
     re.MULTILINE,
 )
 _FRAME = re.compile(r"-packages[/\\](\w+)[/\\]")

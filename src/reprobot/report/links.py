@@ -17,7 +17,8 @@ _NOTEBOOK_HOST = re.compile(
 _GIST = re.compile(r"https?://(?:gist\.[^/]+/|[^/]+/gist/)(?:[\w-]+/)?[\da-f]{5,40}\b")
 _ATTACHMENT = re.compile(r"https?://[^/]+/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/[^/]+\.(?:py|ipynb|py\.txt)$")
 _FILE = re.compile(
-    r"https?://(?:raw\.githubusercontent\.com/[\w.-]+/(?P<raw>[\w.-]+)|[^/]+/[\w.-]+/(?P<repository>[\w.-]+)/(?:blob|raw))"
+    r"https?://(?:raw\.githubusercontent\.com/[\w.-]+/(?P<raw>[\w.-]+)"
+    r"|[^/]+/[\w.-]+/(?P<repository>[\w.-]+)/(?:blob|raw))"
     r"/\S+\.(?P<suffix>py|ipynb)(?:\?[^#]*)?(?P<anchor>#.*)?$"
 )
 

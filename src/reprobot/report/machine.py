@@ -9,9 +9,10 @@ from packaging.version import Version
 
 from reprobot.report.fields import Field, plain
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
+from reprobot.report.mentions import PYTHON_BUILD, VERSION, normal_version, versions_in
 from reprobot.report.piece import Piece
 from reprobot.report.requirements import name_of, script_metadata
-from reprobot.report.versions import VERSION, normal_version, unnamed_answer, versions_in
+from reprobot.report.versions import unnamed_answer
 from reprobot.report.vocabulary import Vocabulary, distribution_of
 
 System = Literal["Linux", "Windows", "macOS"]
@@ -19,12 +20,11 @@ System = Literal["Linux", "Windows", "macOS"]
 _MINOR = r"(2\.[67]|3\.(?:1\d|\d))(?!\d)"
 _PYTHON_LABEL = re.compile(r"(?:c?python3?|py)(?:[ _]versions?)?(?: used| in use)?|sys\.version")
 _PYTHON_PATTERNS = (
+    PYTHON_BUILD,
+    re.compile(r"version_info\(major=(\d), minor=(\d{1,2})"),
     re.compile(
-        rf"(?<![\w.]){_MINOR}\.\d+\S{{0,8}} ?(?:\| ?(?:packaged|Anaconda|Continuum)|\((?:default|main|tags|v[\w.]+:)|\[(?:MSC|GCC|Clang))"
-    ),
-    re.compile(r"version_info\(major=(\d), minor=(\d+)"),
-    re.compile(
-        rf"(?<![\w.-])(?:(?<![/\\])|(?=\w+ ))(?:c?python|py)(?: version)?(?: is)?[ :=(]{{0,4}}v?{_MINOR}(?![/\\]|\S*[/\\])",
+        r"(?<![\w.-])(?:(?<![/\\])|(?=\w+ ))(?:c?python|py)(?: version)?(?: is)?[ :=(]{0,4}v?"
+        rf"{_MINOR}(?!\S{{0,20}}[/\\])",
         re.IGNORECASE,
     ),
     re.compile(rf"(?<![\w.]){_MINOR}\.\d+\** python\b", re.IGNORECASE),
@@ -39,12 +39,14 @@ _SYSTEMS: dict[System, str] = {
 _SYSTEM = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SYSTEMS.items()), re.IGNORECASE)
 _SYSTEM_LABEL = re.compile(r"\bos\b|operating system|platform|^machine$|^system$")
 _GPU = re.compile(
-    r"\b(?:(?:nvidia|geforce|tesla|quadro) )*(?:[gr]tx ?a?\d{3,4}(?: ?ti)?|titan \w+|[ahvp]100|[hb]200|gv100|k80|a10g?|l40s?|t4|l4)\b",
+    r"\b(?:(?:nvidia|geforce|tesla|quadro) )*(?:[gr]tx ?a?\d{3,4}(?: ?ti)?|titan \w+|[ahvp]100|[hb]200|gv100|k80"
+    r"|a10g?|l40s?|t4|l4)\b",
     re.IGNORECASE,
 )
 _NO_GPU = re.compile(r"\W*(?:n/?a\b|no\b|none|not|_no response_|nil|unknown|irrelevant|$)|.*\bcpu\b", re.IGNORECASE)
 _BACKEND = re.compile(
-    r"KERAS_BACKEND\W{1,8}(tensorflow|jax|torch)|backend\W{1,5}(?:is )?(tensorflow|jax|(?:py)?torch)\b|\b(tensorflow|jax|(?:py)?torch)`? backend",
+    r"KERAS_BACKEND\W{1,8}(tensorflow|jax|torch)|backend\W{1,5}(?:is )?(tensorflow|jax|(?:py)?torch)\b"
+    r"|\b(tensorflow|jax|(?:py)?torch)`? backend",
     re.IGNORECASE,
 )
 _NAMED_VERSION = re.compile(rf"(?<![\w./-])([A-Za-z][\w-]{{1,30}}?)(?: version)?(?:==| v?|: )({VERSION})")

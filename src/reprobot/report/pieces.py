@@ -27,7 +27,8 @@ _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
 _TYPED = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
 _BEFORE_OUTPUT = re.compile(
-    r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got|expect|expected|should be)(?: this)?)\W*$",
+    r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got|expect|expected"
+    r"|should be)(?: this)?)\W*$",
     re.IGNORECASE,
 )
 _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
@@ -130,7 +131,7 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
 
 
 def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
-    lines = block.lines if block.fenced else [_unquoted(line) for line in block.lines]
+    lines: Sequence[str] = block.lines if block.fenced else [_unquoted(line) for line in block.lines]
     if block.fenced and all(line.startswith("> ") for line in lines if line):
         lines = [line[2:] for line in lines]
     is_script = block.fenced and any(map(_IMPORT.match, lines)) and parse("\n".join(lines))

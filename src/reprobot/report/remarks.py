@@ -26,7 +26,8 @@ _SAYS_EXPECTED = re.compile(
 _SAYS_ACTUAL = re.compile(
     r"(?:\b(?:I|we) (?:get|got|see)|\bbut (?:\w+ ){0,2}(?:get|got|prints|returns|gives|outputs)"
     r"|\bactual(?:ly)?:?(?: prints| returns)?|\b(?:now|instead,?(?: it)?|incorrectly|wrongly) (?:prints|returns|gives)"
-    r"|(?:^|(?<=\. ))(?:(?:the )?(?:output|result)(?: is|:)|(?:which )?(?:prints|gives|returns|outputs)|(?:this|it|the (?:script|code|snippet)(?: above| below)?) prints))"
+    r"|(?:^|(?<=\. ))(?:(?:the )?(?:output|result)(?: is|:)|(?:which )?(?:prints|gives|returns|outputs)|(?:this|it"
+    r"|the (?:script|code|snippet)(?: above| below)?) prints))"
     rf" {_FILLER}{_VALUE}",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -35,7 +35,8 @@ _HANGS = re.compile(
     r"\bhang(?:s|ing)?\b(?! indent)|\bhung\b|dead-?lock|(?:infinite|endless) loop|\bfreezes\b(?! the)"
     r"|(?:gets?|is|'s) stuck(?! at| compared| in a local)"
     r"|(?:run|spin|loop|block|wait)(?:s|ing)? (?:forever|indefinitely|endlessly)"
-    r"|never (?:finishes|ends|terminates|completes|comes back|returns(?! \w))|(?:n't|not) (?:terminate|finish)|takes forever",
+    r"|never (?:finishes|ends|terminates|completes|comes back|returns(?! \w))|(?:n't|not) (?:terminate|finish)"
+    r"|takes forever",
     re.IGNORECASE,
 )
 _ERRS = re.compile(

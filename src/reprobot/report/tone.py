@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from reprobot.report.versions import Versions, versions_in
+from reprobot.report.mentions import versions_in
+from reprobot.report.versions import Versions
 
 _FAILS = re.compile(
     r"fail|error|crash|raise|throw|wrong|incorrect|broken|\bbug\b|reproduc|\brepro\b|\bhang|segfault"

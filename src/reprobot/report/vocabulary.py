@@ -26,9 +26,10 @@ class Vocabulary(Struct, frozen=True):
         return canonicalize_name(top) in self.names or top in self.modules or top in self.reading.provides
 
     def is_script(self, word: str) -> bool:
-        if self.reading.modules or not self.package:
-            return word in self.reading.scripts
-        is_named_after = word == self.package or word.startswith(f"{self.package}-")
+        if not self.package:
+            return False
+        # A profile that lists the modules is taken to list the scripts too.
+        is_named_after = not self.reading.modules and f"{word}-".startswith(f"{self.package}-")
         return is_named_after or word in (*self.reading.scripts, *SCRIPTS.get(self.package, ()))
 
 
