@@ -32,12 +32,13 @@ FOUND = Findings(
         row("1.0", "passes"),
         row("1.1", "passes", yanked=True),
         row("1.2", "reproduces", "ValueError: a | b", output="Traceback\nValueError: a | b"),
+        row("1.3", "reproduces", "ValueError: a | b"),
         row("1.4", "passes"),
         row("1.7", "passes"),
         row("1.9", "passes", python="3.11"),
         row("2.0", "passes", python="3.11"),
     ),
-    boundaries=(Boundary("regression", "1.1", "1.2"), Boundary("fix", "1.2", "1.4")),
+    boundaries=(Boundary("regression", "1.1", "1.2"), Boundary("fix", "1.3", "1.4")),
     program=Program((Step("python", "import demo\ndemo.run()"),), repairs=("added `import demo`",)),
     symptom=Symptom("exception", "ValueError", "a | b"),
     matched="the exception's class and message",
@@ -58,6 +59,7 @@ def test_the_answer_comes_first_and_equal_neighbours_share_a_line():
         "| 1.0 | ✅&nbsp;passes | 3.9 |\n"
         "| 1.1 (yanked) | ✅&nbsp;passes | 3.9 |\n"
         "| **1.2** (reported) | ❌&nbsp;reproduces: `ValueError: a \\| b` | 3.9 |\n"
+        "| 1.3 | ❌&nbsp;reproduces | 3.9 |\n"
         "| 1.4, 1.7 | ✅&nbsp;passes | 3.9 |\n"
         "| 1.9 | ✅&nbsp;passes | 3.11 |\n"
         "| 2.0 (latest) | ✅&nbsp;passes | 3.11 |\n"

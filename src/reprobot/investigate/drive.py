@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
+from msgspec.structs import replace
+
 from reprobot.catalog.model import Build
 from reprobot.errors import IndexUnreachableError, UsageError
 from reprobot.investigate.findings import conclude
@@ -55,7 +57,7 @@ def _answer(inquiry: Inquiry, request: Request, programs: Sequence[Program], loc
     if note and any(build == reported for build, _ in inquiry.table):
         inquiry.notes.insert(0, note)
     fill_columns(inquiry, [*_key_builds(inquiry, reported, answer), *local])
-    return conclude(inquiry, mode, reported, answer)
+    return replace(conclude(inquiry, mode, reported, answer), stand_in=note is not None)
 
 
 def _key_builds(inquiry: Inquiry, reported: Build, answer: Answer) -> list[Build]:

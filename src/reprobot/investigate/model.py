@@ -90,6 +90,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     mode: Literal["run", "bisect", "versions"] = "run"
     reported: str | None = None
     """The build that stands for the reporter's version."""
+    stand_in: bool = False
+    """The reporter named no version, or one that the index does not have."""
     confirmed: str | None = None
     """The build on which the symptom was first seen: the reported one, unless that does not show it."""
     status: Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]

@@ -25,6 +25,9 @@ class Line(Struct, frozen=True):
     tags: tuple[str, ...]
     cells: tuple[str, ...]
     """Under the table's further headings."""
+    is_reported: bool
+    detail: str
+    """Empty where it is the symptom and another line shows that."""
 
     @property
     def first(self) -> Row:
@@ -37,12 +40,12 @@ def headings(findings: Findings) -> list[str]:
     return [
         "Python",
         *(["Device"] if any(row.device == "gpu" for row in rows) else []),
-        *(["Backend"] if len({row.backend for row in rows} - {None}) > 0 else []),
+        *(["Backend"] if any(row.backend for row in rows) else []),
     ]
 
 
 def lines(findings: Findings) -> list[Line]:
-    columns = headings(findings)
+    columns, shown = headings(findings), findings.row(findings.confirmed)
     pythons = findings.options.pythons if len(findings.options.pythons) > 1 else ()
 
     def cells(row: Row) -> tuple[str, ...]:
@@ -56,8 +59,15 @@ def lines(findings: Findings) -> list[Line]:
         tags = _tags(row, findings)
         return result_key(row), cells(row), tags, row.version if tags else None
 
-    groups = (tuple(group) for _, group in groupby(sorted(findings.results, key=column), likeness))
-    return [Line(group, _tags(group[0], findings), cells(group[0])) for group in groups]
+    def line(group: tuple[Row, ...]) -> Line:
+        first = group[0]
+        repeats = (
+            shown and shown not in group and first.outcome == "reproduces" and result_key(first) == result_key(shown)
+        )
+        detail = "" if repeats else first.detail
+        return Line(group, _tags(first, findings), cells(first), first.version == findings.reported, detail)
+
+    return [line(tuple(group)) for _, group in groupby(sorted(findings.results, key=column), likeness)]
 
 
 def result_key(row: Row) -> tuple[str, str]:
@@ -72,7 +82,7 @@ def versions(rows: Sequence[Row]) -> list[str]:
 
 def _tags(row: Row, findings: Findings) -> tuple[str, ...]:
     applies = {
-        "reported": row.version == findings.reported,
+        "stand-in" if findings.stand_in else "reported": row.version == findings.reported,
         "latest": row.version == findings.latest,
         row.kind: row.kind in ("nightly", "local"),
         "yanked": row.yanked,

@@ -42,9 +42,9 @@ def _table(findings: Findings) -> Table:
     for line in table.lines(findings):
         names = ", ".join(table.versions(line.rows)) + (f" ({', '.join(line.tags)})" if line.tags else "")
         grid.add_row(
-            Text(one_line(names, 2000), "bold" if "reported" in line.tags else ""),
+            Text(one_line(names, 2000), "bold" if line.is_reported else ""),
             Text(line.first.outcome, _COLOURS.get(line.first.outcome, "dim")),
             *map(Text, line.cells),
-            Text(one_line(line.first.detail)),
+            Text(one_line(line.detail)),
         )
     return grid
