@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import io
 import json
+import socket
 import subprocess
 import sys
 import tarfile
@@ -71,6 +72,14 @@ def test_an_unreachable_channel_is_a_clear_error_without_its_password(dead_port,
     with pytest.raises(IndexUnreachableError, match="REPROBOT_CONDA_MIRROR") as caught:
         conda.install(["tool"], tmp_path)
     assert "hidden" not in str(caught.value)
+
+
+def test_a_channel_that_stalls_is_a_clear_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(conda, "_PATIENCE_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("REPROBOT_CONDA_MIRROR", f"http://127.0.0.1:{silent.getsockname()[1]}/channel")
+        with pytest.raises(IndexUnreachableError, match="no answer in time"):
+            conda.install(["tool"], tmp_path)
 
 
 def test_the_proxy_setting_is_respected(channel, dead_port, tmp_path, monkeypatch):

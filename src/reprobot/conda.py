@@ -22,8 +22,8 @@ PYTHON_PREFIX = "/opt/python"
 """Where a prefix expects to be mounted, unless `install` is told otherwise."""
 
 _OLDEST_GLIBC = "2.28"
-_REQUEST_SECONDS = 900
-_SOLVE_SECONDS = 120
+_PATIENCE_SECONDS = 120
+_SLOWEST_BYTES_PER_SECOND = 500_000
 _CONNECTING = threading.Lock()
 
 
@@ -54,19 +54,22 @@ def _create(specs: Sequence[str], folder: Path, mounted_at: str, cache: Path) ->
     from rattler.exceptions import InstallerError
 
     async def create() -> None:
-        await rattler.install(
-            await _solve(specs, cache),
-            folder,
-            cache_dir=cache / "conda-packages",
-            client=_connect(cache)[0],
-            alternative_target_prefix=mounted_at,
-            execute_link_scripts=False,
-            show_progress=False,
-        )
+        records = await _solve(specs, cache)
+        size = sum(record.size or 0 for record in records)
+        async with asyncio.timeout(_PATIENCE_SECONDS + size / _SLOWEST_BYTES_PER_SECOND):
+            await rattler.install(
+                records,
+                folder,
+                cache_dir=cache / "conda-packages",
+                client=_connect(cache)[0],
+                alternative_target_prefix=mounted_at,
+                execute_link_scripts=False,
+                show_progress=False,
+            )
 
     try:
         asyncio.run(create())
-    except InstallerError as error:
+    except (InstallerError, TimeoutError) as error:
         raise _fault(error, cache) from error
 
 
@@ -84,7 +87,7 @@ async def _solve(specs: Sequence[str], cache: Path) -> "list[RepoDataRecord]":
     ]
     channel = os.environ.get("REPROBOT_CONDA_MIRROR") or "conda-forge"
     try:
-        async with asyncio.timeout(_SOLVE_SECONDS):
+        async with asyncio.timeout(_PATIENCE_SECONDS):
             records = await rattler.solve([channel], specs, gateway=_connect(cache)[1], virtual_packages=virtual)
     except (SolverError, InvalidMatchSpecError) as error:
         raise UnsolvableError(f"conda-forge has no {', '.join(specs)} for this machine") from error
@@ -106,7 +109,7 @@ def _connection(cache: Path) -> "tuple[Client, Gateway]":
     from rattler import Client, Gateway
     from rattler.networking.middleware import RetryMiddleware
 
-    client = Client([RetryMiddleware(2)], timeout=_REQUEST_SECONDS)
+    client = Client([RetryMiddleware(2)])
     return client, Gateway(cache_dir=cache / "conda-index", client=client)
 
 

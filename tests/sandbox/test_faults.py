@@ -121,6 +121,15 @@ def test_containers_are_removed_by_their_label_alone(docker_sandbox, sleeping, m
     assert gone("docker", mark)
 
 
+def test_a_container_that_was_never_started_is_removed_once_it_is_old(docker_sandbox, base_image, mark):
+    with contextlib.closing(engine.connect()) as api:
+        api.create_container(base_image, ["true"], labels={engine.LABEL: mark})
+        engine.remove_abandoned(api, f"{engine.LABEL}={mark}")
+        assert not gone("docker", mark)
+        engine.remove_abandoned(api, f"{engine.LABEL}={mark}", seconds=0)
+    assert gone("docker", mark)
+
+
 def test_a_private_home_and_a_strict_umask_work(sandbox, python_prefix, tmp_path):
     tmp_path.chmod(0o700)
     umask = os.umask(0o077)

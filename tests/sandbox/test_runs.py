@@ -112,6 +112,16 @@ def test_an_exception_is_told_even_under_the_snippets_own_hook(step):
     assert (ended.raised.exception, ended.line, ended.stderr) == ("ZeroDivisionError", "1/0", "")
 
 
+def test_a_keyboard_interrupt_is_an_exception_and_not_a_crash(step):
+    ended = step("raise KeyboardInterrupt")
+    assert (ended.raised.exception, ended.signal) == ("KeyboardInterrupt", None)
+
+
+def test_scratch_files_count_as_memory(run):
+    result = run(commands=shell("cat /dev/zero > big"), limits={"memory_mb": 64})
+    assert result.limit == "memory"
+
+
 def test_a_syntax_error_has_its_line(step):
     ended = step("x = 1\nx = = 2\n")
     assert (ended.raised.exception, ended.raised.message, ended.line) == ("SyntaxError", "invalid syntax", "x = = 2")

@@ -77,9 +77,9 @@ def _engine() -> "APIClient":
 
 
 def _write(row: "Row", base_image: str, folder: Path) -> None:
-    from reprobot.image.context import write_context
+    from reprobot.image.context import write_folder
 
     try:
-        write_context(row, base_image, folder)
+        write_folder(row, base_image, folder)
     except OSError as error:
         raise UsageError(f"Cannot write to {folder} ({error.strerror or 'a file could not be copied'}).") from error

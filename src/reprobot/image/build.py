@@ -1,7 +1,5 @@
 """Builds a row's image on the engine. No step of the build runs anything, so no third-party code runs either."""
 
-import os
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -9,20 +7,18 @@ from docker import APIClient
 
 from reprobot import store
 from reprobot.errors import SandboxError
-from reprobot.image.context import write_context
+from reprobot.image.context import write_archive
 from reprobot.image.row import Row
 from reprobot.sandbox import engine
 from reprobot.text import one_line
 
 
 def build_image(api: APIClient, row: Row, base_image: str, tag: str, cache: Path) -> None:
-    # In the cache, where hard links to an environment work, and which is not held in memory as /tmp can be.
+    # In the cache, since /tmp can be held in memory.
     with tempfile.TemporaryFile(dir=cache) as archive:
-        with store.writing(cache), tempfile.TemporaryDirectory(dir=cache, prefix=".image-") as folder:
-            write_context(row, base_image, Path(folder), copy=os.link)
-            with tarfile.open(fileobj=archive, mode="w") as tar:
-                tar.add(folder, ".")
-        archive.seek(0)
+        with store.writing(cache):
+            write_archive(row, base_image, archive)
+            archive.seek(0)
         with engine.talking():
             events = api.build(
                 fileobj=archive,

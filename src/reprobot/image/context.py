@@ -1,10 +1,12 @@
-"""A row as a folder that `docker build` takes. It holds the very files that the row ran with, so nothing is fetched."""
+"""A row as what `docker build` takes. It holds the very files that the row ran with, so nothing is fetched."""
 
+import io
 import re
 import shlex
 import shutil
-from collections.abc import Callable
+import tarfile
 from pathlib import Path
+from typing import IO
 
 from reprobot import store
 from reprobot.errors import UsageError
@@ -14,6 +16,8 @@ from reprobot.sandbox.model import WORK, UnsupportedJobError
 from reprobot.templating import templates
 from reprobot.text import one_line
 
+_BOOKKEEPING = ".reprobot-"
+
 
 def default_tag(row: Row) -> str:
     recipe = row.lock.recipe
@@ -22,25 +26,38 @@ def default_tag(row: Row) -> str:
     return f"reprobot-{recipe.build.distribution}:{tag}"
 
 
-def write_context(row: Row, base_image: str, folder: Path, copy: Callable[[str, str], object] = shutil.copy2) -> None:
-    """`copy` must keep a file's time, on which its bytecode depends."""
-    try:
-        files = {f"work/{name}": content for name, content in layout.files(row.job).items()}
-    except UnsupportedJobError as error:
-        raise UsageError(f"The script cannot go into an image: {error}.") from error
-    files["opt/run.sh"] = "".join(f"{shlex.join(command)}\n" for command in row.job.commands).encode()
-    files["Dockerfile"] = dockerfile(row, base_image).encode()
-    for name, content in files.items():
+def write_folder(row: Row, base_image: str, folder: Path) -> None:
+    """Copies, not hard links: an edit there must not reach the cache."""
+    for name, content in _own_files(row, base_image).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    bookkeeping = shutil.ignore_patterns(".reprobot-*")
+    ignore = shutil.ignore_patterns(f"{_BOOKKEEPING}*")
     for inside, source in row.job.mounts.items():
-        shutil.copytree(source, folder / inside.lstrip("/"), symlinks=True, ignore=bookkeeping, copy_function=copy)
+        shutil.copytree(source, folder / inside.lstrip("/"), symlinks=True, ignore=ignore)
     for entry in folder.iterdir():
         store.make_readable(entry)
 
 
-def dockerfile(row: Row, base_image: str) -> str:
+def write_archive(row: Row, base_image: str, file: IO[bytes]) -> None:
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        for inside, source in row.job.mounts.items():
+            archive.add(source, inside, filter=lambda member: None if f"/{_BOOKKEEPING}" in member.name else member)
+        for name, content in _own_files(row, base_image).items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+
+def _own_files(row: Row, base_image: str) -> dict[str, bytes]:
+    try:
+        files = {f"work/{name}": content for name, content in layout.files(row.job).items()}
+    except UnsupportedJobError as error:
+        raise UsageError(f"The script cannot go into an image: {error}.") from error
+    commands = "".join(f"{shlex.join(command)}\n" for command in row.job.commands)
+    return files | {"opt/run.sh": commands.encode(), "Dockerfile": _dockerfile(row, base_image).encode()}
+
+
+def _dockerfile(row: Row, base_image: str) -> str:
     variables = {"HOME": "/tmp", **layout.VARIABLES, **row.job.variables}
     del variables["HOSTNAME"]
     template = templates().get_template("Dockerfile.j2")

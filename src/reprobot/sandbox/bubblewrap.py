@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -32,8 +31,6 @@ _ISOLATION = (
 class BubblewrapSandbox:
     def __init__(self, cache: Path) -> None:
         """Raises SandboxError unless a sandbox really starts."""
-        if sys.platform != "linux":
-            raise SandboxError("it needs Linux")
         self._cache = cache
         self._prefix = _find_bubblewrap(cache)
         self._exchanges = Exchanges()

@@ -1,6 +1,7 @@
 """Picks the sandbox. There is no way to run without one."""
 
 import hashlib
+import sys
 import time
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from reprobot.sandbox.model import Sandbox, SandboxName
 
 GET_DOCKER = "start a Docker engine that this user may use, and let it pull the base image or set REPROBOT_BASE_IMAGE"
 GET_BUBBLEWRAP = (
-    "allow user namespaces on Linux (sysctl user.max_user_namespaces above 0; "
+    "allow user namespaces (sysctl user.max_user_namespaces above 0; "
     "on Ubuntu also kernel.apparmor_restrict_unprivileged_userns=0)"
 )
 
@@ -19,6 +20,8 @@ _PULL_AGAIN_SECONDS = 3600
 
 def open_sandbox(name: SandboxName | None, cache: Path) -> Sandbox:
     """The named sandbox. With no name, Docker where it can be had, else bubblewrap."""
+    if sys.platform != "linux":
+        raise SandboxError("Reports run on Linux only; elsewhere, run reprobot from its own Docker image.")
     reasons = []
     if name != "bubblewrap":
         try:

@@ -100,10 +100,10 @@ def remove_labelled(api: docker.APIClient, label: str) -> int:
     return len(found)
 
 
-def remove_abandoned(api: docker.APIClient) -> None:
+def remove_abandoned(api: docker.APIClient, label: str = LABEL, seconds: float = _ABANDONED_SECONDS) -> None:
     """A container removes itself when it ends, but one that a killed reprobot never started does not end."""
-    unstarted = api.containers(all=True, filters={"label": LABEL, "status": "created"})
-    _remove(api, [container for container in unstarted if container["Created"] < time.time() - _ABANDONED_SECONDS])
+    unstarted = api.containers(all=True, filters={"label": label, "status": "created"})
+    _remove(api, [container for container in unstarted if container["Created"] < time.time() - seconds])
 
 
 def _remove(api: docker.APIClient, containers: Sequence[dict[str, Any]]) -> None:

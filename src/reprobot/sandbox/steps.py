@@ -25,8 +25,10 @@ def read_step(command: Sequence[str], files: Mapping[str, str], frames: Mapping[
     )
     if returncode == 0:
         return StepRun(0, None, stdout, stderr, truncated, seconds=seconds)
-    killer = _signal(command, returncode, stderr)
     raised, traceback = _raised(note)
+    if raised and raised.exception == "KeyboardInterrupt" and returncode == -signal.SIGINT:
+        returncode = 128 + signal.SIGINT  # Since 3.8, Python ends that way after the traceback. It is no crash.
+    killer = _signal(command, returncode, stderr)
     # pytest points faulthandler at stderr.
     line = _line(_current_thread_first(stack or (stderr if killer else "")), files) or _line(traceback, files)
     return StepRun(None if killer else returncode, killer, stdout, stderr, truncated, raised, line, seconds)
