@@ -13,13 +13,14 @@ from tests.support.reports import code_of, fenced, read
 
 LINES = (
     """
-```|```python|```shell|~~~|### Steps to reproduce|### Expected results|### Versions|**a.py**|# a.py|<!--|-->|<details>|
-import numpy as np|from . import x|from numpy import *|x = np.ones(|)|print(x)  # 1, should be 2|x|    return x|def f():|
-\tpass|class A:|@f|'''|"|`|>>> x|>>>|... 1|In [1]: x|Out[1]: 2|$ |$ python a.py|$ cat a.py|$ cat > b.txt <<EOF|EOF|$ pytest|
-python -c 'import numpy; x'|python -c ''|f2py -c a.f|!pip install a==1 '|%time|# /// script|# dependencies = [1]|# ///|
-Traceback (most recent call last):|  File "a.py", line 1, in <module>|KeyError: 1|E   assert 0|KeyboardInterrupt|Aborted|
-a.py:1: UserWarning:|numpy 1.2.3 works|NumPy version:|python: 3.9|This fails:|def test_a(): assert 0|np.load('a.npy')|é\u00a0|
-https://gist.github.com/a/abcdef1|print "a"|_|else:|del x|global x|x: 'a b' = 1|1.2.3.4.5rc|\\|await x
+```|```python|```shell|~~~|### Steps to reproduce|### Expected results|### Versions|**a.py**|# a.py|<!--|-->|
+<details>|import numpy as np|from . import x|from numpy import *|x = np.ones(|)|print(x)  # 1, should be 2|x|
+    return x|def f():|\tpass|class A:|@f|'''|"|`|>>> x|>>>|... 1|In [1]: x|Out[1]: 2|$ |$ python a.py|$ cat a.py|
+$ cat > b.txt <<EOF|EOF|$ pytest|python -c 'import numpy; x'|python -c ''|f2py -c a.f|!pip install a==1 '|%time|
+# /// script|# dependencies = [1]|# ///|Traceback (most recent call last):|  File "a.py", line 1, in <module>|
+KeyError: 1|E   assert 0|KeyboardInterrupt|Aborted|a.py:1: UserWarning:|numpy 1.2.3 works|NumPy version:|
+python: 3.9|This fails:|def test_a(): assert 0|np.load('a.npy')|é\u00a0|https://gist.github.com/a/abcdef1|
+print "a"|_|else:|del x|global x|x: 'a b' = 1|1.2.3.4.5rc|\\|await x
 """.replace("|\n", "|")
     .strip("\n")
     .split("|")

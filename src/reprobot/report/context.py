@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from reprobot.report.model import Symptom
-from reprobot.report.versions import Versions
+from reprobot.report.setup.versions import Versions
 from reprobot.report.vocabulary import Vocabulary
 
 

@@ -73,10 +73,16 @@ def split_document(text: str) -> Document:
     lines = clean_lines(text)
     start = next((index for index, line in enumerate(lines) if line), 0)
     title = ""
-    if lines[start].startswith("# ") and not lines[start].startswith("# ///"):
-        title = lines[start][2:].strip()
+    first = _plain_spaces(lines[start])
+    if first.startswith("# ") and not first.startswith("# ///"):
+        title = first[2:].strip()
         start += 1
     return Document(title, tuple(_under_headings(_fences(lines[start:]))))
+
+
+def _plain_spaces(line: str) -> str:
+    """For text outside fences. Inside them, a non-breaking space may be the point of a string."""
+    return line.replace("\u00a0", " ")
 
 
 def role_of(heading: str) -> Role:
@@ -92,6 +98,7 @@ def _fences(lines: list[str]) -> Iterator[Block]:
         line = lines[index]
         if "<!--" in line and index <= last_comment_end:
             line, index = _without_comments(lines, index, last_comment_end)
+        line = _plain_spaces(line)
         line = _PREFORMATTED.sub("", _WRAPPER.sub("", line)).rstrip() if "<" in line else line
         index += 1
         if (late := _LATE_OPENING.fullmatch(line)) and late["before"].strip(" \t>-*"):

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from reprobot.report.document import Block
-from reprobot.report.fields import find_fields
 from reprobot.report.known import IMPORTS, NOT_DISTRIBUTIONS, STANDARD_MODULES, WELL_KNOWN
 from reprobot.report.requirements import is_reporters_own
+from reprobot.report.setup.fields import find_fields
 from reprobot.report.vocabulary import distribution_of
 
 _IMPORT = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reprobot.report.document import MAX_CHARACTERS, Block, clean_lines
-from reprobot.report.lines import URL
+from reprobot.report.text.lines import URL
 from reprobot.report.vocabulary import Vocabulary
 
 MAX_LINKS = 5

@@ -9,25 +9,25 @@ from msgspec.structs import replace
 
 from reprobot.errors import EmptyReportError
 from reprobot.profiles import Profile, load_profile
-from reprobot.report.assemble import Plan, Script, assemble
-from reprobot.report.attribution import symptom_of
 from reprobot.report.context import Context
 from reprobot.report.document import Block, clean_lines, split_document
-from reprobot.report.exceptions import Raised, find_raised
-from reprobot.report.fields import find_fields
 from reprobot.report.guess import guess_package
-from reprobot.report.languages import foreign_language
 from reprobot.report.links import file_name, find_links, linked_blocks
-from reprobot.report.machine import find_backend, find_gpu, find_pins, find_python, find_system
 from reprobot.report.model import Obstacle, Report
 from reprobot.report.piece import Piece
-from reprobot.report.pieces import cut_pieces
-from reprobot.report.programs import Candidate, find_candidates
+from reprobot.report.program.assemble import Plan, Script, assemble
+from reprobot.report.program.candidates import Candidate, find_candidates
+from reprobot.report.program.snippets import make_snippet
 from reprobot.report.requirements import asked_for
-from reprobot.report.sessions import PROMPT, read_session
-from reprobot.report.snippets import make_snippet
-from reprobot.report.symptoms import exception_symptom, find_failure
-from reprobot.report.versions import Versions, find_versions
+from reprobot.report.setup.fields import find_fields
+from reprobot.report.setup.machine import find_backend, find_gpu, find_pins, find_python, find_system
+from reprobot.report.setup.versions import Versions, find_versions
+from reprobot.report.symptom.attribution import symptom_of
+from reprobot.report.symptom.exceptions import Raised, find_raised
+from reprobot.report.symptom.failures import exception_symptom, find_failure
+from reprobot.report.text.languages import foreign_language
+from reprobot.report.text.pieces import cut_pieces
+from reprobot.report.text.sessions import PROMPT, read_session
 from reprobot.report.vocabulary import Vocabulary, vocabulary_of
 
 _MAX_ASKED = 100

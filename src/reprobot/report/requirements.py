@@ -9,8 +9,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from reprobot.report.known import LOCAL_MODULES, STANDARD_MODULES
-from reprobot.report.shell import words_of
-from reprobot.report.syntax import dotted, imported_modules
+from reprobot.report.syntax import dotted, imported_modules, nodes_of
+from reprobot.report.text.shell import words_of
 from reprobot.report.vocabulary import Vocabulary, distribution_of
 from reprobot.requirement import safe_requirement
 
@@ -55,7 +55,7 @@ def needed_modules(tree: ast.Module) -> set[str]:
     """What it imports, apart from the standard library and imports that it can do without."""
     optional = {
         module
-        for node in ast.walk(tree)
+        for node in nodes_of(tree)
         if isinstance(node, ast.Try) and any(_catches_import_error(handler) for handler in node.handlers)
         for statement in node.body
         if isinstance(statement, ast.Import | ast.ImportFrom)

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from keyword import iskeyword
 
 _MAX_DEPTH = 120
@@ -13,7 +14,9 @@ _GENERIC = re.compile(
 )
 
 
+@lru_cache(maxsize=8)
 def parse(code: str) -> ast.Module | None:
+    """The tree, which callers share and must not change."""
     tree = _parse(code)
     return tree if isinstance(tree, ast.Module) else _parse_with_type_parameters(code)
 
@@ -52,6 +55,12 @@ def _parse(code: str) -> ast.Module | int:
         return 1
 
 
+@lru_cache(maxsize=8)
+def nodes_of(tree: ast.AST) -> tuple[ast.AST, ...]:
+    """Every node. Many questions are asked of one tree, and walking it is most of their cost."""
+    return tuple(ast.walk(tree))
+
+
 def is_shallow(tree: ast.AST) -> bool:
     """Whether a recursive visitor can walk the tree."""
     level = [tree]
@@ -71,7 +80,7 @@ def dotted(node: ast.AST) -> str:
 
 
 def imported_modules(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
+    for node in nodes_of(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

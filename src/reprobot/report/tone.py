@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from reprobot.report.mentions import versions_in
-from reprobot.report.versions import Versions
+from reprobot.report.setup.mentions import versions_in
+from reprobot.report.setup.versions import Versions
 
 _FAILS = re.compile(
     r"fail|error|crash|raise|throw|wrong|incorrect|broken|\bbug\b|reproduc|\brepro\b|\bhang|segfault"

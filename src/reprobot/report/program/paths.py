@@ -4,9 +4,10 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from reprobot.report.syntax import dotted
+from reprobot.report.syntax import dotted, nodes_of
 
 _READER = re.compile(
     r"load|load_(?:model|weights|img|workbook|svmlight_file|op_library|from_disk)|loadtxt|loadmat|genfromtxt|fromfile"
@@ -29,20 +30,21 @@ class Paths(NamedTuple):
     """Whether it also writes somewhere that its text does not tell. Later reads are then left out."""
 
 
+@lru_cache(maxsize=32)
 def paths_of(tree: ast.Module) -> Paths:
     constants = {
         node.targets[0].id: node.value.value
-        for node in ast.walk(tree)
+        for node in nodes_of(tree)
         if isinstance(node, ast.Assign)
         and isinstance(node.targets[0], ast.Name)
         and isinstance(node.value, ast.Constant)
         if isinstance(node.value.value, str)
     }
-    own = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    own = {node.name for node in nodes_of(tree) if isinstance(node, ast.FunctionDef)}
     read: list[str] = []
     written: list[str] = []
     writes_more = False
-    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    calls = (node for node in nodes_of(tree) if isinstance(node, ast.Call))
     for call in sorted(calls, key=lambda call: call.lineno):
         function = dotted(call.func)
         name = function.rpartition(".")[2]

@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from reprobot.report.piece import Entry, Piece
-from reprobot.report.remarks import MARKED_WRONG
-from reprobot.report.statements import split_statements
+from reprobot.report.symptom.remarks import MARKED_WRONG
 from reprobot.report.syntax import parse
+from reprobot.report.text.statements import split_statements
 
-PROMPT = re.compile(r"\s*+(?:>>>(?!>)|In ?\[[\d ]*\]:) ?")
+PROMPT = re.compile(r"\s*+(?:>>>(?!>)|In ?\[[\d ]*\]:)\s?")
 
-_CONTINUATION = re.compile(r"\s*+(?:\.{3,}:|\.\.\.(?= |$)) ?")
+_CONTINUATION = re.compile(r"\s*+(?:\.{3,}:|\.\.\.(?=\s|$))\s?")
 _RESULT_LABEL = re.compile(r"^\s*+Out ?\[\d*\]: ?")
 _SLIP = re.compile(r"^(?:NameError|SyntaxError|IndentationError)\b", re.MULTILINE)
 

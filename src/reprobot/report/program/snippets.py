@@ -2,11 +2,12 @@
 
 import ast
 import builtins
+from functools import lru_cache
 
 from msgspec import Struct
 
 from reprobot.report.piece import Piece
-from reprobot.report.repairs import repair_syntax
+from reprobot.report.program.repairs import repair_syntax
 from reprobot.report.syntax import imported_modules, is_shallow, parse
 
 
@@ -36,6 +37,7 @@ def make_snippet(piece: Piece, index: int) -> Snippet:
     )
 
 
+@lru_cache(maxsize=8)
 def undefined_names(tree: ast.Module) -> tuple[str, ...]:
     """The names that nothing binds, in order of use. After `import *`, those that only the star could."""
     from pyflakes.checker import Checker

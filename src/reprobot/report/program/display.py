@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reprobot.report.piece import Entry
-from reprobot.report.syntax import dotted
+from reprobot.report.syntax import dotted, nodes_of
 
 _FOR_EFFECT = re.compile(
     r"p?print\w*|display|s?echo|run|show|summary|info|fit(?:_generator)?|compile|build|add\w*|append|extend|update"
@@ -34,7 +34,7 @@ def show_values(code: str, tree: ast.Module, entries: Sequence[Entry]) -> str:
 def _worth_showing(lines: Sequence[str], tree: ast.Module, entries: Sequence[Entry]) -> Iterator[ast.Expr]:
     answered = {_first_line(entry.source) for entry in entries if entry.output}
     # The reporter may have left out the answer to the last prompt, or one that `_` refers to.
-    is_last_used = bool(entries) and any(isinstance(node, ast.Name) and node.id == "_" for node in ast.walk(tree))
+    is_last_used = bool(entries) and any(isinstance(node, ast.Name) and node.id == "_" for node in nodes_of(tree))
     silent = set() if is_last_used else {_first_line(entry.source) for entry in entries[:-1]}
     procedures = {node.name for node in tree.body if isinstance(node, ast.FunctionDef) and not _returns(node)}
     last_on_each_line = {node.lineno: node for node in tree.body}

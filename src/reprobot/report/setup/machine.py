@@ -7,12 +7,12 @@ from typing import Literal
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from reprobot.report.fields import Field, plain
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
-from reprobot.report.mentions import PYTHON_BUILD, VERSION, normal_version, versions_in
 from reprobot.report.piece import Piece
 from reprobot.report.requirements import name_of, script_metadata
-from reprobot.report.versions import unnamed_answer
+from reprobot.report.setup.fields import Field, plain
+from reprobot.report.setup.mentions import PYTHON_BUILD, VERSION, normal_version, versions_in
+from reprobot.report.setup.versions import unnamed_answer
 from reprobot.report.vocabulary import Vocabulary, distribution_of
 
 System = Literal["Linux", "Windows", "macOS"]

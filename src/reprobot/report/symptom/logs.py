@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reprobot.report.lines import LOG, PYTHON_WARNING, log_level
 from reprobot.report.model import Symptom
+from reprobot.report.text.lines import LOG, PYTHON_WARNING, log_level
 from reprobot.report.tone import says
 from reprobot.report.vocabulary import Vocabulary
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from reprobot.report.context import Context
-from reprobot.report.exceptions import Raised
 from reprobot.report.model import Symptom
-from reprobot.report.outputs import find_wrong_output
 from reprobot.report.piece import Piece
-from reprobot.report.symptoms import exception_symptom, find_vague_failure
+from reprobot.report.symptom.exceptions import Raised
+from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
+from reprobot.report.symptom.outputs import find_wrong_output
 
 _ERROR_TEXT = re.compile(r"^(?:Could not|Cannot|Failed to|Unable to) \w+ \w")
 _OWN_ASSERT = re.compile(

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reprobot.report.context import Context
-from reprobot.report.lines import LOG, PYTHON_WARNING, URL, is_sentence
-from reprobot.report.logs import is_noise
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Entry, Piece
-from reprobot.report.remarks import MARKED_WRONG, results_in_comments, results_in_sentences
+from reprobot.report.symptom.logs import is_noise
+from reprobot.report.symptom.remarks import MARKED_WRONG, results_in_comments, results_in_sentences
+from reprobot.report.text.lines import LOG, PYTHON_WARNING, URL, is_sentence
 from reprobot.report.tone import tone_of_output
 
 _COMPLAINT = re.compile(

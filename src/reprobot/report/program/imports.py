@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from reprobot.profiles import load_profile
 from reprobot.report.known import IMPORTS, STANDARD_MODULES
-from reprobot.report.snippets import undefined_names
-from reprobot.report.syntax import dotted, imported_modules
+from reprobot.report.program.snippets import undefined_names
+from reprobot.report.syntax import dotted, imported_modules, nodes_of
 from reprobot.report.vocabulary import Vocabulary, distribution_of
 
 _DATETIME_MEMBERS = frozenset({"datetime", "date", "time", "timedelta", "timezone"})
@@ -25,7 +25,7 @@ def missing_imports(
     if not undefined:
         return [], []
     uses = _Uses(tree)
-    has_star = any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree))
+    has_star = any(isinstance(node, ast.alias) and node.name == "*" for node in nodes_of(tree))
     own = {name: module for module, names in reversed(vocabulary.reading.names.items()) for name in names.split()}
     statements: list[str] = []
     left = []
@@ -52,7 +52,7 @@ class _Uses:
     def __init__(self, tree: ast.Module) -> None:
         self.attributes: dict[str, set[str]] = {}
         self.called: set[str] = set()
-        for node in ast.walk(tree):
+        for node in nodes_of(tree):
             if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
                 self.attributes.setdefault(node.value.id, set()).add(node.attr)
             elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):

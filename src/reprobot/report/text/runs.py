@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from reprobot.report.lines import FRAME, PYTEST_BANNER, PYTHON_WARNING, TRACEBACK
 from reprobot.report.piece import Piece
-from reprobot.report.statements import Statement, split_statements
 from reprobot.report.syntax import indentation, parse
+from reprobot.report.text.lines import FRAME, PYTEST_BANNER, PYTHON_WARNING, TRACEBACK
+from reprobot.report.text.statements import Statement, split_statements
 
 _IMPORT = re.compile(r"import [\w.]+|from [\w.]+ import ")
 _OUTPUT_LABEL = re.compile(r"\W*(?:\w+ ){0,3}(?:outputs?|results?|prints|gives|out(?:\[\d+\])?)\W*", re.IGNORECASE)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from reprobot.report.exceptions import Raised
-from reprobot.report.lines import LOG, log_level
-from reprobot.report.logs import find_warning
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece
+from reprobot.report.symptom.exceptions import Raised
+from reprobot.report.symptom.logs import find_warning
+from reprobot.report.text.lines import LOG, log_level
 from reprobot.report.tone import says
 from reprobot.report.vocabulary import Vocabulary
 

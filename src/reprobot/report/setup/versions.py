@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from reprobot.report.fields import Field, plain
 from reprobot.report.known import IMPORTS
-from reprobot.report.lines import is_sentence
-from reprobot.report.mentions import (
+from reprobot.report.piece import Piece
+from reprobot.report.setup.fields import Field, plain
+from reprobot.report.setup.mentions import (
     PYTHON_BUILD,
     VERSION,
     mentions_in,
@@ -17,7 +17,7 @@ from reprobot.report.mentions import (
     versions_in,
     without_git_describe,
 )
-from reprobot.report.piece import Piece
+from reprobot.report.text.lines import is_sentence
 from reprobot.report.vocabulary import Vocabulary
 
 _LISTED = re.compile(r"\W*+(?:version\W*+)?v?\d", re.IGNORECASE)

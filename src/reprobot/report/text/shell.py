@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from reprobot.report.lines import is_sentence
 from reprobot.report.piece import Entry, Piece
+from reprobot.report.text.lines import is_sentence
 from reprobot.report.vocabulary import Vocabulary
 
 PYTHON = re.compile(r"(?:\S*/)?(?:i?python[\d.]*(?:\.exe)?|py)")

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from reprobot.report.model import Obstacle, Symptom
-from reprobot.report.syntax import dotted
+from reprobot.report.syntax import dotted, nodes_of
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Definition = _Function | ast.ClassDef
@@ -13,8 +13,8 @@ _Definition = _Function | ast.ClassDef
 def has_tests(tree: ast.Module) -> bool:
     """Whether the file has tests that it does not run itself."""
     tests = {node.name for node in tree.body if isinstance(node, _Definition) and _is_test(node)}
-    calls = {dotted(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    calls = {dotted(node.func) for node in nodes_of(tree) if isinstance(node, ast.Call)}
+    used = {node.id for node in nodes_of(tree) if isinstance(node, ast.Name)}
     return bool(tests) and not tests & used and not any(call.endswith(("test.main", "absltest.main")) for call in calls)
 
 
@@ -59,7 +59,7 @@ def _needs_enclosure(node: ast.AST) -> bool:
 
 
 def never_called(code: str, tree: ast.Module, symptom: Symptom | None) -> Iterator[Obstacle]:
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    used = {node.id for node in nodes_of(tree) if isinstance(node, ast.Name)}
     unused = [node for node in tree.body if isinstance(node, _Definition) and node.name not in used]
     if does_something(tree):
         lines = code.split("\n")
@@ -89,7 +89,7 @@ def placeholders(code: str, tree: ast.Module) -> Iterator[Obstacle]:
         if not isinstance(statement, _Definition):
             misplaced = [node for node in _outside_functions(statement) if isinstance(node, ast.Return | ast.Yield)]
             yield from (Obstacle("syntax", (ast.unparse(node)[:200],)) for node in misplaced[:1])
-    for node in ast.walk(tree):
+    for node in nodes_of(tree):
         if isinstance(node, ast.Assign) and _is_ellipsis(node.value) and isinstance(node.targets[0], ast.Name):
             names.append(node.targets[0].id)
         elif (

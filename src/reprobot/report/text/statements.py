@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from reprobot.report.lines import FRAME, LOG, PYTHON_WARNING, TRACEBACK, is_sentence_not_code
 from reprobot.report.syntax import parse
+from reprobot.report.text.lines import FRAME, LOG, PYTHON_WARNING, TRACEBACK, is_sentence_not_code
 
 Kind = Literal["code", "broken", "blank", "value", "text"]
 

@@ -7,20 +7,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reprobot.report.assemble import Plan, Script, assemble
-from reprobot.report.commands import Command, commands_of
 from reprobot.report.context import Context
-from reprobot.report.exceptions import Raised
 from reprobot.report.model import Program
 from reprobot.report.piece import Piece
-from reprobot.report.plans import plan_for_commands, plan_for_snippet
-from reprobot.report.plausible import could_show_the_bug, is_quoted
-from reprobot.report.snippets import Snippet, make_snippet
+from reprobot.report.program.assemble import Plan, Script, assemble
+from reprobot.report.program.commands import Command, commands_of
+from reprobot.report.program.plans import plan_for_commands, plan_for_snippet
+from reprobot.report.program.plausible import could_show_the_bug, is_quoted
+from reprobot.report.program.snippets import Snippet, make_snippet
+from reprobot.report.symptom.exceptions import Raised
 from reprobot.report.tone import tone_of_code
 
 MAX_PROGRAMS = 4
 
 _MAX_PIECES = 24
+_MAX_ASSEMBLED = 500_000
 _INLINE_CALL = re.compile(r"`((?:import [\w. ]+; ?)?[A-Za-z_][\w.]*+\((?!\w+=)(?=[^`\n]*[\d\"'\[])[^`\n]{1,200}\))`")
 _WEIGHT_OF_TONE = {1: 1, 0: 0, -1: -4}
 
@@ -38,9 +39,14 @@ def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: 
     snippets = [each for each in snippets if each.code and not is_quoted(each)]
     imports = {name: statement for each in reversed(snippets) for name, statement in each.imports.items()}
     context = replace(context, imports=imports)
-    candidates = []
+    candidates: list[Candidate] = []
+    budget = _MAX_ASSEMBLED
     for index, plan in _plans(pieces, snippets, context):
         used = [snippet for step in plan.steps if isinstance(step, Script) for snippet in step.snippets]
+        # Many variants of one huge script would each cost as much as the whole report.
+        budget -= sum(len(snippet.code) for snippet in used)
+        if candidates and budget < 0:
+            break
         program = assemble(plan, context)
         if could_show_the_bug(program, used, pieces, context):
             indexes = (*(snippet.index for snippet in used if snippet.index != index), index)

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from reprobot.report.commands import Command, paths_read, paths_written
 from reprobot.report.context import Context
-from reprobot.report.display import show_values
-from reprobot.report.imports import missing_imports, prepend
 from reprobot.report.known import STANDARD_MODULES, WELL_KNOWN
 from reprobot.report.model import Obstacle, Program, Step, Symptom
-from reprobot.report.obstacles import has_tests, never_called, placeholders
-from reprobot.report.paths import Paths, paths_of, safe_path, unwritten
+from reprobot.report.program.commands import Command, paths_read, paths_written
+from reprobot.report.program.display import show_values
+from reprobot.report.program.imports import missing_imports, prepend
+from reprobot.report.program.obstacles import has_tests, never_called, placeholders
+from reprobot.report.program.paths import Paths, paths_of, safe_path, unwritten
+from reprobot.report.program.snippets import Snippet
 from reprobot.report.requirements import is_reporters_own, name_of, needed_modules, requirements_of
-from reprobot.report.snippets import Snippet
 from reprobot.report.syntax import imported_modules, parse, syntax_error_line
 from reprobot.report.vocabulary import Vocabulary, distribution_of
 

@@ -7,13 +7,13 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from reprobot.report.document import Block
-from reprobot.report.languages import language_of, language_of_tag
-from reprobot.report.lines import is_sentence
 from reprobot.report.piece import Piece
-from reprobot.report.runs import split_code_from_text
-from reprobot.report.sessions import PROMPT, read_session
-from reprobot.report.shell import FILE_NAME, command_in, read_commands
 from reprobot.report.syntax import parse
+from reprobot.report.text.languages import language_of, language_of_tag
+from reprobot.report.text.lines import is_sentence
+from reprobot.report.text.runs import split_code_from_text
+from reprobot.report.text.sessions import PROMPT, read_session
+from reprobot.report.text.shell import FILE_NAME, command_in, read_commands
 from reprobot.report.vocabulary import Vocabulary
 
 _DATA_TAGS = frozenset(

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 
-from reprobot.report.statements import MAGIC, PLAIN_CHARACTERS, split_statements
 from reprobot.report.syntax import indentation, parse
+from reprobot.report.text.statements import MAGIC, PLAIN_CHARACTERS, split_statements
 
 _TIMED = re.compile(r"(\s*+)%(?:time|timeit|prun)(?: +-\w ?\d*)* +(\S.*)")
 _SET_VARIABLE = re.compile(r"(\s*+)%env +(\w+)[= ][\"']?([^\s\"']+)[\"']?")

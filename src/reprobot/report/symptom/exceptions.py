@@ -7,9 +7,9 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reprobot.report.lines import FRAME, LOG, TRACEBACK
 from reprobot.report.piece import Piece
 from reprobot.report.syntax import indentation
+from reprobot.report.text.lines import FRAME, LOG, TRACEBACK
 
 _MODULE = r"(?:[A-Za-z_]\w{0,60}\.){0,10}"
 _CLASS = rf"{_MODULE}(?:_?[A-Z]\w{{0,60}}(?:Error|Exception)|StopIteration|KeyboardInterrupt|SystemExit)"

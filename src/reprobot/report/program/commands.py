@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from reprobot.report.piece import Piece
-from reprobot.report.shell import HELPERS, PYTHON, words_of
+from reprobot.report.text.shell import HELPERS, PYTHON, words_of
 from reprobot.report.vocabulary import Vocabulary
 
 _ASKS_ABOUT_SETUP = re.compile(r"__version__|VERSION|--version| -V$|show_versions|collect_env|--bug-report|\bfreeze\b")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reprobot.report.assemble import Plan, Script
-from reprobot.report.commands import Command, paths_read
 from reprobot.report.known import IMPORTS
-from reprobot.report.obstacles import does_something, has_tests
-from reprobot.report.paths import paths_of, unwritten
 from reprobot.report.piece import Piece
-from reprobot.report.snippets import Snippet, make_snippet
+from reprobot.report.program.assemble import Plan, Script
+from reprobot.report.program.commands import Command, paths_read
+from reprobot.report.program.obstacles import does_something, has_tests
+from reprobot.report.program.paths import paths_of, unwritten
+from reprobot.report.program.snippets import Snippet, make_snippet
 
 
 def with_its_setup(snippet: Snippet, snippets: Sequence[Snippet]) -> tuple[Snippet, ...]:

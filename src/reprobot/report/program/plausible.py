@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 
 from reprobot.report.context import Context
-from reprobot.report.lines import URL
 from reprobot.report.model import Program
-from reprobot.report.obstacles import does_something, is_library_source
 from reprobot.report.piece import Piece
-from reprobot.report.snippets import Snippet
+from reprobot.report.program.obstacles import does_something, is_library_source
+from reprobot.report.program.snippets import Snippet
 from reprobot.report.syntax import imported_modules, parse
+from reprobot.report.text.lines import URL
 
 _NOT_THE_BUG = re.compile(
     r"work.?around|\b(?:a|the|this|my|possible|quick|simple|to|can|could|would) fix|\bfix(?:es|ed)? (?:it|this|by|is)"

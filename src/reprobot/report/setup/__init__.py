@@ -1,0 +1,1 @@
+"""Finds the reporter's versions and machine."""

@@ -1,0 +1,1 @@
+"""Finds what the report says goes wrong."""
