@@ -212,3 +212,17 @@ def test_another_language_is_named(code, language):
 )
 def test_what_is_not_a_reproducer_is_not_run(body):
     assert read(f"# Sums\n\n{body}", "numpy").obstacles == (Obstacle("no-code"),)
+
+
+def test_type_parameters_are_read_whichever_python_does_the_reading():
+    code = "import attrs\ntype Size = int\nclass Box[T]:\n    item: T\nprint(attrs.has(Box), Size)\n"
+    assert code_of(read(fenced(code), "attrs")) == code
+
+
+def test_an_await_at_the_top_level_runs():
+    code = "import packaging\nasync def one():\n    return 1\nvalue = await one()\nprint(value)"
+    assert output_of(read(fenced(code), "packaging")) == "1\n"
+
+
+def test_a_string_keeps_its_non_breaking_spaces():
+    assert "'a\u00a0b'" in code_of(read("#\u00a0Title\n" + fenced("import\u00a0click\nprint('a\u00a0b')"), "click"))

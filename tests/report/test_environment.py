@@ -37,6 +37,8 @@ def test_the_version_field_is_read(form, answer, versions):
         ("This fails with pandas 2.1.0 but works with 2.0.3.", ("2.1.0",), ("2.0.3",)),
         ("It worked in pandas 1.5.3. Since 2.0.0 it does not.", ("2.0.0",), ("1.5.3",)),
         ("After upgrading from 1.5.3 to 2.0.0 the sum is 0.25.", ("2.0.0",), ("1.5.3",)),
+        ("pandas 2.1.0, used to work in 2.0.3.", ("2.1.0",), ("2.0.3",)),
+        ("I am on pandas 2.1 (2.0.3 and earlier are fine).", ("2.1",), ("2.0.3",)),
         ("I use version 2.1.4 of pandas on Python 3.11.2.", ("2.1.4",), ()),
         ("pandas 2.2.0 no longer works with numpy 1.26.4.", ("2.2.0",), ()),
         (">>> pd.__version__\n'2.0.1'", ("2.0.1",), ()),

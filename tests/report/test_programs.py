@@ -1,7 +1,7 @@
 import pytest
 
 from reprobot.report.model import Obstacle, Step
-from tests.support.reports import code_of, fenced, read
+from tests.support.reports import code_of, fenced, output_of, read
 
 GOOD = fenced("import numpy as np\nprint(np.ones(2))")
 BAD = fenced("import numpy as np\nprint(np.ones(-2))")
@@ -90,10 +90,10 @@ def test_a_command_gives_the_script_its_name_and_arguments():
     assert report.programs[0].steps == (Step("python", code, "tool.py", ("--size", "3")),)
 
 
-def test_a_command_with_variables_runs_in_the_shell():
-    body = fenced("import click\nclick.echo(1)") + fenced("$ COLUMNS=20 python3.9 tool.py", "console")
+def test_a_command_that_sets_the_interpreter_up_runs_in_the_shell():
+    body = fenced("import click\nclick.echo(1)") + fenced("$ PYTHONHASHSEED=1 python3.9 tool.py", "console")
     program = read(body, "click").programs[0]
-    assert (program.steps, list(program.files)) == ((Step("shell", "COLUMNS=20 python tool.py\n"),), ["tool.py"])
+    assert (program.steps, list(program.files)) == ((Step("shell", "PYTHONHASHSEED=1 python tool.py\n"),), ["tool.py"])
 
 
 @pytest.mark.parametrize(("name", "kept"), [("click.py", ""), ("random.py", ""), ("../../up.py", "up.py")])
@@ -140,3 +140,28 @@ def test_everything_that_is_missing_is_listed():
         Obstacle("never-called", ("write",)),
         Obstacle("missing-file", ("out/",)),
     )
+
+
+@pytest.mark.parametrize("commands", ["export COLUMNS=20\npython tool.py", "COLUMNS=20 python tool.py"])
+def test_a_variable_that_the_shell_sets_reaches_the_script(commands):
+    body = fenced("import packaging, os\nprint(os.environ['COLUMNS'])") + fenced(commands, "sh")
+    assert output_of(read(body, "packaging")) == "20\n"
+
+
+def test_a_command_quoted_in_a_sentence_gives_the_arguments():
+    report = read(fenced("import click\nclick.echo(1)") + "Then `python tool.py --help` shows nothing.", "click")
+    assert report.programs[0].steps[0].arguments == ("--help",)
+
+
+def test_a_script_for_a_new_process_runs_after_the_one_that_saves():
+    saving, loading = (
+        fenced("import numpy as np\nnp.save(f'{1}.npy', [1])"),
+        fenced("import numpy as np\nnp.load(f'{1}.npy')"),
+    )
+    steps = read(f"{saving}In a new process this fails:\n{loading}", "numpy").programs[0].steps
+    assert ["save" in step.code for step in steps] == [True, False]
+
+
+def test_a_call_quoted_in_a_sentence_is_the_last_resort():
+    assert code_of(read("`np.ones(-2)` raises a ValueError.", "numpy")) == "import numpy as np\nnp.ones(-2)\n"
+    assert read("`np.ones(size)` raises a ValueError.", "numpy").code == "none"

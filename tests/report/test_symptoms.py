@@ -161,3 +161,18 @@ def test_results_are_read_from_comments(code, actual, expected):
 
 def test_output_that_depends_on_chance_is_not_taken_as_the_wrong_value():
     assert symptom(fenced("0.12345", ""), code=fenced("print(tf.random.uniform([]))")) == Symptom("wrong-output")
+
+
+def test_indented_output_is_not_taken_for_code():
+    found = symptom("I get\n\n    Sheet(folds=7)\n\nwhere I would expect\n\n    Sheet(folds=6)")
+    assert (found.actual, found.expected) == ("Sheet(folds=7)", "Sheet(folds=6)")
+
+
+def test_the_output_of_an_older_version_is_not_the_wrong_one():
+    found = symptom(f"On 2.15.0:\n{fenced('6', '')}On 2.16.1:\n{fenced('7', '')}\n### TensorFlow version\n\n2.16.1")
+    assert (found.actual, found.expected) == ("7", "6")
+
+
+def test_an_error_shown_for_contrast_is_not_the_symptom():
+    session = ">>> tf.fold(-1)\nValueError: negative\n>>> tf.fold([-1])  # should raise too\n[1]"
+    assert symptom("", code=fenced(session)) == Symptom("wrong-output", actual="[1]")

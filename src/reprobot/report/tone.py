@@ -1,11 +1,14 @@
 """What the reporter's words say about the code or output that they introduce."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from reprobot.report.setup.mentions import versions_in
+from packaging.version import Version
+
+from reprobot.report.setup.mentions import mentions_in
 from reprobot.report.setup.versions import Versions
 
+_NO_NAME = re.compile("(?!)")
 _FAILS = re.compile(
     r"fail|error|crash|raise|throw|wrong|incorrect|broken|\bbug\b|reproduc|\brepro\b|\bhang|segfault"
     r"|(?:n't|not|no longer) work",
@@ -48,12 +51,22 @@ def _last_word(caption: str, *, bad: re.Pattern[str], good: re.Pattern[str]) -> 
 
 def _tone_of_versions(caption: str, versions: Versions) -> int:
     """The last version that is named counts."""
-    for named in reversed(versions_in(caption)):
+    for named, _, _ in reversed(list(mentions_in(caption, _NO_NAME))):
         if any(f"{each}.".startswith(f"{named}.") for each in versions.failing):
             return 1
-        if named in versions.working:
+        if named in versions.working or _is_just_before(named, versions.failing):
             return -1
     return 0
+
+
+def _is_just_before(named: str, failing: Sequence[str]) -> bool:
+    oldest = min(map(Version, failing), default=None)
+    return (
+        oldest is not None
+        and named.count(".") > 1
+        and oldest.major - 1 <= Version(named).major
+        and Version(named) < oldest
+    )
 
 
 def says(pattern: re.Pattern[str], lines: Iterable[str]) -> re.Match[str] | None:

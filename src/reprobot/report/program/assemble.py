@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -45,6 +46,7 @@ class _Draft:
         self.modules: set[str] = set()
         self.written = list(files)
         self.writes_more = False
+        self.variables: dict[str, str] = {}
 
     def add_module(self, script: Script) -> None:
         code = "\n\n".join(snippet.code for snippet in script.snippets)
@@ -60,7 +62,12 @@ class _Draft:
         self.modules |= {"pytest"} if command.kind == "pytest" else set()
         if command.text.startswith("cd ") and any(unwritten(command.arguments, self.written)):
             return
+        if command.text.startswith("export ") and "$" not in command.text:
+            self.variables |= dict(word.split("=", 1) for word in command.arguments if re.match(r"[A-Za-z_]\w*=", word))
+            return
         before = self.steps.pop().code if self.steps and self.steps[-1].kind == "shell" else ""
+        exports = (f"export {name}={shlex.quote(value)}\n" for name, value in self.variables.items())
+        before += "".join(line for line in exports if line not in before)
         self.steps.append(Step("shell", f"{before}{command.text}\n"))
 
     def add_script(self, script: Script) -> None:
@@ -101,6 +108,9 @@ class _Draft:
                 needs_sys = "sys.displayhook(" in shown and "import sys" not in statements
                 statements += ["import sys"] if needs_sys and not shown.startswith("import sys\n") else []
                 code, tree = shown, shown_tree
+        if self.variables:
+            self.repairs.append(f"set {', '.join(self.variables)} in the script instead of the shell")
+            statements.insert(0, f"import os; os.environ.update({self.variables!r})")
         return prepend(code, tree, statements)
 
     def _note_paths(self, paths: Paths) -> None:

@@ -13,7 +13,7 @@ from reprobot.report.piece import Piece
 from reprobot.report.program.assemble import Plan, Script, assemble
 from reprobot.report.program.commands import Command, commands_of
 from reprobot.report.program.plans import plan_for_commands, plan_for_snippet
-from reprobot.report.program.plausible import could_show_the_bug, is_quoted
+from reprobot.report.program.plausible import could_show_the_bug, is_command_alone, is_quoted
 from reprobot.report.program.snippets import Snippet, make_snippet
 from reprobot.report.symptom.exceptions import Raised
 from reprobot.report.tone import tone_of_code
@@ -48,7 +48,7 @@ def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: 
         if candidates and budget < 0:
             break
         program = assemble(plan, context)
-        if could_show_the_bug(program, used, pieces, context):
+        if could_show_the_bug(program, used, pieces, context) if used else not is_command_alone(program, pieces[index]):
             indexes = (*(snippet.index for snippet in used if snippet.index != index), index)
             has_imports = any(snippet.modules for snippet in used) or pieces[index].kind == "shell"
             score = _score(indexes, pieces, raised, context) + 2 * has_imports

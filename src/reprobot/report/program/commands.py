@@ -15,6 +15,7 @@ _PATH = re.compile(
     r"(?:\w+=)?((?:[\w.~-]*/)*(?:[\w-]+\.(?:pyi?|npy|npz|h5|pb|toml|cfg|ini|ya?ml|json|csv|txt|rst|md|tflite|onnx)"
     r"|(?<=/)))(?:\[\w+\]|::\S+)?"
 )
+_VARIABLES_AND_SCRIPT = re.compile(r"((?:(?!PYTHON|LD_)[A-Z][A-Z\d_]*+=[^\s$]*+ +)++)(python[\d.]* \S+\.py\b.*)")
 _MAX_COMMANDS = 100
 
 
@@ -27,8 +28,14 @@ class Command(NamedTuple):
 
 
 def commands_of(piece: Piece, vocabulary: Vocabulary) -> list[Command]:
-    found = (_command(entry.source, vocabulary) for entry in piece.entries[:_MAX_COMMANDS])
-    return [command for command in found if command]
+    texts = (text for entry in piece.entries[:_MAX_COMMANDS] for text in _with_exports(entry.source))
+    return [command for text in texts if (command := _command(text, vocabulary))]
+
+
+def _with_exports(text: str) -> list[str]:
+    """Splits off variables that a script can as well set for itself, so that it stays a Python step."""
+    found = _VARIABLES_AND_SCRIPT.fullmatch(text)
+    return [f"export {found[1].strip()}", found[2]] if found else [text]
 
 
 def _command(text: str, vocabulary: Vocabulary) -> Command | None:

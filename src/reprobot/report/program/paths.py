@@ -53,7 +53,7 @@ def paths_of(tree: ast.Module) -> Paths:
         if _WRITER.fullmatch(name) or (_OPENER.fullmatch(name) and _opens_to_write(call)):
             written += filter(None, texts)
             writes_more |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
-        elif function in own or name == "Path":
+        elif function in own:
             written += filter(None, texts)
         elif (_READER.fullmatch(name) or _OPENER.fullmatch(name)) and not (
             writes_more or _NOT_A_PATH.fullmatch(function)
@@ -69,6 +69,9 @@ def paths_of(tree: ast.Module) -> Paths:
 def _text(node: ast.expr, constants: dict[str, str]) -> str | None:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
+    if isinstance(node, ast.Call) and dotted(node.func) in ("os.path.join", "Path", "pathlib.Path"):
+        parts = [_text(argument, constants) for argument in node.args]
+        return posixpath.join(*filter(None, parts)) if parts and all(parts) else None
     return constants.get(node.id) if isinstance(node, ast.Name) else None
 
 

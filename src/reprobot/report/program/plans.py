@@ -11,6 +11,11 @@ from reprobot.report.program.obstacles import does_something, has_tests
 from reprobot.report.program.paths import paths_of, unwritten
 from reprobot.report.program.snippets import Snippet, make_snippet
 
+_NEW_PROCESS = re.compile(
+    r"\b(?:separate|another|new|second|fresh) (?:\w+ )?(?:script|process|session|file|interpreter)"
+)
+_PROJECT_SCRIPTS = ("setup.py", "manage.py", "configure.py", "runtests.py")
+
 
 def with_its_setup(snippet: Snippet, snippets: Sequence[Snippet]) -> tuple[Snippet, ...]:
     """The snippet, after the others that define what it uses."""
@@ -42,9 +47,7 @@ def _prepares(other: Snippet, first: Snippet, wanted: set[str]) -> bool:
 
 
 def _goes_on_from(other: Snippet, snippet: Snippet) -> bool:
-    if re.search(
-        r"\b(?:separate|another|new|second|fresh) (?:\w+ )?(?:script|process|session|file)", snippet.piece.caption
-    ):
+    if _NEW_PROCESS.search(snippet.piece.caption):
         return False
     is_next = re.search(r"\b(?:then|next|after(?:wards)?|followed by|finally)\b", snippet.piece.caption, re.IGNORECASE)
     return bool(is_next) or len(_missing(Script((other, snippet)))) < len(_missing(Script((snippet,))))
@@ -90,6 +93,9 @@ def plan_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Plan | No
         return None
     steps = [_script(snippet, snippets)]
     missing = _missing(steps[0])
+    if _NEW_PROCESS.search(snippet.piece.caption) and not missing:
+        earlier = [other for other in snippets if other.index < steps[0].snippets[0].index]
+        steps[:0] = _preparation(earlier, {}, snippet.index)
     for other in reversed(snippets):
         if missing and other.tree and other.index < steps[0].snippets[0].index:
             still_missing = list(unwritten(missing, paths_of(other.tree).written))
@@ -116,7 +122,8 @@ def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequenc
         if command.kind == "inline":
             steps.append(Script((make_snippet(Piece("python", command.text), index),)))
         elif command.kind == "script":
-            snippet = _called(command.file, snippets, index) or (unnamed.pop(0) if unnamed else None)
+            is_own = unnamed and command.file.rpartition("/")[2] not in _PROJECT_SCRIPTS
+            snippet = _called(command.file, snippets, index) or (unnamed.pop(0) if is_own else None)
             if snippet is None:
                 return None
             steps.append(Script(with_its_setup(snippet, snippets), command.file, command.arguments))

@@ -32,11 +32,14 @@ def is_quoted(snippet: Snippet) -> bool:
     return snippet.tree is not None and is_library_source(snippet.tree)
 
 
+def is_command_alone(program: Program, piece: Piece) -> bool:
+    """Whether commands with no script have nothing to work on, or are only spoken of."""
+    # With no test file, pytest would run the project's own suite, which is not installed.
+    return not program.files and (not piece.fenced or any("-m pytest" in step.code for step in program.steps))
+
+
 def could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequence[Piece], context: Context) -> bool:
     """`used` are the snippets that the program runs."""
-    if not used:
-        # With no test file, pytest would run the project's own suite, which is not installed.
-        return bool(program.files) or not any("-m pytest" in step.code for step in program.steps)
     last = used[-1]
     caption = last.piece.caption
     if last.piece.role == "fix" or (_NOT_THE_BUG.search(caption) and not _THE_BUG.search(caption)):

@@ -25,8 +25,9 @@ _TOKEN = re.compile(rf"(?<![\w.])(?<![a-z]/)v?({VERSION})(?!\.\d)", re.IGNORECAS
 _DESCRIBED = re.compile(r"v?(\d{1,4}\.\d{1,4}\.\d{1,4})(?:-(?:rc|alpha|beta)\d+)?-(\d{1,9})-g([\da-f]{6,40})")
 _COMMITS_IN_A_RELEASE = 500
 _CLAUSE = re.compile(
-    r"[.!?;] |,? \b(?=but\b|while\b|whereas\b|however\b|although\b)|, (?=(?:and|it|not|now)\b)"
-    r"| and (?=(?:it )?(?:works|fails|breaks))|(?:\(|, )(?=work|v?\d[\w.]* (?:is|was|work|does|did))",
+    r"[.!?;] |,? \b(?=but\b|while\b|whereas\b|however\b|although\b)|, (?=(?:and|it|not|now|used to|fine|last|which)\b)"
+    r"| and (?=(?:it )?(?:works|fails|breaks))|(?:\(|, )(?=work|v?\d[\w.]* (?:is|was|work|does|did))"
+    r"|\((?=[^)]{0,80}\b(?:work|fine|ok\b|good|pass))",
     re.IGNORECASE,
 )
 _AFTER_NAME = re.compile(

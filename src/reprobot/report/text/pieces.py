@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from reprobot.report.document import Block
-from reprobot.report.piece import Piece
+from reprobot.report.piece import Entry, Piece
 from reprobot.report.syntax import parse
 from reprobot.report.text.languages import language_of, language_of_tag
 from reprobot.report.text.lines import is_sentence
@@ -25,6 +25,7 @@ _NAME_COMMENT = re.compile(
 )
 _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
 _TYPED = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
+_INLINE = re.compile(r"(?<![^\s(])`([^`\n]{5,300})`")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
 _BEFORE_OUTPUT = re.compile(
     r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got|expect|expected"
@@ -42,7 +43,7 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
         if has_code and _is_introduced_as_output(block, found, _caption(pieces[-1], block)[-80:]):
             found = [Piece("output", "\n".join(block.lines).strip("\n"))]
         has_code = has_code or any(piece.kind == "python" for piece in found)
-        for piece in found:
+        for piece in _with_inline_commands(found, vocabulary):
             caption = _caption(pieces[-1], block) if pieces else block.heading
             if piece.kind == "output" and piece.entries:
                 caption = pieces[-1].caption
@@ -51,6 +52,20 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
             )
             pieces.append(_named(piece, block))
     return pieces
+
+
+def _with_inline_commands(pieces: Iterable[Piece], vocabulary: Vocabulary) -> Iterator[Piece]:
+    """Commands quoted in a sentence come before it, so that it still introduces what follows."""
+    for piece in pieces:
+        for quoted in _INLINE.findall(piece.text) if piece.kind == "prose" else ():
+            command = command_in(quoted, vocabulary, fenced=False)
+            if (
+                command
+                and len(command.split()) > 2 - vocabulary.is_script(command.split()[0])
+                and " -c " not in command
+            ):
+                yield Piece("shell", command, entries=(Entry(command),))
+        yield piece
 
 
 def _around_indented_output(block: Block) -> Iterator[Block]:
