@@ -1,5 +1,6 @@
 """Small records in the cache. One that is missing or damaged reads as None."""
 
+import contextlib
 import hashlib
 import os
 import threading
@@ -33,7 +34,8 @@ def write(path: Path, record: object) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             partial.write_bytes(_checksum(data) + b"\n" + data)
-            partial.replace(path)
+            with contextlib.suppress(FileNotFoundError):  # Someone is clearing the cache.
+                partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
 

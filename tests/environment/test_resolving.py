@@ -61,6 +61,25 @@ def test_an_index_without_dates_gives_the_newest_dependencies(bench, index):
     assert bench.packages()["helper"] == "5"
 
 
+@pytest.mark.parametrize("versions", [["1"], ["1", "2", "3"]])
+def test_a_dependency_on_an_index_without_dates_leaves_the_others_dated(bench, index, history, monkeypatch, versions):
+    index.add("demo", "2.0", "2023-02-01", requires=["helper", "in-house"])
+    with type(index)(as_html=True) as private:
+        monkeypatch.setenv("UV_INDEX", private.url)
+        for version in versions:
+            private.add("in-house", version, None)
+
+        assert bench.packages("2.0") == {"demo": "2.0", "helper": "2", "in-house": versions[-1]}
+
+
+def test_a_lighter_build_named_as_the_package_keeps_the_heavy_one_out(bench, index):
+    bench.package = "tensorflow-cpu"
+    index.add("tensorflow", "1.0")
+    index.add("tensorflow-cpu", "1.0")
+
+    assert bench.packages(requirements=("tensorflow",)) == {"tensorflow-cpu": "1.0"}
+
+
 def test_a_yanked_release_installs_but_a_yanked_dependency_needs_a_pin(bench, index):
     index.add("demo", "1.0", yanked=True, requires=["helper"])
     index.add("helper", "1")

@@ -18,6 +18,7 @@ from reprobot.errors import SettingsError
 GB = 10**9
 DEFAULT_GB = 8
 _KINDS = ("environments", "bytecode", "wheels", "repositories", "conda", "resolver")
+CONDA_PACKAGES = "conda-packages"
 _RECORDS = ("locks", "pages")
 _RECORD_SECONDS = 30 * 24 * 3600
 _KEPT_FREE = GB
@@ -72,7 +73,6 @@ def make_room(cache: Path, most: int, wanted: int = 0) -> int:
     with store.writing(cache):
         _sweep(cache)
         found = survey(cache)
-        # Interpreters are mostly hard links to conda's unpacked packages, and are counted in full.
         used = sum(entry.size for entry in found) + disk_use(*(cache / name for name in (*_RECORDS, "conda-index")))
         room = min(most - used, shutil.disk_usage(cache).free - _KEPT_FREE) - wanted
         needed = Counter(need for entry in found for need in entry.needs)
@@ -83,7 +83,7 @@ def make_room(cache: Path, most: int, wanted: int = 0) -> int:
                 needed.subtract(entry.needs)
                 room += entry.size
                 if entry.path.parent.name == "conda":
-                    entries.evict(cache / "conda-packages")
+                    entries.evict(cache / CONDA_PACKAGES)  # Or its files would live on there.
     return room
 
 
@@ -91,7 +91,7 @@ def clear(cache: Path) -> None:
     """Removes everything that no run is using."""
     make_room(cache, 0)
     with store.writing(cache):
-        entries.evict(cache / "conda-packages")
+        entries.evict(cache / CONDA_PACKAGES)
         for name in (*_RECORDS, "conda-index"):
             for path in (cache / name).glob("**/*"):
                 if path.is_file():
@@ -109,6 +109,10 @@ def survey(cache: Path) -> list[Entry]:
             summary = summary or entries.Summary(disk_use(path))
             needs = tuple(cache / name for name in summary.needs)
             found.append(Entry(path, summary.size, entries.last_used(path), needs))
+    # The files that conda's unpacked packages share with a prefix are counted there.
+    unshared = (status.st_blocks for _, status, _ in entries.walk(cache / CONDA_PACKAGES) if status.st_nlink == 1)
+    if size := sum(unshared) * 512:
+        found.append(Entry(cache / CONDA_PACKAGES, size, used=0))
     return found
 
 
@@ -130,7 +134,7 @@ def _oldest_first(found: list[Entry]) -> list[Entry]:
     for entry in found:
         for need in entry.needs:
             used[need] = max(used.get(need, 0), entry.used)
-    return sorted(found, key=lambda entry: (used[entry.path], _KINDS.index(entry.path.parent.name)))
+    return sorted(found, key=lambda entry: (used[entry.path], not entry.needs))
 
 
 def _sweep(cache: Path) -> None:

@@ -12,7 +12,7 @@ from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import version_tuple
 from reprobot.environment.model import Recipe, UnavailableError
 from reprobot.profiles import Profile, load_profile, profile_names
-from reprobot.profiles.building import Backend, Cuda, rule_for
+from reprobot.profiles.building import Backend, Building, Cuda, rule_for
 from reprobot.requirement import safe_requirement
 from reprobot.text import one_line
 
@@ -37,7 +37,9 @@ class Family(Struct, frozen=True):
 
 class Families:
     def __init__(self, profile: Profile) -> None:
-        families = [*_built_in_families(), _family(profile)]
+        # A package with no profile, such as tensorflow-cpu, may belong to the family of one that has.
+        own = [] if profile.building == Building() else [_family(profile)]
+        families = [*_built_in_families(), *own]
         self._by_name = {name: family for family in families for name in family.names}
 
     def of(self, name: str) -> Family:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reprobot import conda, entries, store
+from reprobot.environment.budget import CONDA_PACKAGES
 from reprobot.environment.model import UnavailableError
 from reprobot.errors import ReprobotError
 from reprobot.memo import Memo
@@ -39,7 +40,7 @@ class Prefixes:
 
     def _install(self, specs: Sequence[str], mounted_at: str) -> Path:
         try:
-            with entries.hold(self._cache / "conda-packages"):
+            with entries.hold(self._cache / CONDA_PACKAGES):
                 return conda.install(specs, self._cache, mounted_at)
         except conda.UnsolvableError as error:
             raise UnavailableError(str(error)) from None
@@ -55,7 +56,7 @@ def _seal(prefix: Path) -> None:
 def _discard_if_damaged(prefix: Path) -> None:
     if entries.summary(prefix) is not None and entries.discard_if_damaged(prefix):
         # Its files were hard links to these.
-        entries.evict(prefix.parent.with_name("conda-packages"))
+        entries.evict(prefix.parent.with_name(CONDA_PACKAGES))
 
 
 def _revive_bytecode(prefix: Path) -> None:

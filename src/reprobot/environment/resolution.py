@@ -27,7 +27,7 @@ def cut_offs(as_of: datetime | None, python: str) -> list[datetime | None]:
 
 
 class Resolution:
-    """It gives way in this order: stubs for what uv cannot read, then pins, then the date."""
+    """It gives way in this order: what uv cannot read or date, then pins, then the date."""
 
     def __init__(
         self,
@@ -43,6 +43,7 @@ class Resolution:
         self._supplied = {stub.artifact.name: stub for stub in supplied}
         self._catalog = catalog
         self._solve = solve
+        self._undated: set[str] = set()
         self._stubs = Stubs(catalog, python, demand.source_only, describe)
 
     def resolve(self, as_of: datetime | None) -> Resolved:
@@ -84,7 +85,9 @@ class Resolution:
             try:
                 artifacts = self._solve(question)
             except UnresolvableError as error:
-                if not (self._stubs.learn_from(str(error)) or _drop_pin(pins, str(error))):
+                if not (
+                    self._stubs.learn_from(str(error)) or self._spare_undated(str(error)) or _drop_pin(pins, str(error))
+                ):
                     raise
             else:
                 if self._stubs.build_picked(artifacts, question.stubs):
@@ -111,9 +114,19 @@ class Resolution:
             constraints=tuple(f"{name}=={version}" for name, version in pins.items()),
             excluded=demand.excluded,
             preferences=tuple(artifact for artifact in base if artifact.name not in versions),
-            dates={**dates, **dict.fromkeys([*versions, *pins])},
+            dates={**dates, **dict.fromkeys([*versions, *pins, *self._undated])},
             stubs=(*self._supplied.values(), *offered),
         )
+
+    def _spare_undated(self, error: str) -> bool:
+        """uv takes a file with no upload time, as on many private indexes, to be too new for any cut-off."""
+        names = set()
+        for name in set(re.findall(r"no versions? of ([\w.-]*\w)", error)) - self._undated:
+            files = [file for files in self._catalog.versions(name).values() for file in files]
+            if files and not any(file.uploaded for file in files):
+                names.add(name)
+        self._undated |= names
+        return bool(names)
 
     def _explain(self, error: UnresolvableError) -> str:
         for artifact, reason in self._stubs.unbuildable.items():

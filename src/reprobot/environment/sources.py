@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
+from itertools import islice, takewhile
 from pathlib import Path
 
 import msgspec
@@ -25,6 +26,8 @@ from reprobot.text import one_line
 
 _LIMITS = Limits(seconds=600, disk_mb=2048)
 _LARGEST_PYPROJECT = 1_000_000
+_LARGEST_TREE = 2_000_000_000
+_MOST_FILES = 100_000
 _MOST_TOOLS = 30
 _OLDEST_TOOLS = datetime(2020, 1, 1, tzinfo=UTC)
 """This setuptools has the standard build hooks, and still has what the oldest setup.py files use."""
@@ -123,7 +126,8 @@ def _pyproject(archive: Path) -> bytes:
         return name.removeprefix("./").partition("/")[2] == "pyproject.toml"
 
     with contextlib.suppress(tarfile.ReadError), tarfile.open(archive) as tar:
-        member = next((member for member in tar if member.isfile() and wanted(member.name)), None)
+        members = takewhile(lambda member: member.offset_data + member.size < _LARGEST_TREE, islice(tar, _MOST_FILES))
+        member = next((member for member in members if member.isfile() and wanted(member.name)), None)
         file = tar.extractfile(member) if member else None
         return file.read(_LARGEST_PYPROJECT) if file else b""
     with zipfile.ZipFile(archive) as zipped:

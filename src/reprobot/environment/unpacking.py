@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from reprobot.environment.layout import SHEBANG, SITE
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 17
 _MOST_FILES = 200_000
 _SCHEMES = {"purelib": f"{SITE}/", "platlib": f"{SITE}/", "scripts": "bin/", "data": "data/"}
 _MALFORMED: Any = (zipfile.BadZipFile, isal_zlib.error, struct.error, ValueError, NotImplementedError)
@@ -35,11 +35,11 @@ def unpack(wheel: Path, folder: Path, omit: tuple[str, ...], modified: int) -> N
                 executable = path.startswith("bin/") or member.external_attr >> 16 & 0o100
                 chunks = _content(file.fileno(), member)
                 _write(f"{folder}/{path}", _script(chunks) if path.startswith("bin/") else chunks, executable, modified)
+        write_entry_points(folder / SITE, folder / "bin")
     except _MALFORMED as error:
         raise BadWheelError(str(error)) from error
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise BadWheelError("it lists one path as both a file and a folder") from error
-    write_entry_points(folder / SITE, folder / "bin")
 
 
 def write_entry_points(site: Path, scripts: Path) -> None:
@@ -75,8 +75,10 @@ def _members(listed: list[zipfile.ZipInfo], omit: tuple[str, ...], packed: int) 
         if member.is_dir():
             continue
         parts = [part for part in member.filename.split("/") if part != "."]
-        if not parts or ".." in parts or not parts[0] or len(member.filename) > 1000 or max(map(len, parts)) > 200:
+        if not parts or ".." in parts or not parts[0]:
             raise BadWheelError("it holds a path that leads outside it")
+        if len(member.filename.encode()) > 1000 or any(len(part.encode()) > 200 for part in parts):
+            raise BadWheelError("it holds a path that is too long")
         if not (parts[0].endswith(".data") and len(parts) > 2):
             path = f"{SITE}/{'/'.join(parts)}"
         elif parts[1] in _SCHEMES:
@@ -95,12 +97,9 @@ def _content(archive: int, member: zipfile.ZipInfo) -> Iterator[bytes]:
     header = os.pread(archive, _LOCAL_HEADER.size, member.header_offset)
     start = member.header_offset + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack(header))
     end = start + member.compress_size
-    inflater = isal_zlib.decompressobj(-15)
+    packed = (os.pread(archive, min(_CHUNK, end - position), position) for position in range(start, end, _CHUNK))
     size = checksum = 0
-    for position in range(start, end, _CHUNK):
-        chunk = os.pread(archive, min(_CHUNK, end - position), position)
-        if member.compress_type == zipfile.ZIP_DEFLATED:
-            chunk = inflater.decompress(chunk, member.file_size - size + 1)
+    for chunk in _inflated(packed) if member.compress_type == zipfile.ZIP_DEFLATED else packed:
         size += len(chunk)
         if size > member.file_size:
             break
@@ -108,6 +107,15 @@ def _content(archive: int, member: zipfile.ZipInfo) -> Iterator[bytes]:
         yield chunk
     if (size, checksum) != (member.file_size, member.CRC):
         raise BadWheelError("a file in it is damaged")
+
+
+def _inflated(packed: Iterator[bytes]) -> Iterator[bytes]:
+    inflater = igzip_lib.IgzipDecompressor()
+    while not inflater.eof:
+        chunk = next(packed, None) if inflater.needs_input else b""
+        if chunk is None:
+            return
+        yield inflater.decompress(chunk, 4 * _CHUNK)
 
 
 def _script(chunks: Iterator[bytes]) -> Iterator[bytes]:

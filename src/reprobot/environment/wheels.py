@@ -24,6 +24,7 @@ from reprobot.environment.uv import Stub
 from reprobot.errors import UsageError
 from reprobot.requirement import safe_requirement
 
+_METADATA = re.compile(rf"{SITE}/[^/]+\.dist-info/METADATA")
 _LARGEST_FILE = 4_000_000_000
 _LARGEST_SOURCE = 200_000_000
 
@@ -69,8 +70,10 @@ class Wheels:
         """What the artifact's wheel requires."""
         with entries.hold(self.path(artifact, python)):
             unpacked = self.fetch(artifact, python)
-            found = min(unpacked.path.glob(f"{SITE}/*.dist-info/METADATA"), default=None)
-            fields, _ = parse_email(found.read_bytes() if found else b"")
+            found = [
+                path for path, (size, _) in unpacked.contents.items() if _METADATA.fullmatch(path) and size < 10**7
+            ]
+            fields, _ = parse_email((unpacked.path / min(found)).read_bytes() if found else b"")
         try:
             version = str(Version(fields.get("version", "")))
             requires = [_requirement(text) for text in fields.get("requires_dist", [])]
@@ -86,7 +89,7 @@ class Wheels:
     def hashed(self, artifact: Artifact) -> Artifact:
         if artifact.digest:
             return artifact
-        with store.writing(self._cache), tempfile.NamedTemporaryFile(dir=self._cache, prefix=".download-") as file:
+        with store.writing(Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile(prefix="reprobot-") as file:
             return replace(artifact, digest=self._download(artifact, Path(file.name)))
 
     def _fill(self, artifact: Artifact, python: str, folder: Path, modified: int) -> None:

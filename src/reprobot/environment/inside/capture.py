@@ -3,6 +3,7 @@
 The result is a series of records: a line with a size and a name, then that many bytes.
 """
 
+import gc
 import os
 import sys
 from importlib.machinery import SourceFileLoader
@@ -45,5 +46,6 @@ def finish(revision: str, *preload: str) -> None:
     os._exit(0)  # A large package takes long to shut down.
 
 
+gc.disable()  # An import frees little, and looking for it takes a fifth of the time.
 sys.dont_write_bytecode = False
 SourceFileLoader.set_data = _set_data  # type: ignore[method-assign, assignment]
