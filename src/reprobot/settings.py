@@ -149,7 +149,9 @@ def _converted(values: dict[str, Any]) -> Settings:
 
 
 def _checked(settings: Settings) -> Settings:
-    names = [name.casefold() for name in msgspec.structs.astuple(settings.labels) if name]
+    # A name pasted from a web page can hold a no-break space, and would then match no label.
+    labels = Labels(*(name and " ".join(name.split()) for name in msgspec.structs.astuple(settings.labels)))
+    names = [name.casefold() for name in msgspec.structs.astuple(labels) if name]
     if len(names) != len(set(names)):
         raise _Mistake("two of `labels` have the same name; give each its own")
     if settings.profile:
@@ -162,6 +164,7 @@ def _checked(settings: Settings) -> Settings:
     package, allowed = settings.package, settings.allowed_packages
     return msgspec.structs.replace(
         settings,
+        labels=labels,
         package=None if package is None else _canonical("package", package),
         allowed_packages=None if allowed is None else tuple(_canonical("allowed-packages", name) for name in allowed),
     )

@@ -14,6 +14,7 @@ SAMPLE = "package: Pillow\nlabels:\n  trigger: à tester\nlimits:\n  seconds: 30
         SAMPLE.encode(),
         codecs.BOM_UTF8 + SAMPLE.replace("\n", "\r\n").encode(),
         SAMPLE.encode("utf-16"),
+        SAMPLE.replace("à ", "à\xa0").encode(),
         SAMPLE.replace("30", "'30'").encode() + b"rechecks:\n  # shards: 2\n",
     ],
 )
