@@ -108,6 +108,17 @@ def test_a_swap_overrides_the_packages_metadata_and_the_date(bench, history):
     assert bench.packages(swaps=(bench.build("4", "helper"),))["helper"] == "4"
 
 
+def test_a_swap_that_needs_something_newer_moves_nothing_else(bench, index, history):
+    index.add("demo", "2.0", "2023-02-01", requires=["helper", "engine"])
+    index.add("engine", "1")
+    index.add("engine", "2", "2023-06-01", requires=["part"])
+    index.add("part", "1", "2023-05-01")
+
+    packages = bench.packages("2.0", swaps=(bench.build("2", "engine"),))
+
+    assert packages == {"demo": "2.0", "helper": "2", "engine": "2", "part": "1"}
+
+
 def test_a_nightly_and_its_package_take_each_others_place(bench, index):
     index.add("keras", "3.0")
     index.add("keras-nightly", "3.1.dev1", "2023-06-01")

@@ -2,9 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -106,14 +105,9 @@ class Environments:
             if checked:
                 return Unavailable(f"`import {module}` fails: {jobs.why_it_failed(result)}", result, lock)
             result = _Checked()
-        elif lock.recipe.device == "gpu":
-            self._gpu_checks.get((key, "libraries"), partial(self._load_cuda, environment))
         if lock.recipe.device == "gpu":
-            self._gpu_checks.get((key, "seen"), lambda: gpu.check_seen(environment, self._profile, self._sandbox))
+            self._gpu_checks.get(key, lambda: gpu.check(environment, self._profile, self._sandbox))
         return replace(environment, revision=lock.recipe.build.revision or result.revision)
-
-    def _load_cuda(self, environment: Environment) -> None:
-        gpu.load_libraries(environment, self._profile, self._sandbox)
 
     def _module(self, environment: Environment) -> str | None:
         lock = environment.lock
@@ -171,5 +165,5 @@ class Environments:
 
 
 def _scope(lock: Lock) -> str:
-    names: Sequence[str] = sorted(set(map(name_of, lock.recipe.requirements)))
-    return records.digest(lock.recipe.build.distribution, names)
+    """Names the environments that may share bytecode."""
+    return records.digest(lock.recipe.build.distribution, sorted(set(map(name_of, lock.recipe.requirements))))

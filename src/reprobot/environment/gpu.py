@@ -24,7 +24,9 @@ def load_libraries(environment: Environment, profile: Profile, sandbox: Sandbox)
     return [line.removeprefix("loaded ") for line in run.steps[0].stdout.splitlines() if line.startswith("loaded ")]
 
 
-def check_seen(environment: Environment, profile: Profile, sandbox: Sandbox) -> None:
+def check(environment: Environment, profile: Profile, sandbox: Sandbox) -> None:
+    """Raises unless the libraries load and the framework sees a GPU."""
+    load_libraries(environment, profile, sandbox)
     code = _checks(environment, profile).probe
     if not code:
         raise UnavailableError(f"no GPU is known to be in use: the profile of {profile.title} has no probe")

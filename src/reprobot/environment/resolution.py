@@ -1,8 +1,11 @@
 """Asks uv again and again, giving way a little each time, until a demand resolves."""
 
+import contextlib
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+
+from msgspec.structs import replace
 
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.pythons import RELEASED
@@ -48,46 +51,40 @@ class Resolution:
 
     def resolve(self, as_of: datetime | None) -> Resolved:
         """The artifacts and the cut-off that gave them."""
-        dates = cut_offs(as_of, self._python)
-        asked = self._demand.requirements
-        if asked:
-            try:
-                return self._at(as_of, asked, ()), as_of
-            except UnresolvableError:
-                if unknown := [name for name in map(name_of, asked) if not self._catalog.versions(name)]:
-                    raise UnavailableError(f"the snippet needs {', '.join(unknown)}, which the index lacks") from None
-        # The package settles on its own first, so that a newer requirement does not drag its dependencies along.
+        whole, dates = self._demand, cut_offs(as_of, self._python)
+        bare = replace(whole, exact=dict([next(iter(whole.exact.items()))]), requirements=())
+        base: list[Artifact] = []
+        if bare != whole:
+            with contextlib.suppress(UnresolvableError):
+                return self._at(as_of, whole, ()), as_of
+            if unknown := [name for name in map(name_of, whole.requirements) if not self._catalog.versions(name)]:
+                raise UnavailableError(f"the snippet needs {', '.join(unknown)}, which the index lacks")
+            # The package settles on its own first, so that a newer requirement or swap drags nothing else along.
+            with contextlib.suppress(UnresolvableError):
+                base, date = self._earliest(dates, bare, ())
+                dates = dates[max(dates.index(date), 1) :] or dates
         try:
-            base, date = self._earliest(dates, (), ())
+            return self._earliest(dates, whole, base)
         except UnresolvableError as error:
-            raise UnavailableError(self._explain(error)) from None
-        if not asked:
-            return base, date
-        try:
-            return self._earliest(dates[max(dates.index(date), 1) :] or dates, asked, base)
-        except UnresolvableError as error:
-            named = [requirement for requirement in asked if _mentions(str(error), name_of(requirement))]
-            needs = ", ".join(named or asked)
-            raise UnavailableError(f"the snippet needs {needs}, which cannot be had: {self._explain(error)}") from None
+            named = [each for each in whole.requirements if base and _mentions(str(error), name_of(each))]
+            blame = f"the snippet needs {', '.join(named)}, which cannot be had: " if named else ""
+            raise UnavailableError(blame + self._explain(error)) from None
 
-    def _earliest(self, dates: list[datetime | None], asked: tuple[str, ...], base: Sequence[Artifact]) -> Resolved:
+    def _earliest(self, dates: list[datetime | None], demand: Demand, base: Sequence[Artifact]) -> Resolved:
         for date in dates[:-1]:
-            try:
-                return self._at(date, asked, base), date
-            except UnresolvableError:
-                continue
-        return self._at(dates[-1], asked, base), dates[-1]
+            with contextlib.suppress(UnresolvableError):
+                return self._at(date, demand, base), date
+        return self._at(dates[-1], demand, base), dates[-1]
 
-    def _at(self, date: datetime | None, asked: tuple[str, ...], base: Sequence[Artifact]) -> list[Artifact]:
-        pins = dict(self._demand.pins)
+    def _at(self, date: datetime | None, demand: Demand, base: Sequence[Artifact]) -> list[Artifact]:
+        pins = dict(demand.pins)
         for _ in range(_MOST_ROUNDS):
-            question = self._question(date, asked, base, pins)
+            question = self._question(date, demand, base, pins)
             try:
                 artifacts = self._solve(question)
             except UnresolvableError as error:
-                if not (
-                    self._stubs.learn_from(str(error)) or self._spare_undated(str(error)) or _drop_pin(pins, str(error))
-                ):
+                told = str(error)
+                if not (self._stubs.learn_from(told) or self._spare_undated(told) or _drop_pin(pins, told)):
                     raise
             else:
                 if self._stubs.build_picked(artifacts, question.stubs):
@@ -95,9 +92,9 @@ class Resolution:
         raise UnresolvableError("its dependencies do not settle")
 
     def _question(
-        self, date: datetime | None, asked: tuple[str, ...], base: Sequence[Artifact], pins: dict[str, str]
+        self, date: datetime | None, demand: Demand, base: Sequence[Artifact], pins: dict[str, str]
     ) -> Question:
-        demand = self._demand
+        asked = demand.requirements
         versions = {name: build.version for name, build in demand.exact.items()}
         versions |= {name: stub.version for name, stub in self._supplied.items()}
         extras = {next(iter(versions)): f"[{','.join(demand.extras)}]" if demand.extras else ""}
