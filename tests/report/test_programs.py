@@ -165,3 +165,8 @@ def test_a_script_for_a_new_process_runs_after_the_one_that_saves():
 def test_a_call_quoted_in_a_sentence_is_the_last_resort():
     assert code_of(read("`np.ones(-2)` raises a ValueError.", "numpy")) == "import numpy as np\nnp.ones(-2)\n"
     assert read("`np.ones(size)` raises a ValueError.", "numpy").code == "none"
+
+
+def test_commands_that_write_their_own_test_file_can_run():
+    commands = "echo 'def test_a(): assert 0' > test_a.py\npytest test_a.py"
+    assert code_of(read(fenced(commands, "sh"), "pytest")) == commands.replace("pytest", "python -m pytest") + "\n"

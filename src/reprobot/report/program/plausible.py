@@ -35,6 +35,9 @@ def is_quoted(snippet: Snippet) -> bool:
 def is_command_alone(program: Program, piece: Piece) -> bool:
     """Whether commands with no script have nothing to work on, or are only spoken of."""
     # With no test file, pytest would run the project's own suite, which is not installed.
+    writes_files = any(re.search(r"^(?:echo|printf|cat) .*>", step.code, re.MULTILINE) for step in program.steps)
+    if writes_files and piece.tag not in ("bat", "cmd", "powershell"):
+        return False
     return not program.files and (not piece.fenced or any("-m pytest" in step.code for step in program.steps))
 
 
