@@ -5,6 +5,7 @@ from then on the standard reading has code and prose the wrong way round.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -75,7 +76,7 @@ def split_document(text: str) -> Document:
     title = ""
     first = _plain_spaces(lines[start])
     if first.startswith("# ") and not first.startswith("# ///"):
-        title = first[2:].strip()
+        title = unicodedata.normalize("NFC", first[2:].strip())
         start += 1
     return Document(title, tuple(_under_headings(_fences(lines[start:]))))
 
