@@ -28,6 +28,16 @@ def test_a_missing_feature_is_not_a_good_release(index, ask):
     )
 
 
+def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):
+    release(index, "xbbbx", sources={**SOURCES, "x": "def total(values):\n    return 1 / 0"})
+    findings = ask(report("1.2"))
+    assert ends(findings) == (None, None, None)
+    assert headline(findings) == (
+        "Reproduced on 1.2. There since at least 1.1; 1.0 fails in another way. "
+        "Last seen in 1.3; the latest release fails in another way."
+    )
+
+
 def test_releases_that_hide_the_boundary_make_it_a_range(index, ask):
     release(index, "b-")
     index.add("demo", "1.2", day(20), GOOD, requires=["nowhere"])

@@ -74,7 +74,7 @@ def approve(report: Report, findings: Findings) -> Approved:
     rows = tuple(replace(row, output="", packages={}) for row in findings.results)
     return Approved(
         report=replace(report, programs=(), obstacles=(), links=(), symptom=None, title=""),
-        findings=replace(findings, results=rows, cross_checks=(), notes=()),
+        findings=replace(findings, results=rows, cross_checks=()),
     )
 
 

@@ -14,7 +14,9 @@ from reprobot.investigate.lab import each, together
 from reprobot.investigate.model import Boundary
 from reprobot.investigate.narrow import narrow
 from reprobot.investigate.versions import order
+from reprobot.verdict.criteria import last_step
 from reprobot.verdict.history import Change, History, look_ahead, look_back
+from reprobot.verdict.lacks import lacks_feature
 from reprobot.verdict.model import Mark
 
 
@@ -71,7 +73,7 @@ def _boundary(inquiry: Inquiry, change: Change, *, deep: bool) -> Boundary | Non
     boundary = Boundary(change.kind, change.before.version, change.after.version, hidden)
     is_unjudged = not any(inquiry.tally(cell).hits for cell in (before, after))
     if change.kind == "arrival":
-        return boundary if inquiry.tally(before).judgement.outcome == "other-failure" and not is_unjudged else None
+        return None if is_unjudged else _arrival(inquiry, boundary, before)
     bad, good = (before, after) if change.kind == "fix" else (after, before)
     if not (sides := on_one_python(inquiry, bad, good)):
         return None
@@ -85,6 +87,12 @@ def _boundary(inquiry: Inquiry, change: Change, *, deep: bool) -> Boundary | Non
         dependency=found.dependency if found else None,
         narrowings=narrow(inquiry, before, after, found) if deep else (),
     )
+
+
+def _arrival(inquiry: Inquiry, boundary: Boundary, before: Cell) -> Boundary | None:
+    if inquiry.tally(before).judgement.outcome != "other-failure":
+        return None
+    return replace(boundary, is_new_feature=lacks_feature(last_step(before.runs[0]), inquiry.criteria.source))
 
 
 def _ends(builds: Sequence[Build]) -> str:

@@ -75,7 +75,9 @@ def blame(inquiry: Inquiry, older: Cell, newer: Cell) -> Blame | None:
                 )
             return found
     # Neither release works with all of the other's dependencies, but one at a time they may.
-    return _single(inquiry, older, moved_dependencies(inquiry, older, newer))
+    text = _told(inquiry, older, newer)
+    moved = moved_dependencies(inquiry, older, newer)
+    return _single(inquiry, older, [build for build in moved if build.distribution.replace("-", "_") in text])
 
 
 def swapped_recipe(held: Cell, swaps: list[Build]) -> Recipe:
@@ -98,13 +100,16 @@ def moved_dependencies(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]
     """The other cell's versions of the dependencies that differ. Those that the runs mention come first."""
     own = {inquiry.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
     names = [name for name, version in other.packages.items() if held.packages.get(name, version) != version]
-    text = "".join(
-        [inquiry.criteria.source, *(printed(run, "") for cell in (held, other) for run in cell.runs[:1])]
-    ).lower()
+    text = _told(inquiry, held, other)
     # Old Pythons always get setuptools, and it moves every few weeks. When it is at fault, the output says so.
     own |= set() if re.search("setuptools|pkg_resources|distutils", text) else {"setuptools"}
     names.sort(key=lambda name: (-text.count(name.replace("-", "_")), name))
     return [Build(name, other.packages[name]) for name in names if name not in own]
+
+
+def _told(inquiry: Inquiry, *cells: Cell) -> str:
+    outputs = (printed(run, "") for cell in cells for run in cell.runs[:1])
+    return "".join([inquiry.criteria.source, *outputs]).lower()
 
 
 def _single(inquiry: Inquiry, held: Cell, suspects: list[Build]) -> Blame | None:

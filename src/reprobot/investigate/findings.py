@@ -68,7 +68,7 @@ def _set_aside_soundings(inquiry: Inquiry, answer: Answer) -> None:
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
     """Add boundaries, and fill the fields that sum them up. Those fields name final releases only."""
     boundaries = (*findings.boundaries, *added)
-    came = next((each for each in boundaries if each.kind in ("regression", "arrival")), None)
+    came = next((each for each in boundaries if each.kind == "regression" or each.is_new_feature), None)
     went = next((each for each in boundaries if each.kind == "fix"), None)
     finals = {row.version for row in findings.results if row.kind == "release"}
     ends = {

@@ -27,6 +27,7 @@ from reprobot.verdict.model import Judgement, Mark
 from reprobot.verdict.outputs import same_output
 from reprobot.verdict.repeats import Repeats, Tally, tally
 
+NO_NIGHTLY = "No nightly was run: its index could not be reached."
 _HANG_SECONDS = 60
 _MOST_WANTED = 3
 
@@ -193,7 +194,7 @@ class Inquiry:
         try:
             return self.lab.catalog.nightlies(self.profile)
         except IndexUnreachableError:
-            self.notes.append("No nightly was run: its index could not be reached.")
+            self.notes.append(NO_NIGHTLY)
             return []
 
 

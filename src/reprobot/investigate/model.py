@@ -80,6 +80,8 @@ class Boundary(Struct, frozen=True):
     """`different`: the wrong output is gone, and nothing says what is right. `exception`: in place of a crash."""
     dependency: Dependency | None = None
     narrowings: tuple[Narrowing, ...] = ()
+    is_new_feature: bool = False
+    """For an arrival: the earlier build lacks a name that the script uses. Otherwise the bug may be older."""
 
 
 class Findings(Struct, frozen=True, kw_only=True):

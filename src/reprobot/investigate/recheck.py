@@ -8,7 +8,7 @@ from reprobot.catalog.model import Build
 from reprobot.investigate.boundaries import observe_later, settle
 from reprobot.investigate.changes import last_word
 from reprobot.investigate.findings import row_of, sort_rows, with_boundaries
-from reprobot.investigate.inquiry import Column, Inquiry
+from reprobot.investigate.inquiry import NO_NIGHTLY, Column, Inquiry
 from reprobot.investigate.lab import each
 from reprobot.investigate.model import Boundary, Findings, Row
 from reprobot.investigate.versions import end_of, order
@@ -35,7 +35,7 @@ def recheck(inquiry: Inquiry, previous: Findings) -> Findings:
         previous,
         latest=latest.version,
         results=sort_rows([*kept, *fresh]),
-        notes=tuple(dict.fromkeys([*previous.notes, *inquiry.notes])),
+        notes=tuple(dict.fromkeys([*(note for note in previous.notes if note != NO_NIGHTLY), *inquiry.notes])),
     )
     return with_boundaries(current, boundaries)
 

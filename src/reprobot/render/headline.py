@@ -1,13 +1,11 @@
 """The whole answer in a few plain sentences. Each claims only what a row or a boundary shows."""
 
-import re
 from collections.abc import Sequence
 
 from reprobot.investigate.model import Boundary, Findings, Narrowing, Row
 from reprobot.render.obstacles import summary
 from reprobot.text import one_line
 
-_NOT_THERE_YET = re.compile(r"AttributeError|ImportError|ModuleNotFoundError|NotImplementedError|.*unexpected keyword")
 _VERBS = {
     "reproduces": "reproduces it",
     "passes": "passes",
@@ -89,8 +87,7 @@ def _change(boundary: Boundary, findings: Findings) -> str:
     before, after = boundary.before, boundary.after
     when = f"somewhere after {before}, up to {after}" if boundary.hidden else f"in {after}"
     if boundary.kind == "arrival":
-        earlier = findings.row(before)
-        if earlier and _NOT_THERE_YET.match(earlier.detail):
+        if boundary.is_new_feature:
             return f"There since the feature arrived in {after}"
         return f"There since at least {after}; {before} fails in another way"
     if boundary.kind == "change" or boundary.good_side == "different":
@@ -122,6 +119,8 @@ def _today(findings: Findings) -> list[str]:
     latest, sentences = findings.row(findings.latest), []
     if latest and latest.hits:
         sentences.append("Still in the latest release.")
+    elif latest and (last := _last_seen(findings)):
+        sentences.append(f"Last seen in {last.version}; the latest release {_VERBS[latest.outcome]}.")
     elif latest and latest.version != findings.reported:
         sentences.append(f"The latest release {_VERBS[latest.outcome]}.")
     nightlies = [row.version for row in findings.results if row.kind == "nightly"]
@@ -129,6 +128,13 @@ def _today(findings: Findings) -> list[str]:
     if nightly and latest and nightly.outcome != latest.outcome and nightly.outcome != "untestable":
         sentences.append(f"The nightly {_VERBS[nightly.outcome]}.")
     return sentences
+
+
+def _last_seen(findings: Findings) -> Row | None:
+    """Where no fix was found, the newest release that shows the bug, unless that is the confirmed one."""
+    hits = [row for row in findings.results if row.hits and row.kind == "release"]
+    is_open = not findings.boundaries or findings.boundaries[-1].kind != "fix"
+    return hits[-1] if hits and is_open and hits[-1].version != findings.confirmed else None
 
 
 def _not_confirmed(findings: Findings) -> list[str]:

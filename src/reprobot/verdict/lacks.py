@@ -1,8 +1,9 @@
-"""Failures that come from the sandbox having no network, GPU or user files. They say nothing about the bug."""
+"""Failures that say nothing about the bug: no network, GPU or user's file here, or no such feature in that release."""
 
 import re
 
-from reprobot.sandbox.model import Limit, Raised
+from reprobot.sandbox.model import Limit, Raised, StepRun
+from reprobot.verdict.messages import missing_name
 
 LIMITS: dict[Limit, str] = {
     "time": "ran out of time",
@@ -41,6 +42,12 @@ def lack(raised: Raised, line: str, source: str) -> str | None:
     if "IndexError" in (raised.exception, *raised.bases) and re.search(r"(?i)gpus?\b|physical_devices", line):
         return "needs a GPU"
     return None
+
+
+def lacks_feature(step: StepRun, source: str) -> bool:
+    """Whether the step failed on a name that the snippet uses and the release does not have."""
+    name = missing_name(step.raised.message) if step.raised else None
+    return name is not None and re.search(rf"\b{re.escape(name.rpartition('.')[2])}\b", source) is not None
 
 
 def _missing_file(raised: Raised, source: str) -> str | None:

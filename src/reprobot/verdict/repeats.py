@@ -10,6 +10,7 @@ from reprobot.verdict.model import Judgement, Mark
 
 _TO_CONFIRM = {"bad": 2, "good": 3, "neither": 1}
 _FOR_A_RATE = 12
+_BESIDE_FLAKY = 8
 _MOST = 60
 _MISS = 0.002
 """The accepted chance that a flaky bug stays hidden in every run of a build."""
@@ -43,6 +44,7 @@ class Repeats:
     def __init__(self, least: int = 1) -> None:
         self.least = least
         self.rate = 1.0
+        self._has_seen_flaky = False
 
     def learn(self, hits: int, runs: int) -> None:
         if 0 < hits < runs:
@@ -60,6 +62,7 @@ class Repeats:
             counted = tally(run(wanted))
             if counted.runs < wanted or (wanted := self._wanted(counted, confirm)) <= counted.runs:
                 self.learn(counted.hits, counted.runs)
+                self._has_seen_flaky |= counted.judgement.outcome == "flaky"
                 return counted
 
     def _wanted(self, counted: Tally, confirm: bool) -> int:
@@ -67,4 +70,7 @@ class Repeats:
             return _FOR_A_RATE if confirm or self.rate == 1 else counted.runs
         if counted.mark == "good" and counted.runs < self.for_a_pass:
             return counted.runs + 1
+        if confirm and counted.mark == "good" and self._has_seen_flaky:
+            # Next to a build that fails now and then for another reason, a few passes may be luck.
+            return min(counted.runs + 1, _BESIDE_FLAKY)
         return _TO_CONFIRM[counted.mark] if confirm else 1
