@@ -74,11 +74,12 @@ def next_index(marks: Mapping[int, Mark], size: int, walk: bool, is_cheap: Calla
     inside = [index for index in known if index > near]
     if not inside:
         return None
-    edges = [(near, inside[0]), *([(inside[-2], far)] if far < size and len(inside) > 1 else [])]
-    for low, high in edges:
-        if high - low > 1:
-            return _middle(low, high, is_cheap)
-    return _sounding(marks, near, far, size)
+    gaps = list(pairwise([near, *inside]))
+    # A few unusable items may be strays, with usable ones between them. Many are taken for one stretch.
+    if far == size or len(gaps) > _FEW:
+        gaps = gaps[:1] if far == size else [gaps[0], gaps[-1]]
+    low, high = max(gaps, key=lambda gap: gap[1] - gap[0])
+    return _middle(low, high, is_cheap) if high - low > 1 else _sounding(marks, near, far, size)
 
 
 def _middle(low: int, high: int, is_cheap: Callable[[int], bool]) -> int:
