@@ -36,10 +36,15 @@ gpu:
     - extras: [and-cuda]
   libraries: |
     from tensorflow.python.platform import build_info as built
-    if hasattr(built, "build_info"):
+    if not hasattr(built, "build_info"):
+        cuda, cudnn = built.cuda_version_number, built.cudnn_version_number
+    elif "cuda_version" in built.build_info:
         cuda, cudnn = built.build_info["cuda_version"], built.build_info["cudnn_version"]
     else:
-        cuda, cudnn = built.cuda_version_number, built.cudnn_version_number
+        # Newer releases tell only through what they require.
+        import importlib.metadata, re
+        own = [each for each in importlib.metadata.distributions() if each.name in ("tensorflow", "tf_nightly", "tf-nightly")]
+        cuda, cudnn = re.search(r"nvidia-cudnn-cu(\d+)\S*?[>=]=(\d+)", " ".join(own[0].requires)).groups()
     major = int(cuda.split(".")[0])
     runtime = cuda if major < 11 else "11.0" if major == 11 else str(major)
     libraries = ["libcudart.so." + runtime, "libcudnn.so." + str(cudnn).split(".")[0]]
