@@ -100,6 +100,13 @@ def test_a_hang_costs_the_whole_timeout_only_once(index, ask):
     assert waited[1] < waited[0]
 
 
+def test_a_slow_release_is_not_taken_for_a_hung_one(index, ask):
+    waits = "import time\ndef total(values):\n    time.sleep({})"
+    release(index, "sh", sources={"s": waits.format(7), "h": waits.format(999)})
+    findings = ask(report("1.1", "^C\nKeyboardInterrupt", more="It hangs for ever."), timeout=11)
+    assert outcomes(findings) == {"1.0": "passes", "1.1": "reproduces"}
+
+
 def test_a_flaky_bug_gets_its_rate_and_more_repeats(index, ask):
     coin = f"import random\n{GOOD}if random.random() < 0.5:\n" + "".join(f"    {line}\n" for line in BAD.splitlines())
     release(index, "gf", sources={**SOURCES, "f": coin})

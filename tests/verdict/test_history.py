@@ -36,7 +36,9 @@ class Past:
         return self.letters[int(build.version)]
 
     def around(self, start, observe=None):
-        return look_back(self.builds[: start + 1], observe or self), look_ahead(self.builds[start:], observe or self)
+        return look_back(self.builds[: start + 1], observe or self), look_ahead(
+            self.builds, self.builds[start], observe or self
+        )
 
     def changes(self, start, observe=None):
         changes = [change for history in self.around(start, observe) for change in history.changes]
@@ -59,11 +61,12 @@ def test_every_boundary_that_is_named_is_true(history, rng, is_shuffled):
     back, ahead = past.around(start)
     sides = {"regression": "gb", "return": "gb", "fix": "bg", "arrival": "-b"}
     for change in (*back.changes, *ahead.changes):
+        assert int(change.before.version) < int(change.after.version)
         assert past.letter(change.before) + past.letter(change.after) == sides[change.kind]
         assert all(past.letter(build) == "-" or build not in past.asked for build in change.hidden) or back.backports
         if change.kind != "arrival":
             assert {change.before, change.after} <= past.confirmed
-        if not back.backports:
+        if not is_shuffled:
             assert list(change.hidden) == past.builds[int(change.before.version) + 1 : int(change.after.version)]
 
 
@@ -126,13 +129,21 @@ def test_a_fix_on_an_old_line_does_not_make_the_next_line_a_return():
     assert Past("bbggbbgg", days=[0, 1, 20, 21, 3, 4, 19, 22]).changes(0) == [("fix", 1, 2), ("fix", 5, 6)]
 
 
+def test_a_release_from_before_a_backported_regression_is_not_its_fix():
+    assert Past("gbgbbg", days=[0, 50, 20, 51, 60, 70]).changes(1) == [("regression", 0, 1), ("fix", 4, 5)]
+
+
+def test_a_fix_can_be_older_than_the_reported_release():
+    assert Past("bbgg", days=[0, 50, 20, 51]).changes(1) == [("fix", 1, 2)]
+
+
 def test_a_stretch_of_other_failures_does_not_hide_older_good_releases():
     assert Past("-" * 30 + "ggggg---bbb").changes(40) == [("regression", 34, 38)]
 
 
 def test_when_time_runs_out_the_rest_is_named():
     past = Past("b" * 40 + "g" * 40, time_for=8)
-    history = look_ahead(past.builds, past)
+    history = look_ahead(past.builds, past.builds[0], past)
     assert [(change.before.version, change.after.version) for change in history.changes] == [("32", "64")]
     assert history.left == tuple(past.builds[33:64])
 

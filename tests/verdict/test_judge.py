@@ -77,6 +77,17 @@ WRONG = Symptom("wrong-output", actual="[1, 1]", expected="[1, 2]")
         (WRONG, clean("[1, 2]\n"), "passes"),
         (WRONG, clean("[1, 2]\n[1, 1]\n"), "reproduces"),
         (WRONG, clean(""), "unjudged"),
+        (WRONG, clean("[9, 9]\n"), "other-failure"),
+        (WRONG, raises("AssertionError", line="assert torch.cuda.is_available()"), "untestable"),
+        (WRONG, raises("AssertionError", line="assert lib.__version__ == '1.0'"), "other-failure"),
+        (Symptom("wrong-output", actual="False", expected="True"), clean("eager: False\nTrue\n"), "unjudged"),
+        (
+            Symptom("wrong-output", actual="0", expected="ValueError: no rows"),
+            raises("ValueError", "no rows"),
+            "passes",
+        ),
+        (WARNING, clean(stderr="UserWarning: the index is being rebuilt, which is slow"), "other-failure"),
+        (Symptom("hang"), ends_at("time", line="import lib"), "untestable"),
         (WRONG, raises("AssertionError", line="assert got == [1, 2]"), "reproduces"),
         (WRONG, raises("AssertionError", line="work()"), "other-failure"),
         (Symptom("wrong-output", expected="[1, 2]"), clean("[1, 1]\n"), "unjudged"),
@@ -111,13 +122,27 @@ def test_a_caught_exception_is_judged_by_what_is_printed():
     catching = criteria(ERROR, "try:\n    work()\nexcept Exception as error:\n    print('Error:', error)")
     known = confirmed(catching, clean(f"Error: {ERROR.message}\n"))
     assert judge(clean("Error: module 'lib' has no attribute 'work'\n"), known).outcome == "other-failure"
-    assert judge(clean(), known).outcome == "passes"
+    assert judge(clean("run() got an unexpected keyword argument 'fast'\n"), known).outcome == "other-failure"
+    assert judge(clean("the rank must be two\n"), known).outcome == "other-failure"
+    assert judge(clean("<urlopen error Name or service not known>\n"), catching).outcome == "untestable"
+    assert judge(clean("No error raised\n"), known).outcome == "passes"
+
+
+def test_a_stock_message_from_another_line_is_another_failure():
+    known = confirmed(criteria(Symptom("exception", "IndexError")), raises("IndexError", "list index out of range"))
+    assert judge(raises("IndexError", "list index out of range", line="more()"), known).outcome == "other-failure"
+
+
+def test_a_build_that_the_reporter_did_not_name_may_just_be_broken_or_too_old():
+    assert judge(dies("SIGSEGV", line="import lib"), criteria(CRASH, strict=True)).outcome == "other-failure"
+    missing = Symptom("exception", "AttributeError", "module 'lib' has no attribute 'work'")
+    assert judge(raises("AttributeError", missing.message), criteria(missing, strict=True)).outcome == "other-failure"
 
 
 def test_a_missing_input_file_is_not_the_reported_missing_file():
     message = "[Errno 2] No such file or directory: 'data/train.csv'"
     reads = criteria(Symptom("exception", "FileNotFoundError", message), "load('data/train.csv')")
-    writes_first = criteria(reads.symptom, "save('data/train.csv')\nload('data/train.csv')")
+    writes_first = criteria(reads.symptom, "path = 'data/train.csv'\nsave(path)\nload(path)")
     assert judge(raises("FileNotFoundError", message), reads).outcome == "untestable"
     assert judge(raises("FileNotFoundError", message), writes_first).outcome == "reproduces"
 
@@ -127,12 +152,13 @@ def test_a_crash_that_became_an_exception_is_marked_as_that():
     assert judge(raises("ValueError", "size must be positive"), known).good_side == "exception"
     assert judge(raises("ValueError", "size must be positive", line="more()"), known).good_side is None
     assert judge(raises("AttributeError", "module 'lib' has no attribute 'work'"), known).good_side is None
+    assert judge(raises("TypeError", "work() takes 1 positional argument"), known).good_side is None
 
 
 def test_wrong_output_that_goes_away_is_right_only_if_the_expected_output_shows():
     known = confirmed(criteria(WRONG), clean("[1, 1]\n"))
     assert judge(clean("[1, 2]\n"), known).good_side == "right"
-    assert judge(clean("[9, 9]\n"), known).good_side == "different"
+    assert judge(clean("1 and 2\n"), known).good_side == "different"
 
 
 def test_a_value_that_the_working_variant_prints_too_must_be_there_as_often():

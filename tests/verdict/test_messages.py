@@ -30,6 +30,9 @@ TRACED = """in user code:
         ("'Tensor' object has no attribute 'numpy'", "'SymbolicTensor' object has no attribute 'numpy'"),
         ("Mask rank must be known", KERAS.format("Mask rank must be known")),
         (TRACED.format("Mask rank must be known"), "Mask rank must be known"),
+        ("local variable 'a' referenced before assignment", "cannot access local variable 'a' where it is not bound"),
+        ("float division by zero", "division by zero"),
+        ("Check failed: size >= 0 (0 vs. -1)", "Check failed: 0 <= size (-7 vs. 0)"),
         ("[0.25, 3]", "[np.float64(0.2500001), np.int64(3)]"),
     ],
 )
@@ -51,6 +54,12 @@ def test_a_reworded_message_is_known_by_what_survives():
         (TRACED.format("Mask rank must be known"), TRACED.format("Weights were not built")),
         ("[(1, 2), (1, 3)]", "[]"),
         ("'left'", "'right'"),
+        ("Check failed: size >= 0 (0 vs. -1)", "Check failed: dtype() == wanted (9 vs. 1) float expected"),
+        ("'NoneType' object has no attribute 'shape'", "module 'lib' has no attribute 'shape'"),
+        (
+            "unsupported operand type(s) for +: 'int' and 'NoneType'",
+            "unsupported operand type(s) for +: 'int' and 'str'",
+        ),
         ("", "the input is empty"),
         ("the width must be positive", "the height must be an integer"),
     ],
@@ -63,6 +72,13 @@ def test_a_log_line_is_found_at_another_level_and_source_line():
     reported = "2021-05-01 10:00:00.1: W lib/core/queue.cc:88] Queue 'q_17' is closing with items left"
     logged = "I0000 00:00:17.9 99 queue.cc:91] Queue 'q_2' is closing with items left"
     assert find_line(reported, f"I0000 00:00:17.5 99 pool.cc:3] Pool started\n{logged}") == logged
+
+
+def test_warnings_about_different_things_do_not_match():
+    wording = "The default value of `{}` will change from one to the other in the next release"
+    assert find_line(wording.format("depth"), wording.format("width")) is None
+    assert find_line("invalid value encountered in true_divide", "invalid value encountered in sqrt") is None
+    assert find_line("invalid value encountered in true_divide", "a.py:1: invalid value encountered in divide")
 
 
 def test_two_deprecations_are_not_one_warning():

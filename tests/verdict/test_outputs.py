@@ -13,7 +13,9 @@ from reprobot.verdict.outputs import occurrences
         ("[1. 2.]", "array([1., 2.], dtype=float32)\n"),
         ("[[1 2]\n [3 4]]", "before\n[[1, 2], [3, 4]]\nafter\n"),
         ("first\nthird", "first\nsecond\nthird\n"),
-        ("tf.Tensor([1 2], shape=(2,), dtype=int32)", "tf.Tensor([1 2], shape=(2,), dtype=int64)\n"),
+        ("[1.2345678 2.5]", "[1.2345679 2.5]\n"),
+        ("Int64Index([1, 1], dtype='int64')", "Index([1, 1], dtype='int64')\n"),
+        ("tensor([1.], grad_fn=<AddBackward>)", "tensor([1.], grad_fn=<AddBackward0>)\n"),
     ],
 )
 def test_a_value_is_found_however_it_is_dressed(value, output):
@@ -33,6 +35,10 @@ def test_a_value_is_found_however_it_is_dressed(value, output):
         ("x + 1", "2*x + 1\n"),
         ("0.30000000000000004", "0.3\n"),
         ("'1'", "1\n"),
+        ("", "1\n"),
+        ("0    1\ndtype: object", "0    1\ndtype: int64\n"),
+        ("array([1, 2], dtype=int32)", "array([1, 2])\n"),
+        ("tf.Tensor([1 2], shape=(2,), dtype=int64)", "tf.Tensor([1 2], shape=(2,), dtype=int32)\n"),
         ("a  b", "a b\n"),
         ("equal", "not equal\n"),
     ],

@@ -44,7 +44,7 @@ def find_boundaries(inquiry: Inquiry, start: Build, *, back: bool = True, deep: 
     line = inquiry.versions.line(start)
     index = line.index(start)
     earlier = partial(look_back, line[: index + 1] if back else [start], inquiry.observe, inquiry.is_cheap)
-    later = partial(look_ahead, line[index:], partial(observe_later, inquiry), inquiry.is_cheap)
+    later = partial(look_ahead, line, start, partial(observe_later, inquiry), inquiry.is_cheap)
     found = together(lambda: settle(inquiry, earlier(), deep=deep), lambda: settle(inquiry, later(), deep=deep))
     return [*found[0], *found[1]]
 

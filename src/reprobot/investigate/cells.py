@@ -10,7 +10,7 @@ from reprobot.investigate.lab import Lab
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
-from reprobot.verdict.criteria import Criteria
+from reprobot.verdict.criteria import Criteria, duration
 from reprobot.verdict.judge import judge
 from reprobot.verdict.model import Judgement
 
@@ -33,6 +33,13 @@ class Cell:
     @property
     def packages(self) -> dict[str, str]:
         return self.lock.packages if self.lock else {}
+
+    def drop_cut_short(self) -> None:
+        """A run that was stopped sooner than another one finished was slow, not hung."""
+        slowest = max((duration(run) for run in self.runs if run.limit is None), default=0)
+        kept = [run for run in self.runs if run.limit != "time" or duration(run) > slowest]
+        if len(kept) < len(self.runs):
+            self.runs, self.judged = kept, None
 
     def judgements(self, criteria: Criteria) -> list[Judgement]:
         """One per run. The criteria sharpen as an investigation goes on, and earlier runs are then judged anew."""
@@ -70,6 +77,7 @@ class Cells:
                 if failure and failure.control and shows_symptom(failure.control):
                     failure = self._run(cell, count, limits, checked=False)
             cell.unavailable = failure
+            cell.drop_cut_short()
 
     def _resolve(self, recipe: Recipe, program: Program) -> Cell:
         if recipe.device == "gpu" and not self._lab.sandbox.has_gpu():

@@ -12,7 +12,7 @@ from reprobot.investigate.inquiry import Column, Inquiry
 from reprobot.investigate.lab import each
 from reprobot.investigate.versions import end_of, parse
 from reprobot.report.model import Program, Symptom
-from reprobot.verdict.criteria import last_step, signature_of
+from reprobot.verdict.criteria import duration, last_step, signature_of
 from reprobot.verdict.judge import judge
 from reprobot.verdict.outputs import count_lines, same_output
 from reprobot.verdict.symptoms import bare
@@ -83,8 +83,7 @@ def try_harder(inquiry: Inquiry, reported: Build) -> Cell | None:
             inquiry.light = recipe.light
             return cell
     if outcome == "passes":
-        seconds = sum(step.seconds for step in first.runs[0].steps)
-        inquiry.sample(first, least=max(3, min(10, int(_RETRY_SECONDS / (seconds + 0.5)))))
+        inquiry.sample(first, least=max(3, min(10, int(_RETRY_SECONDS / (duration(first.runs[0]) + 0.5)))))
         if inquiry.tally(first).hits:
             return first
     inquiry.criteria = replace(inquiry.criteria, strict=True)
@@ -140,7 +139,8 @@ def _contrast(inquiry: Inquiry, first: Cell) -> Cell | None:
     for cell in each(inquiry.row, [build for build in others if build and build != first.build]):
         right = inquiry.criteria.output(cell.runs[0]) if cell.runs and cell.runs[0].succeeded else ""
         if count_lines(symptom.expected, right) > count_lines(symptom.expected, output):
-            wrong = [line for line in output.splitlines() if line not in right.splitlines()]
+            right_lines = set(right.splitlines())
+            wrong = [line for line in output.splitlines() if line not in right_lines]
             if wrong and len(wrong) <= 40:
                 inquiry.criteria = replace(inquiry.criteria, symptom=replace(symptom, actual="\n".join(wrong)))
                 inquiry.notes.append(

@@ -21,7 +21,7 @@ from reprobot.options import Options
 from reprobot.profiles import Profile
 from reprobot.report.model import Report
 from reprobot.sandbox.model import Limits, Run
-from reprobot.verdict.criteria import Criteria
+from reprobot.verdict.criteria import Criteria, duration
 from reprobot.verdict.judge import judge
 from reprobot.verdict.model import Judgement, Mark
 from reprobot.verdict.outputs import same_output
@@ -132,7 +132,7 @@ class Inquiry:
     def sample(self, cell: Cell, *, confirm: bool = False, least: int = 1) -> Tally | None:
         if not (cell.runs or cell.unavailable) and self.is_out_of_time:
             return None
-        counted = self.repeats.sample(lambda count: self._judged(cell, count), confirm=confirm, least=least)
+        counted = self.repeats.sample(lambda count: self._judged(cell, count, confirm), confirm=confirm, least=least)
         if self._told.get(cell) != counted.runs:
             self._told[cell] = counted.runs
             times = f" ({counted.runs} runs)" if counted.runs > 1 else ""
@@ -142,11 +142,11 @@ class Inquiry:
 
     def tally(self, cell: Cell) -> Tally:
         """What the runs so far add up to."""
-        return tally(self._judged(cell, 0))
+        return tally(self._judged(cell, 0, False))
 
-    def _judged(self, cell: Cell, count: int) -> list[Judgement]:
+    def _judged(self, cell: Cell, count: int, confirm: bool) -> list[Judgement]:
         if count and not (cell.runs and self.is_out_of_time):
-            self.cells.fill(cell, count, self._limits(cell), self._shows_symptom)
+            self.cells.fill(cell, count, self._limits(cell, confirm), self._shows_symptom)
         if cell.runs:
             return cell.judgements(self.criteria)
         return [Judgement("untestable", cell.unavailable.reason if cell.unavailable else "not run: out of time")]
@@ -177,7 +177,7 @@ class Inquiry:
         if len(self.options.pythons) <= 1 and recipe.python in recipe.build.pythons:
             yield from (replace(plain, python=python) for python in fallback_pythons(recipe.build, recipe.python))
 
-    def _limits(self, cell: Cell) -> Limits:
+    def _limits(self, cell: Cell, confirm: bool) -> Limits:
         limits = self.lab.settings.limits
         seconds = self.options.timeout or limits.seconds
         if self.criteria.kind != "hang":
@@ -185,9 +185,10 @@ class Inquiry:
         seconds = self.options.timeout or min(seconds, _HANG_SECONDS)
         if self.criteria.signature is None or cell.build == self.versions.latest:
             return replace(limits, seconds=seconds)
-        # The hang is established, so another build needs only much longer than a healthy run takes.
+        # Another build needs only much longer than a healthy run takes. With none seen yet, a guess serves the search,
+        # and the whole time goes to the builds that the answer rests on.
         finished = [run for each in list(self.table.values()) for run in each.runs if run.succeeded]
-        healthy = max((sum(step.seconds for step in run.steps) for run in finished), default=seconds / 20)
+        healthy = max(map(duration, finished), default=seconds if confirm else seconds / 20)
         return replace(limits, seconds=min(seconds, round(5 + 4 * healthy)))
 
     def _nightlies(self) -> list[Build]:

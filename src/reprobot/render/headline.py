@@ -92,7 +92,7 @@ def _change(boundary: Boundary, findings: Findings) -> str:
         return f"There since at least {after}; {before} fails in another way"
     if boundary.kind == "change" or boundary.good_side == "different":
         return f"The output changed {when}"
-    if boundary.good_side == "exception":
+    if boundary.good_side == "exception" and boundary.kind == "fix":
         return f"The crash became a clean exception {when}"
     if boundary.kind == "regression":
         is_plain = after == findings.confirmed and findings.mode == "run" and not boundary.hidden

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reprobot.report.model import Program, Symptom
 from reprobot.sandbox.model import Run, StepRun
-from reprobot.verdict.messages import core, is_log
+from reprobot.verdict.messages import core, is_log, similar_lines
 from reprobot.verdict.model import Signature
 
 _FATAL = re.compile(
@@ -32,6 +32,11 @@ class Criteria(Struct, frozen=True):
     @property
     def source(self) -> str:
         return "\n".join([*(step.code for step in self.program.steps), *self.program.files.values()])
+
+    @property
+    def catches(self) -> bool:
+        """Whether the snippet can fail and still end cleanly."""
+        return bool(re.search(r"^\s*except\b|\b(?:unit)?test\.main|Thread\(", self.source, re.MULTILINE))
 
     @property
     def kind(self) -> str | None:
@@ -73,6 +78,17 @@ def fatal_line(text: str) -> str:
     return core(found[0]) if found else ""
 
 
+def duration(run: Run) -> float:
+    return sum(step.seconds for step in run.steps)
+
+
+def _kept_output(run: Run, criteria: Criteria) -> str:
+    if criteria.symptom and criteria.kind == "warning":
+        return "\n".join(similar_lines(criteria.symptom.message, printed(run, criteria.source)))
+    is_caught = criteria.kind == "exception" and not last_step(run).raised
+    return criteria.output(run) if is_caught or criteria.kind in (None, "wrong-output") else ""
+
+
 def signature_of(run: Run, criteria: Criteria) -> Signature:
     step = last_step(run)
     return Signature(
@@ -80,6 +96,6 @@ def signature_of(run: Run, criteria: Criteria) -> Signature:
         message=(core(step.raised.message) if step.raised else fatal_line(step.stderr) if step.signal else "")[:2000],
         signal=step.signal,
         line=step.line,
-        output=criteria.output(run) if criteria.kind in (None, "wrong-output") else "",
-        seconds=sum(step.seconds for step in run.steps),
+        output=_kept_output(run, criteria),
+        seconds=duration(run),
     )

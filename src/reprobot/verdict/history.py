@@ -46,14 +46,19 @@ def look_back(
     return History(tuple(changes), tuple(backports), _left(span))
 
 
-def look_ahead(builds: Sequence[Build], observe: Observe[Build], is_cheap: IsCheap = lambda _: False) -> History:
-    """Where the bug went, and came back. `builds` are in version order, and the first is bad."""
+def look_ahead(
+    builds: Sequence[Build], start: Build, observe: Observe[Build], is_cheap: IsCheap = lambda _: False
+) -> History:
+    """Where the bug went after `start`, which is bad, and came back. `builds` are in version order."""
     changes, backports = [], []
-    line = list(builds)
+    line = list(builds[builds.index(start) :])
     while True:
         span = search(line, observe, is_cheap=is_cheap)
         if not (fixed := span.far):
             break
+        if _predates_the_bug(builds, fixed, span.near, observe):
+            line = [span.near, *(build for build in line[line.index(fixed) :] if not _is_older(build, span.near))]
+            continue
         changes.append(Change("fix", span.near, fixed, span.between))
         line = line[line.index(fixed) :]
         # A line that branched off before the fix may not have it.
@@ -73,6 +78,13 @@ def look_ahead(builds: Sequence[Build], observe: Observe[Build], is_cheap: IsChe
             changes.append(Change("return", span.near, span.far, span.between))
         line = line[line.index(span.far) :]
     return History(tuple(changes), tuple(backports), _left(span))
+
+
+def _predates_the_bug(builds: Sequence[Build], good: Build, bad: Build, observe: Observe[Build]) -> bool:
+    """A higher release is no fix if it branched off before the bug was backported to the lower line."""
+    lower = reversed(builds[: builds.index(bad)])
+    branch = next((build for build in lower if _is_older(build, good)), None) if _is_older(good, bad) else None
+    return branch is not None and observe(branch) == "good"
 
 
 def _bad_branch_point(line: list[Build], good: Build, bad: Build, observe: Observe[Build]) -> Build | None:

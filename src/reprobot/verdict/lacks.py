@@ -3,7 +3,7 @@
 import re
 
 from reprobot.sandbox.model import Limit, Raised, StepRun
-from reprobot.verdict.messages import missing_name
+from reprobot.verdict.messages import built_in_types, missing_name
 
 LIMITS: dict[Limit, str] = {
     "time": "ran out of time",
@@ -28,34 +28,45 @@ _LACKS = {
     "needs a display": re.compile(r"no display name|could not connect to display"),
     "needs input": re.compile(r"EOF when reading a line"),
 }
+_ASKS_FOR_GPU = re.compile(r"(?i)gpus?\b|physical_devices|cuda\.(?:is_available|device_count)|is_gpu_available")
 _NO_FILE = re.compile(r"No such file|[Nn]o file or directory|does not exist|[Nn]ot found|Could not open|Unable to open")
 _PATH = re.compile(r"""["']([^"'\n]{2,300})["']""")
 
 
 def lack(raised: Raised, line: str, source: str) -> str | None:
     """What the run needed and did not have."""
-    for reason, pattern in _LACKS.items():
-        if pattern.search(raised.message):
-            return reason
+    if reason := lack_in(raised.message):
+        return reason
     if path := _missing_file(raised, source):
         return f"needs a file that is not here: {path}"
-    if "IndexError" in (raised.exception, *raised.bases) and re.search(r"(?i)gpus?\b|physical_devices", line):
-        return "needs a GPU"
-    return None
+    is_check = {"IndexError", "AssertionError"} & {raised.exception, *raised.bases}
+    return "needs a GPU" if is_check and _ASKS_FOR_GPU.search(line) else None
+
+
+def lack_in(message: str) -> str | None:
+    return next((reason for reason, pattern in _LACKS.items() if pattern.search(message)), None)
 
 
 def lacks_feature(step: StepRun, source: str) -> bool:
     """Whether the step failed on a name that the snippet uses and the release does not have."""
-    name = missing_name(step.raised.message) if step.raised else None
+    name = missing_name(step.raised.message) if step.raised and not built_in_types(step.raised.message) else None
     return name is not None and re.search(rf"\b{re.escape(name.rpartition('.')[2])}\b", source) is not None
 
 
 def _missing_file(raised: Raised, source: str) -> str | None:
-    """A path that the error names and the snippet names only once: it is read, and nothing writes it."""
-    if not (_NO_FILE.search(raised.message) or raised.exception == "FileNotFoundError"):
+    """A path that the error names and the snippet uses only once: it is read, and nothing writes it."""
+    if raised.exception == "KeyError" or not (
+        _NO_FILE.search(raised.message) or raised.exception == "FileNotFoundError"
+    ):
         return None
     for path in dict.fromkeys(_PATH.findall(source)):
         looks_like_path = re.search(r"[/\\]|\.\w{1,8}$", path)
-        if looks_like_path and len(path) > 3 and path in raised.message and source.count(path) == 1:
+        if looks_like_path and len(path) > 3 and path in raised.message and _uses(path, source) == 1:
             return str(path)
     return None
+
+
+def _uses(path: str, source: str) -> int:
+    """How often the snippet uses a path, as it stands or through a variable."""
+    bound = re.search(rf"(?m)^\s*(\w+) *= *[\w.]*\(?r?.{re.escape(path)}.\)?\s*$", source)
+    return source.count(path) + (len(re.findall(rf"\b{bound[1]}\b", source)) - 2 if bound else 0)

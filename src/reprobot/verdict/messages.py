@@ -1,6 +1,7 @@
 """Whether two messages tell of the same failure, once their noise is gone."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal
 
@@ -23,6 +24,7 @@ _WRAPPING = re.compile(
             r"\d+ root error\(s\) found\.\s*\(0\)|\d+ successful operations|\d+ derived errors ignored",
             r"\[\[(?:\{\{|node |Node).*|\{\{(?:function_)?node [^}\n]{0,300}\}\}|\[Op:\w+\](?: name:.*)?",
             r"(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?",
+            r"Non-OK-status:|\b[Ss]tatus: (?:[A-Z_]+|Invalid argument):",
             r"Please (?:report|file|open) .*|Did you mean.*",
         ]
     ),
@@ -44,12 +46,34 @@ _MISSING = re.compile(
     r"(?:has no attribute|cannot import name|No module named|unexpected keyword argument|not have attribute) "
     r"['\"]?([\w.]+)|name '(\w+)' is not defined|required (?:positional|keyword-only) arguments?: '(\w+)"
 )
+_BUILT_IN_TYPE = re.compile(r"'(NoneType|int|float|str|list|tuple|dict|set|bool|bytes)'")
+_CONDITION = re.compile(r"Check failed: (.{1,300}?)(?: \(\S+ vs\. |$)", re.MULTILINE)
+_QUOTED_NAME = re.compile(r"[`'\"]([A-Za-z][A-Za-z_.]*)[`'\"]")
+
+# Python has reworded these, and a search may cross from one Python to another.
+_REWORDED_BY_PYTHON = [
+    (re.compile(pattern), plain)
+    for pattern, plain in [
+        (r"cannot access local variable ('\w+') where it .*", r"local variable \1 referenced before assignment"),
+        (r"(?:float|integer|complex) (?:floor )?(?:division|modulo)(?: or modulo)? by zero", "division by zero"),
+        (r"can't pickle (\S+) objects", r"cannot pickle '\1' object"),
+        (r"property '\w+' of '\w+' object has no setter|can't set attribute '\w+'", "can't set attribute"),
+        (r"\(\) iterable argument is empty", "() arg is an empty sequence"),
+        (r"integer argument expected, got float", "'float' object cannot be interpreted as an integer"),
+        (r"expected a (?:nonnegative|positive) input.*", "math domain error"),
+    ]
+]
 
 
 def missing_name(message: str) -> str | None:
     """The name in a message of the kind "no such attribute, module or argument"."""
     found = _MISSING.search(core(message).partition("\n")[0].replace("\u2018", "'").replace("\u2019", "'"))
     return found[found.lastindex or 0].rstrip(".") if found else None
+
+
+def built_in_types(message: str) -> set[str]:
+    """In Python's stock messages, such as "'NoneType' object is not iterable", these tell one fault from another."""
+    return set(_BUILT_IN_TYPE.findall(core(message).partition("\n")[0]))
 
 
 def is_log(line: str) -> bool:
@@ -68,6 +92,13 @@ def words(message: str) -> list[str]:
 
 def likeness(known: str, seen: str) -> Likeness:
     """How `seen` compares with `known`, which a reporter may have cut short."""
+    for pattern, plain in _REWORDED_BY_PYTHON:
+        known, seen = pattern.sub(plain, known), pattern.sub(plain, seen)
+    if (types := built_in_types(known)) and types != built_in_types(seen):
+        return "different"
+    if (known_check := _CONDITION.search(known)) and (seen_check := _CONDITION.search(seen)):
+        shorter, longer = sorted((known_check[1], seen_check[1]), key=len)
+        return "same" if longer.startswith(shorter) or set(words(shorter)) == set(words(longer)) else "different"
     if (names := {missing_name(known), missing_name(seen)}) != {None}:
         return "same" if len(names) == 1 else "different"
     known_words, seen_words = words(known), words(seen)
@@ -89,18 +120,36 @@ def likeness(known: str, seen: str) -> Likeness:
 def find_line(message: str, output: str) -> str | None:
     """The line of `output` that says what the first line of `message` says."""
     first = core(message).partition("\n")[0]
-    wanted = words(first)[:30]
-    telling = set(_telling(wanted))
-    if len(telling) < 2:
+    wanted = _telling(words(first)[:30])
+    if len(set(wanted)) < 2:
         literal = " ".join(first.split())
         return next((line for line in output.splitlines() if len(literal) > 3 and literal in line), None)
-    for line in dict.fromkeys(output.splitlines()):
-        lowered = line.lower()
-        if 2 * sum(word in lowered for word in telling) < len(telling) or missing_name(first) != missing_name(line):
+    subject, missing = _QUOTED_NAME.search(first), missing_name(first)
+    for line in similar_lines(message, output):
+        if (subject and subject[1] not in line) or missing != missing_name(line):
             continue
-        if len(_telling(_shared(wanted, words(line)))) >= 0.75 * len(_telling(wanted)):
+        seen = words(line)
+        if len(wanted) > 5:
+            if len(_shared(wanted, _telling(seen))) >= 0.75 * len(wanted):
+                return line
+        # In a short message every word counts, though `true_divide` may have become `divide`.
+        elif all(any(word == other or other in word.split("_") for other in seen) for word in wanted):
             return line
     return None
+
+
+def similar_lines(message: str, output: str) -> Iterator[str]:
+    """The lines of `output` that have half the words of the first line of `message`."""
+    wanted = set(_telling(words(core(message).partition("\n")[0])[:30]))
+    for line in dict.fromkeys(output.splitlines()):
+        lowered = line.lower()
+        if sum(word in lowered for word in wanted) >= max(2, len(wanted) / 2):
+            yield line
+
+
+def is_distinctive(message: str) -> bool:
+    """Whether it is unlikely that two different faults would give this message."""
+    return len(_telling(words(message))) >= 7 and not missing_name(message)
 
 
 def _telling(some: list[str]) -> list[str]:

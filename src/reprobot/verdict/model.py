@@ -14,7 +14,7 @@ class Signature(Struct, frozen=True):
     signal: str | None = None
     line: str = ""
     output: str = ""
-    """Its standard output, where the symptom is wrong output or there is none."""
+    """What it printed, as far as the kind of symptom needs that."""
     seconds: float = 0.0
 
 

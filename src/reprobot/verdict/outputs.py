@@ -1,84 +1,106 @@
 """Finds a value in what a run printed, however that release spells arrays and numbers."""
 
 import re
+from bisect import bisect_left
 
 # How libraries dress a value. The dress changes between releases while the value stays.
 _SCALAR = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)|\bnp\.(True|False)_")
 _ARRAY = re.compile(r"(?:<?tf\.Tensor:?|\b(?:Device)?[aA]rray|\btensor)(?:\(([^()]*(?:\([^()]*\)[^()]*)?)\))?")
-_ATTRIBUTE = re.compile(r"\b(?:dtype[=:] ?(?:<dtype: )?[\w.'<>\[\]]+|id=\d+|weak_type=\w+|numpy=)| at 0x[0-9a-f]+")
+_ATTRIBUTE = re.compile(
+    r"\b(?:dtype[=:] ?(?:<dtype: )?[\w.'<>\[\]]+|id=\d+|weak_type=\w+|numpy=|grad_fn=<\w+>|(?:U?Int|Float)64(?=Index))"
+    r"| at 0x[0-9a-f]+"
+)
+_DTYPE = re.compile(r"\bdtype[=:] ?(?:<dtype: )?'?(?:\w+\.)?([\w<]+)|\bnp\.(\w+)\(")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(rf"[^\W\d]\w*|{_NUMBER}|[^\s,]|\n")
+_FLOAT = re.compile(r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?")
 _BREAK = "\n"
-
-
-def tokens(text: str) -> list[str]:
-    bare = _SCALAR.sub(lambda found: found[1] or found[2] or "", text)
-    bare = _ATTRIBUTE.sub("", _ARRAY.sub(lambda found: found[1] or "", bare))
-    return _TOKEN.findall(bare.replace('"', "'"))
-
-
-def count(value: str, output: str) -> int:
-    """How often `output` shows `value`. It must end a line, and must not be the tail of a longer value."""
-    wanted = [token for token in tokens(value) if token != _BREAK]
-    if not wanted:
-        return output.splitlines().count(value.strip()) if value.strip() else 0
-    seen, starts, ends = _flatten(output)
-    found = 0
-    for end in ends:
-        start = end - len(wanted)
-        if start < 0 or not all(_equal(token, seen[start + offset]) for offset, token in enumerate(wanted)):
-            continue
-        before = seen[start - 1]
-        found += start in starts or before in ":=>" or (before.isidentifier() and before != "not")
-    return found
-
-
-def count_lines(value: str, output: str) -> int:
-    """Like `count`, but other lines may come between those of `value`."""
-    lines = [line for line in value.splitlines() if tokens(line)]
-    if whole := count(value, output):
-        return whole
-    if not 1 < len(lines) <= 40:
-        return 0
-    rest = iter(output.splitlines())
-    return int(all(any(count(line, printed) for printed in rest) for line in lines))
 
 
 def occurrences(value: str, other: str, output: str) -> int:
     """How often `output` shows `value` and not `other`. Where the two differ only in spelling, spelling counts."""
-    value = value.strip("\n")
+    if not (value := value.strip("\n")).strip():
+        return 0
     is_text = not re.search(r"[\d\[{]", value)
-    if (other and same_output(value, other)) or (is_text and "  " in value.strip()):
-        return sum(line.endswith(value.splitlines()[-1]) for line in output.splitlines()) if value in output else 0
+    if (other and _flatten(value)[0] == _flatten(other)[0]) or (is_text and "  " in value.strip()):
+        last = value.splitlines()[-1]
+        return sum(line.endswith(last) for line in output.splitlines()) if value in output else 0
     return count_lines(value, output)
+
+
+def count_lines(value: str, output: str) -> int:
+    """How often `output` shows `value`, or 1 if it shows its lines in order with others between them."""
+    # A plain array shows no dtype because it has the default one. A printed one shows none whatever it has.
+    if (_dtypes(output) or "array(" in output) and not _dtypes(value) - {"int64", "float64"} <= _dtypes(output):
+        return 0
+    if _dtypes(value) and _dtypes(output) and not _dtypes(value) & _dtypes(output):
+        return 0
+    flat = _flatten(output)
+    if whole := len(_places(value, *flat)):
+        return whole
+    lines = [line for line in value.splitlines() if tokens(line)]
+    if not 1 < len(lines) <= 40:
+        return 0
+    position = -1
+    for line in lines:
+        places = _places(line, *flat)
+        if (index := bisect_left(places, position + 1)) == len(places):
+            return 0
+        position = places[index]
+    return 1
 
 
 def has_form(value: str, output: str) -> bool:
     """Whether `output` shows something like `value`, with other numbers or truth values."""
     blank = re.compile(rf"(?<!\w){_NUMBER}|\b(?:True|False|nan|inf)\b")
-    return count(blank.sub("0", value), blank.sub("0", output)) > 0
+    return bool(_places(blank.sub("0", value), *_flatten(blank.sub("0", output))))
 
 
 def same_output(first: str, second: str) -> bool:
-    left, right = _flatten(first)[0], _flatten(second)[0]
-    return len(left) == len(right) and all(map(_equal, left, right))
+    types = _dtypes(first), _dtypes(second)
+    return _flatten(first)[0] == _flatten(second)[0] and (types[0] == types[1] or not all(types))
 
 
-def _flatten(output: str) -> tuple[list[str], set[int], list[int]]:
-    """The tokens, and the positions at which lines start and end."""
-    seen: list[str] = []
-    edges = {0}
+def tokens(text: str) -> list[str]:
+    bare = _SCALAR.sub(lambda found: found[1] or found[2] or "", text)
+    bare = _ATTRIBUTE.sub("", _ARRAY.sub(lambda found: found[1] or "", bare))
+    return [_plain(token) for token in _TOKEN.findall(bare.replace('"', "'"))]
+
+
+def _plain(token: str) -> str:
+    """One spelling for 2. and 2.0. The last digits of a long fraction depend on the processor, and are dropped."""
+    if not _FLOAT.fullmatch(token):
+        return token
+    exact, rounded = repr(float(token)), f"{float(token):.5e}"
+    # 0.30000000000000004 stays apart from 0.3: that can be the whole bug.
+    return exact if float(rounded) == float(token) else f"~{rounded}"
+
+
+def _dtypes(text: str) -> set[str]:
+    names = {found[1] or found[2] for found in _DTYPE.finditer(text)}
+    return {"object" if name == "str" else name for name in names}
+
+
+def _flatten(output: str) -> tuple[str, set[int]]:
+    """The tokens with a space before each, and the offsets at which lines start and end."""
+    parts, edges, offset = [], {0}, 0
     for token in tokens(output):
         if token == _BREAK:
-            edges.add(len(seen))
+            edges.add(offset)
         else:
-            seen.append(token)
-    return seen, edges, sorted({*edges, len(seen)} - {0})
+            parts.append(f" {token}")
+            offset += len(token) + 1
+    return "".join(parts), edges | {offset}
 
 
-def _equal(first: str, second: str) -> bool:
-    """Numbers may differ in how they are written, as 2. and 2.0 do, but not in value: a bug can be one last digit."""
-    if first == second:
-        return True
-    both_floats = all(re.fullmatch(_NUMBER, token) and not token.lstrip("+-").isdigit() for token in (first, second))
-    return both_floats and float(first).hex() == float(second).hex()
+def _places(value: str, flat: str, edges: set[int]) -> list[int]:
+    """Where `value` ends a line, with nothing before it but a label: it must not be the tail of a longer value."""
+    wanted, places = _flatten(value)[0], []
+    start = flat.find(wanted) if wanted else -1
+    while start >= 0:
+        before = flat[max(start - 40, 0) : start].rpartition(" ")[2]
+        is_alone = start in edges or before in (":", "=", ">") or (before.isidentifier() and before != "not")
+        is_found = is_alone and start + len(wanted) in edges
+        places += [start] if is_found else []
+        start = flat.find(wanted, start + (len(wanted) if is_found else 1))
+    return places

@@ -44,7 +44,8 @@ def search(
     while finished and marks[0] == start != "neither":
         wanted = next_index(marks, len(items), walk, lambda index: is_cheap(items[index]))
         near, far = bounds(marks, len(items))
-        asked = [wanted] if wanted is not None else [near, far] if far < len(items) else []
+        sides = [near, far] if far < len(items) else [near] if near else []
+        asked = sides if wanted is None else [wanted]
         seen = {index: observe(items[index], confirm=wanted is None) for index in asked}
         news = {index: mark for index, mark in seen.items() if mark and mark != marks.get(index)}
         finished = None not in seen.values()

@@ -8,7 +8,8 @@ from reprobot.report.model import Symptom
 from reprobot.sandbox.model import Raised, Run
 from reprobot.verdict import outputs
 from reprobot.verdict.criteria import Criteria, fatal_line, last_step, printed, stdout
-from reprobot.verdict.messages import core, find_line, likeness, words
+from reprobot.verdict.lacks import lacks_feature
+from reprobot.verdict.messages import core, find_line, is_distinctive, likeness, words
 
 _HEAP_DAMAGE = re.compile(r"double free|\(\): (?:invalid|corrupted|unaligned)|corrupted")
 _WARNING_LINE = re.compile(r"\wWarning: |^WARNING\b")
@@ -41,7 +42,7 @@ def _exception(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
     # A traceback from the reporter's real program names a line that the snippet does not have.
     line = symptom.line if _squeezed(symptom.line) in _squeezed(criteria.source) else ""
     known = Symptom("exception", symptom.exception, symptom.message, line=line)
-    if criteria.strict and not (known.message or known.line):
+    if criteria.strict and (not (known.message or known.line) or lacks_feature(step, criteria.source)):
         return None
     found = step.raised and _same_exception(step.raised, step.line, known, is_whole=False)
     return found or _printed_exception(run, criteria, symptom)
@@ -59,7 +60,7 @@ def _same_exception(raised: Raised, line: str, known: Symptom, *, is_whole: bool
     is_vague = len(words(known.message)) < 3 or bare(raised.exception) == "AssertionError"
     if like == "different" or (is_vague and (other_line or not same_class)):
         return None
-    if like == "reworded" and other_line:
+    if other_line and (like == "reworded" or (is_whole and not is_distinctive(known.message))):
         return None
     message = "message" if like == "same" else "the distinctive part of its message"
     if same_class and known.exception:
@@ -71,8 +72,7 @@ def _printed_exception(run: Run, criteria: Criteria, symptom: Symptom) -> str | 
     """An exception that the snippet or a test runner catches and prints."""
     step = last_step(run)
     in_shell = any(each.pytest or each.kind == "shell" for each in criteria.program.steps)
-    catches = re.search(r"^\s*except\b|\bunittest\.main|\btest\.main|Thread\(", criteria.source, re.MULTILINE)
-    if not (catches or (in_shell and step.exit_code and not step.raised)):
+    if not (criteria.catches or (in_shell and step.exit_code and not step.raised)):
         return None
     # A release that only warns of what a later one raises does not have the bug.
     text = stdout(run) if step.raised else printed(run, criteria.source)
@@ -85,7 +85,7 @@ def _printed_exception(run: Run, criteria: Criteria, symptom: Symptom) -> str | 
 
 def _crash(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
     step, signature = last_step(run), criteria.signature
-    if not step.signal:
+    if not step.signal or (criteria.strict and _is_import(step.line)):
         return None
     if signature and signature.line and step.line and not _same_line(signature.line, step.line):
         return None
@@ -111,6 +111,8 @@ def _wrong_output(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
         # Lines that are right anyway may change from release to release while the wrong ones stay.
         values.append("\n".join(line for line in actual.splitlines() if line not in symptom.expected.splitlines()))
     output = criteria.output(run)
+    if not signature and _is_ambiguous(symptom, output):
+        values = []
     for value in filter(str.strip, values):
         # A variant that works may print the same value, so it must be there as often as in the confirming run.
         shown = partial(outputs.occurrences, value, symptom.expected)
@@ -121,11 +123,20 @@ def _wrong_output(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
     return _own_assertion(run, criteria)
 
 
+def _is_ambiguous(symptom: Symptom, output: str) -> bool:
+    """A lone False or 0 behind some label may be the answer to another question, when the right value shows too."""
+    lines = output.strip().splitlines()
+    if len(outputs.tokens(symptom.actual)) > 2 or not outputs.occurrences(symptom.expected, symptom.actual, output):
+        return False
+    is_whole_line = symptom.actual.strip() in map(str.strip, lines)
+    return not (is_whole_line or outputs.occurrences(symptom.actual, symptom.expected, lines[-1]))
+
+
 def _own_assertion(run: Run, criteria: Criteria) -> str | None:
     step, signature = last_step(run), criteria.signature
     if not step.raised or "AssertionError" not in (bare(step.raised.exception), *step.raised.bases):
         return None
-    if criteria.strict or "assert" not in step.line.lower():
+    if criteria.strict or "assert" not in step.line.lower() or re.search(r"version|platform", step.line):
         return None
     if signature and not (signature.exception and _same_line(signature.line, step.line)):
         return None
@@ -147,9 +158,14 @@ def _hang(run: Run, criteria: Criteria, symptom: Symptom) -> str | None:
     if run.limit != "time":
         return None
     line, known = last_step(run).line, criteria.signature.line if criteria.signature else symptom.line
-    if known and re.match(r"(?:import|from) ", line) and not _same_line(line, known):
+    only_imports = all(_is_import(each) or not _squeezed(each) for each in criteria.source.splitlines())
+    if _is_import(line) and not (only_imports or (known and _same_line(line, known))):
         return None
     return "no end within the time limit"
+
+
+def _is_import(line: str) -> bool:
+    return line.startswith(("import ", "from "))
 
 
 def _same_line(first: str, second: str) -> bool:
