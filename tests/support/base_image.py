@@ -21,16 +21,17 @@ def find_or_make_base_image(cache):
         for name in (engine.DEFAULT_BASE_IMAGE, HOME_MADE):
             if engine.find_image(api, name):
                 return name
-        with contextlib.suppress(engine.PullError):
+        if os.geteuid() == 0 and shutil.which("debootstrap"):
+            make_base_image(api, HOME_MADE)
+            return HOME_MADE
+        try:
             engine.get_image(api, engine.DEFAULT_BASE_IMAGE)
-            return engine.DEFAULT_BASE_IMAGE
-        make_base_image(api, HOME_MADE)
-        return HOME_MADE
+        except engine.PullError as error:
+            raise SandboxError("no base image can be pulled, and making one takes root and debootstrap") from error
+        return engine.DEFAULT_BASE_IMAGE
 
 
 def make_base_image(api, name):
-    if os.geteuid() != 0 or not shutil.which("debootstrap"):
-        raise SandboxError("no base image can be pulled, and making one takes root and debootstrap")
     with tempfile.TemporaryDirectory() as folder:
         root, archive = Path(folder, "root"), Path(folder, "root.tar")
         subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True, capture_output=True)
