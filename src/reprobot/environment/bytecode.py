@@ -5,15 +5,26 @@ the same scope only: those that hold the same package and the same requirements 
 """
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from pathlib import Path
 
 from reprobot import entries, records, store
 from reprobot.environment import layout
 
 _RECORD = re.compile(rb"(\d{1,9}) ([^\n]{1,1000})\n")
+
+
+@functools.cache
+def return_large_blocks() -> None:
+    """Has glibc give large blocks back when they are freed. Otherwise each thread keeps its last capture's memory."""
+    import ctypes
+
+    trim_threshold, mmap_threshold = -1, -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, 2 * 2**20)
+        mallopt(mmap_threshold, 2**20)
 
 
 def captured(data: bytes) -> dict[str, memoryview]:
@@ -42,7 +53,7 @@ def keep(compiled: Mapping[str, memoryview], environment: Path, python: str, sco
             shared = _shared(wheel, scope, python)
             if files and share and not shared.is_dir():
                 stack.enter_context(entries.hold(shared))
-                layout.link(shared, entries.ensure(shared, partial(_write, files)), environment, python)
+                layout.link(shared, entries.ensure(shared, functools.partial(_write, files)), environment, python)
                 needs.append(shared)
             else:
                 private |= files
@@ -50,7 +61,7 @@ def keep(compiled: Mapping[str, memoryview], environment: Path, python: str, sco
         aside = environment.with_name(f"{environment.name}-bytecode")
         if private:
             with entries.hold(aside):
-                layout.link(aside, entries.ensure(aside, partial(_write, private)), environment, python)
+                layout.link(aside, entries.ensure(aside, functools.partial(_write, private)), environment, python)
             entries.evict(aside)
         store.make_readable(environment)
         entries.seal(environment, needs)

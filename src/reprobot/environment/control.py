@@ -10,7 +10,8 @@ from reprobot.environment.model import Environment
 from reprobot.report.model import Program, Step
 from reprobot.sandbox.model import Job, Limits
 
-LIMITS = Limits(seconds=600)
+LIMITS = Limits(seconds=600, disk_mb=256)
+"""The cap on disk is also the cap on what the host takes back."""
 _NOT_THE_PACKAGE = {"test", "tests", "testing", "doc", "docs", "examples", "benchmarks", "scripts", "tools", "setup"}
 
 

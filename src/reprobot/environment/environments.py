@@ -130,6 +130,7 @@ class Environments:
         asked = set(map(name_of, lock.recipe.requirements))
         modules = [self._own_module(each, lock.recipe.python) for each in lock.artifacts if each.name in asked]
         preload = [*building.preload, *filter(None, modules)]
+        bytecode.return_large_blocks()
         run = self._sandbox.run(control.control_job(environment, module, building.revision, preload))
         if preload and not run.succeeded and not any(step.raised for step in run.steps):
             run = self._sandbox.run(control.control_job(environment, module, building.revision, ()))

@@ -24,7 +24,7 @@ from reprobot.requirement import safe_requirement
 from reprobot.sandbox.model import Job, Limits, Run, Sandbox
 from reprobot.text import one_line
 
-_LIMITS = Limits(seconds=600, disk_mb=2048)
+_LIMITS = Limits(seconds=600)
 _LARGEST_PYPROJECT = 1_000_000
 _LARGEST_TREE = 2_000_000_000
 _MOST_FILES = 100_000

@@ -8,12 +8,13 @@ import os
 import sys
 from importlib.machinery import SourceFileLoader
 
+_MOST_BYTES = 128 * 2**20
 _result = open("captured", "wb")  # noqa: PTH123, SIM115
 _process = os.getpid()
 
 
 def _record(name: str, data: bytes) -> None:
-    if os.getpid() == _process:
+    if os.getpid() == _process and _result.tell() < _MOST_BYTES:
         _result.write(b"%d %s\n%s" % (len(data), os.fsencode(name), data))
         _result.flush()
 
