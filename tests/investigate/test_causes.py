@@ -1,6 +1,6 @@
 from reprobot.investigate.model import Dependency
 from reprobot.render.headline import headline
-from tests.support.bugs import BAD, GOOD, day, ends, release, report
+from tests.support.bugs import BAD, GOOD, day, ends, outcomes, release, report
 
 DELEGATES = {"d": "from engine import total", "g": GOOD}
 
@@ -38,11 +38,13 @@ def test_a_dependency_newer_than_the_release_is_the_cause_and_no_release_regress
 
 
 def test_an_import_that_fails_can_be_the_bug(index, ask):
-    release(index, "dg", sources=DELEGATES, requires=["engine"])
+    release(index, "ddg", sources=DELEGATES, requires=["engine"])
     index.add("engine", "2.0", day(0), GOOD)
     index.add("engine", "2.1", day(50))
-    findings = ask(report("1.0", "ImportError: cannot import name 'total' from 'engine' (/x/engine/__init__.py)"))
-    assert (findings.row("1.0").outcome, findings.dependencies[0].name) == ("reproduces", "engine")
+    shown = "ImportError: cannot import name 'total' from 'engine' (/x/engine/__init__.py)"
+    findings = ask(report("1.0", shown, "from demo import total\nprint(total([1]))"))
+    assert outcomes(findings) == {"1.0": "reproduces", "1.1": "reproduces", "1.2": "passes"}
+    assert findings.dependencies[0].name == "engine"
 
 
 def test_a_stale_pin_of_the_reporters_does_not_make_the_next_release_a_fix(index, ask):

@@ -151,7 +151,9 @@ class Inquiry:
             return cell.judgements(self.criteria)
         return [Judgement("untestable", cell.unavailable.reason if cell.unavailable else "not run: out of time")]
 
-    def _shows_symptom(self, run: Run) -> bool:
+    def _shows_symptom(self, control: Run) -> bool:
+        # The control import's line is none of the snippet's.
+        run = replace(control, steps=tuple(replace(step, line="") for step in control.steps))
         return judge(run, self.criteria).outcome == "reproduces"
 
     def _supplied(self, cell: Cell) -> Cell:
@@ -174,7 +176,8 @@ class Inquiry:
         plain = replace(recipe, as_of=None, pins=())
         if plain != recipe:
             yield plain
-        if len(self.options.pythons) <= 1 and recipe.python in recipe.build.pythons:
+        has_choice = len(self.options.pythons) <= 1 and not self.profile.building.images.cpu
+        if has_choice and recipe.python in recipe.build.pythons:
             yield from (replace(plain, python=python) for python in fallback_pythons(recipe.build, recipe.python))
 
     def _limits(self, cell: Cell, confirm: bool) -> Limits:
