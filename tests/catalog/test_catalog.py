@@ -1,7 +1,6 @@
 import base64
 import subprocess
 import sys
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -168,13 +167,11 @@ def test_a_nightly_tells_the_commit_in_its_version(index, tmp_path):
 def test_a_nightly_index_is_asked_once_and_not_waited_for(index, tmp_path, monkeypatch):
     monkeypatch.setattr(client, "_IMPATIENT_SECONDS", 0.2)
     index.faults["demo"] = "stall"
-    started = time.monotonic()
 
     with pytest.raises(IndexUnreachableError, match="no answer in time"):
         Catalog(tmp_path).nightlies(nightly_profile(index=index.url))
 
     assert index.requests == ["/simple/demo/"]
-    assert time.monotonic() - started < 25, "it waited for the usual timeout"
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,12 @@ def test_a_failed_control_import_is_handed_back_and_can_be_run_anyway(bench, ind
     assert isinstance(bench.use(), Unavailable)
 
 
-def test_a_requirement_that_crashes_on_import_does_not_fail_the_control(bench, index):
+@pytest.mark.parametrize(
+    "source", ["import os; os.abort()", "import signal, time; signal.alarm(min(signal.alarm(0), 1)); time.sleep(999)"]
+)
+def test_a_requirement_that_crashes_or_hangs_on_import_does_not_fail_the_control(bench, index, source):
     index.add("demo", "1.0")
-    index.add("crasher", "1", source="import os; os.abort()")
+    index.add("crasher", "1", source=source)
 
     assert bench.output("print('ran')", requirements=("crasher",)) == "ran"
 

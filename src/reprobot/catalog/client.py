@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _PAUSES = (0.5, 2.0)
+_FIRST_SECONDS = 20
 _IMPATIENT_SECONDS = 5
 _GONE = (404, 410)
 
@@ -75,7 +76,9 @@ class Client:
         import requests
 
         indexes = self.indexes
-        for pause in (0, *_PAUSES) if patient else (0,):
+        # A long timeout is for a slow index. A connection that just hangs is better replaced soon.
+        attempts = [(0.0, _FIRST_SECONDS), *((pause, indexes.timeout) for pause in _PAUSES)]
+        for pause, seconds in attempts if patient else [(0.0, _IMPATIENT_SECONDS)]:
             time.sleep(pause)
             self._check_open()
             try:
@@ -84,7 +87,7 @@ class Client:
                     headers=headers,
                     stream=True,
                     auth=self._credentials(url),
-                    timeout=indexes.timeout if patient else min(indexes.timeout, _IMPATIENT_SECONDS),
+                    timeout=min(indexes.timeout, seconds),
                     verify=indexes.ca_bundle or True,
                     proxies={"all": indexes.proxy} if indexes.proxy else None,
                 ) as response:

@@ -5,9 +5,11 @@ The result is a series of records: a line with a size and a name, then that many
 
 import gc
 import os
+import signal
 import sys
 from importlib.machinery import SourceFileLoader
 
+_PRELOAD_SECONDS = 30
 _MOST_BYTES = 128 * 2**20
 _result = open("captured", "wb")  # noqa: PTH123, SIM115
 _process = os.getpid()
@@ -34,7 +36,16 @@ def _look_up(dotted: str) -> object:
     return found
 
 
+def _leave(*signalled: object) -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)  # A large package takes long to shut down.
+
+
 def finish(revision: str, *preload: str) -> None:
+    # The control has passed by now, so an import that hangs is not waited for.
+    signal.signal(signal.SIGALRM, _leave)
+    signal.alarm(_PRELOAD_SECONDS)
     for name in filter(None, (revision, *preload)):
         try:
             found = _look_up(name)
@@ -42,9 +53,7 @@ def finish(revision: str, *preload: str) -> None:
                 _record("revision", str(found).encode())
         except BaseException:
             continue
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(0)  # A large package takes long to shut down.
+    _leave()
 
 
 gc.disable()  # An import frees little, and looking for it takes a fifth of the time.
