@@ -6,7 +6,7 @@ backends:
     companions:
       - {versions: "<2.4", requirements: ["tensorflow<2"]}
       - {versions: "<2.5", requirements: ["tensorflow>=2.2,<2.5"]}
-      - {versions: "<3", requirements: ["tensorflow=={series}.*"]}
+      - {versions: "<3", requirements: ["tensorflow~={series}.0"]}
       - requirements: ["tensorflow>=2.15"]
   jax:
     variables: {KERAS_BACKEND: jax}
