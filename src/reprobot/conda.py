@@ -71,6 +71,9 @@ def _create(specs: Sequence[str], folder: Path, mounted_at: str, cache: Path) ->
         asyncio.run(create())
     except (InstallerError, TimeoutError) as error:
         raise _fault(error, cache) from error
+    finally:
+        # The gateway keeps the channel's whole index in memory. Installs in progress hold on to it.
+        _connection.cache_clear()
 
 
 async def _solve(specs: Sequence[str], cache: Path) -> "list[RepoDataRecord]":
