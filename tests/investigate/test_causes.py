@@ -69,3 +69,12 @@ def test_a_boundary_stands_if_it_holds_on_one_python(index, ask):
     index.add("demo", "1.1", day(10), BAD, requires_python=">=3.10")
     findings = ask(report("1.1"))
     assert (ends(findings), findings.boundaries[0].python) == (("1.0", "1.1", None), "3.10")
+
+
+def test_a_fix_that_an_old_python_holds_back_is_told(index, ask):
+    release(index, "d", sources=DELEGATES, requires=["engine"], requires_python=">=3.10")
+    index.add("engine", "2.0", day(-20), BAD)
+    index.add("engine", "2.1", day(-10), GOOD, requires_python=">=3.11")
+    findings = ask(report("1.0", python="3.10"))
+    assert headline(findings) == "Reproduced on 1.0. Still in the latest release on Python 3.10, not on 3.11."
+    assert findings.notes == ("1.0 passes on Python 3.11, where it gets engine 2.1.",)

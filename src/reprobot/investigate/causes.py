@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from packaging.version import Version
 
 from reprobot.catalog.model import Build
+from reprobot.catalog.pythons import choose_python
 from reprobot.environment.model import Recipe
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.inquiry import Inquiry
@@ -57,6 +58,21 @@ def on_one_python(inquiry: Inquiry, bad: Cell, good: Cell) -> tuple[Cell, Cell] 
         "They could not be run on one Python, so either may be the cause."
     )
     return None
+
+
+def on_newest_python(inquiry: Inquiry) -> None:
+    """An old Python holds dependencies back, so "still in the latest release" may be true only there."""
+    latest = inquiry.versions.latest
+    cell, python = inquiry.row(latest), choose_python(latest, None)
+    if inquiry.options.pythons or inquiry.mark(cell) != "bad" or not python:
+        return
+    recipe = replace(cell.recipe, python=python)
+    if not (moved := moved_dependencies(inquiry, cell, inquiry.cell(recipe))):
+        return
+    if all(inquiry.check(recipe, "on its newest Python", confirm=confirm) == "good" for confirm in (False, True)):
+        inquiry.latest_good_python = python
+        newer = ", ".join(f"{build.distribution} {build.version}" for build in moved[:3])
+        inquiry.notes.append(f"{latest.version} passes on Python {python}, where it gets {newer}.")
 
 
 def blame(inquiry: Inquiry, older: Cell, newer: Cell) -> Blame | None:

@@ -52,6 +52,7 @@ def conclude(inquiry: Inquiry, mode: Literal["run", "bisect", "versions"], repor
         scripted=inquiry.report.scripted,
         light=inquiry.light,
         good_python=inquiry.good_python,
+        latest_good_python=inquiry.latest_good_python,
     )
     return with_boundaries(findings, answer.boundaries)
 

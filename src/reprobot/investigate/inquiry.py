@@ -52,6 +52,7 @@ class Inquiry:
         self.python: str | None = None
         """The confirming run's Python, which other builds keep as far as they can."""
         self.good_python: str | None = None
+        self.latest_good_python: str | None = None
         self.light = True
         self.floor: datetime | None = None
         """Set where a dependency brought the bug: no build then gets dependencies from before this."""

@@ -126,6 +126,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     """False where the profile's lighter build did not show the bug and the full one did."""
     good_python: str | None = None
     """A Python on which a release that has the bug passes."""
+    latest_good_python: str | None = None
+    """The latest release's newest Python, if it passes there and has the bug on the table's."""
 
     def row(self, version: str | None) -> Row | None:
         """That version's row: the one that reproduces, where it has several."""

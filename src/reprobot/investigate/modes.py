@@ -7,6 +7,7 @@ from functools import partial
 from reprobot.catalog.model import Build
 from reprobot.errors import UsageError
 from reprobot.investigate.boundaries import find_boundaries, observe_later, reporters_dependency, settle
+from reprobot.investigate.causes import on_newest_python
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.confirm import adopt_failure, anchor, is_steady, reporters_recipe, try_harder, try_programs
 from reprobot.investigate.inquiry import Column, Inquiry
@@ -33,14 +34,19 @@ def whole_history(inquiry: Inquiry, reported: Build, programs: Sequence[Program]
         return _unconfirmed(inquiry, reported, deep=deep)
     anchor(inquiry, confirmed)
     is_hang = inquiry.criteria.kind == "hang"
-    together(lambda: inquiry.sample(confirmed, least=1 if is_hang else 3), partial(_newest, inquiry))
+    together(
+        lambda: inquiry.sample(confirmed, least=1 if is_hang else 3), partial(inquiry.row, inquiry.versions.latest)
+    )
     by_dependency, blame = reporters_dependency(inquiry, confirmed)
     answer = Answer(confirmed, dependency=blame.dependency if blame else None)
-    # With a dependency older than any release would get, other releases pass for that reason alone.
-    if not by_dependency or inquiry.floor:
-        start = _final_start(inquiry, confirmed.build)
-        answer.boundaries = find_boundaries(inquiry, start, back=not by_dependency, deep=deep)
-    _newest(inquiry)
+
+    def search_releases() -> None:
+        # With a dependency older than any release would get, other releases pass for that reason alone.
+        if not by_dependency or inquiry.floor:
+            start = _final_start(inquiry, confirmed.build)
+            answer.boundaries = find_boundaries(inquiry, start, back=not by_dependency, deep=deep)
+
+    together(search_releases, partial(_newest, inquiry), partial(on_newest_python, inquiry))
     if deep:
         answer.boundaries += _since_latest(inquiry)
     if deep and blame:

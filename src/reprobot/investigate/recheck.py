@@ -34,6 +34,7 @@ def recheck(inquiry: Inquiry, previous: Findings) -> Findings:
     current = replace(
         previous,
         latest=latest.version,
+        latest_good_python=previous.latest_good_python if latest.version == previous.latest else None,
         results=sort_rows([*kept, *fresh]),
         notes=tuple(dict.fromkeys([*(note for note in previous.notes if note != NO_NIGHTLY), *inquiry.notes])),
     )

@@ -118,7 +118,8 @@ def _side(outcome: str) -> str:
 def _today(findings: Findings) -> list[str]:
     latest, sentences = findings.row(findings.latest), []
     if latest and latest.hits:
-        sentences.append("Still in the latest release.")
+        good = findings.latest_good_python
+        sentences.append(f"Still in the latest release{f' on Python {latest.python}, not on {good}' if good else ''}.")
     elif latest and (last := _last_seen(findings)):
         sentences.append(f"Last seen in {last.version}; the latest release {_VERBS[latest.outcome]}.")
     elif latest and latest.version != findings.reported:
