@@ -79,8 +79,14 @@ runs:
         home=$(mktemp -d "$RUNNER_TEMP/reprobot-install.XXXXXX")
         cd "$home"
         awk '/^[^ ]/ { wanted = /^uv==/ } wanted' "$GITHUB_ACTION_PATH/requirements.txt" > uv.txt
-        python3 -m venv bootstrap
-        bootstrap/bin/pip install --quiet --disable-pip-version-check --require-hashes --only-binary :all: -r uv.txt
+        # Setting up pip takes longer than all the rest, so the runner's own is used where there is one.
+        python=python3
+        if ! python3 -c 'import pip' 2> /dev/null; then
+          python3 -m venv with-pip
+          python=with-pip/bin/python
+        fi
+        "$python" -m pip install --quiet --disable-pip-version-check --no-cache-dir --no-compile --target bootstrap \
+          --require-hashes --only-binary :all: -r uv.txt
         bootstrap/bin/uv venv --quiet --no-config --no-project --python '>=3.11' venv
         bootstrap/bin/uv pip install --quiet --no-config --no-cache --python venv/bin/python \
           --require-hashes --only-binary :all: -r "$GITHUB_ACTION_PATH/requirements.txt"
