@@ -58,6 +58,12 @@ def test_any_script_is_stored_exactly_and_inertly(code):
     assert (line.count("--"), line.count("\n")) == (2, 0)
 
 
+def test_storing_a_version_1_comments_findings_again_loses_nothing():
+    approved = decode(VERSION_1).approved
+    assert approved.findings.notes
+    assert approve(approved.report, approved.findings) == approved
+
+
 def test_output_and_installed_packages_are_not_stored():
     row = Row("1.1", "3.11", "cpu", "reproduces", output="long", packages={"a": "1"})
     stored = approve(Report(), replace(found(), results=(row,), cross_checks=(row,))).findings
