@@ -114,11 +114,13 @@ def tracker(index: Index, count: int, sandbox: str) -> Iterator[Repository]:
         yield repository
 
 
-def cycle(title: str, repository: Repository, sharded: bool = False) -> list[Cost]:
+def cycle(title: str, repository: Repository, sharded: bool = False, back_to_back: bool = True) -> list[Cost]:
+    """Unless the runs are back to back, each has the turn that the clock would give it on a later day."""
     print(f"\n{title}\nrun  requests  writes   MB  seconds", flush=True)
     costs = []
     for turn in range(math.ceil(len(repository.github.issues) / ISSUES_PER_RUN)):
-        cost = repository.handle(repository.github.scheduled(), f"--turn={turn}", sharded=sharded)
+        options = [] if back_to_back else [f"--turn={turn}"]
+        cost = repository.handle(repository.github.scheduled(), *options, sharded=sharded)
         print(f"{turn + 1:3} {cost.requests:9} {cost.writes:7} {cost.megabytes:4} {cost.seconds:8.1f}", flush=True)
         costs.append(cost)
     return costs
@@ -148,7 +150,7 @@ def main() -> int:
         nightly("1.2.dev1", BROKEN)
         with tracker(index, count, arguments.sandbox) as single, tracker(index, count, arguments.sandbox) as sharded:
             nightly("1.2.dev2", BROKEN)
-            quiet = cycle("A new nightly that changes nothing", single)
+            quiet = cycle("A new nightly that changes nothing", single, back_to_back=False)
             release(index, "1.2", PARTLY_FIXED)
             nightly("1.3.dev1", PARTLY_FIXED)
             busy = cycle(f"A new release that fixes one issue in {FIXED_SHARE}, in one job", single)

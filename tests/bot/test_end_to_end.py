@@ -14,7 +14,7 @@ import pytest
 from cmarkgfm.cmark import Options as Render
 
 from reprobot import cli
-from reprobot.bot import run
+from reprobot.bot import progress, run
 from reprobot.bot.api import api_from_environment
 from reprobot.bot.comments import Board
 from reprobot.bot.files import load_plan
@@ -138,6 +138,22 @@ def test_progress_shows_in_the_comment_until_the_run_ends(bot, github, issue):
         on_progress("1.1 reproduces")
         assert edited.wait(30)
     assert visible(issue).endswith("Now: 1.1 reproduces")
+
+
+def test_the_progress_of_an_hours_run_costs_few_requests(bot, github, issue, monkeypatch):
+    class AnHour(threading.Event):
+        seconds_left = 3600
+
+        def wait(self, timeout):
+            self.seconds_left -= timeout
+            return self.seconds_left < 0
+
+    plan = load_plan(bot.plan(github.labelled(issue)))
+    monkeypatch.setattr(progress, "threading", SimpleNamespace(Event=AnHour, Thread=threading.Thread))
+    github.log.clear()
+    with showing_progress(Tracker(api_from_environment(), github.repository), plan):
+        pass
+    assert 5 < len(github.log) < 25
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])

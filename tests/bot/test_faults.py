@@ -5,8 +5,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from reprobot.bot.comments import Board
+from reprobot.bot import run
+from reprobot.bot.api import Unanswered, api_from_environment
+from reprobot.bot.comments import Board, find_board
+from reprobot.bot.files import add_result
+from reprobot.bot.model import Result
 from reprobot.bot.state import Running, State
+from reprobot.bot.tracker import Tracker
 from tests.support.github import BOT, rate_limit
 from tests.support.github_bot import found, not_found, state_of, visible
 
@@ -43,6 +48,30 @@ def test_the_hourly_limit_is_waited_out_until_its_reset(bot, github, issue, wait
     bot.answer(github.labelled(issue), found())
     assert waits == [pytest.approx(3000, abs=20)]
     assert_answered(issue)
+
+
+def test_one_step_waits_out_the_hourly_limit_too(bot, github, issue, waits, monkeypatch):
+    def run_tasks(plan, tasks, folder, *_):
+        add_result(folder, "1", Result(tasks[0].issue, found(), 0))
+        return 0
+
+    monkeypatch.setattr(run, "run_tasks", run_tasks)
+    github.fail("PATCH", 403, **rate_limit(3000))
+    assert bot.handle(github.labelled(issue)) == 0
+    assert waits == [pytest.approx(3000, abs=20)]
+    assert_answered(issue)
+
+
+def test_an_error_while_a_former_name_is_looked_up_does_not_hide_the_comment(bot, github, monkeypatch):
+    issue = bot.tracked_issue()
+    github.former_names.add(github.repository)
+    github.repository = "acme/gizmo"
+    monkeypatch.setenv("GITHUB_REPOSITORY", github.repository)
+    github.fail("GET /repos/acme/widget$", 502, times=4)
+    tracker = Tracker(api_from_environment(), github.repository)
+    with pytest.raises(Unanswered):
+        find_board(tracker, issue.number)
+    assert find_board(tracker, issue.number).comment_id == issue.comments[0].id
 
 
 def test_a_limit_that_lasts_ends_the_requests_and_the_next_run_catches_up(bot, github, waits):
@@ -194,12 +223,13 @@ def test_a_cancelled_run_stage_leaves_the_earlier_findings(bot, github):
     assert state_of(issue).approved == before
 
 
-@pytest.mark.parametrize(("hours_overdue", "still_running"), [(-1, True), (1, False)])
+@pytest.mark.parametrize(("hours_overdue", "still_running"), [(-1, True), (1, False), (7 * 24, False)])
 def test_a_run_that_never_publishes_is_given_up_by_the_schedule(bot, github, issue, hours_overdue, still_running):
     bot.plan(github.commented(issue, "/bisect"))
     state = state_of(issue)
     running = Running(state.asked, datetime.now(UTC) - timedelta(hours=hours_overdue))
     issue.bot_comments[0].body = Board(replace(state, running=running), visible(issue)).body
+    issue.bot_comments[0].updated = running.until - timedelta(hours=2)
     bot.plan(github.scheduled())
     assert ("⏳" in visible(issue)) == still_running
     assert ("was lost" in visible(issue)) != still_running

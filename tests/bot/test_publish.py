@@ -92,6 +92,7 @@ def test_a_result_cannot_bring_its_own_script(bot, github, issue):
         ("1", Result(1, found(), -1)),
         ("1", Result(1, found(), None)),
         ("1", Result(1, replace(found(), package="other"), 0)),
+        ("1", Result(1, replace(found(), package="Widget"), 0)),
         ("2", Result(1, found(), 0)),
         ("gpu", Result(1, found(), 0)),
     ],
@@ -103,6 +104,16 @@ def test_a_result_that_the_plan_did_not_ask_for_is_dropped(bot, github, issue, s
     assert bot.stage("publish", folder) == 0
     assert "gave no answer" in visible(issue)
     assert (state_of(issue).approved, issue.labels, bystander.comments) == (None, ["needs-repro"], [])
+
+
+@pytest.mark.parametrize(("status", "program"), [("not-runnable", None), ("not-reproduced", 0)])
+def test_a_rechecks_result_can_neither_end_the_tracking_nor_drop_the_script(bot, github, status, program):
+    issue = bot.tracked_issue()
+    before = issue.comments[0].body
+    folder = bot.plan(github.scheduled())
+    add_result(folder, "1", Result(issue.number, replace(found(("1.2", "reproduces")), status=status), program))
+    assert bot.stage("publish", folder) == 0
+    assert (issue.comments[0].body, issue.labels) == (before, ["regression", "reproduced"])
 
 
 @pytest.mark.parametrize("line", [b"{", b"\xff\xfe", b'{"issue": 1, "findings": 3}', b'{"x":' + b"[" * 100_000])

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from reprobot.bot.comments import Board
 from reprobot.bot.files import load_plan
 from reprobot.bot.model import Task
-from reprobot.bot.shards import assign_shards, slice_for, turn_at
+from reprobot.bot.shards import assign_shards, slices_from, turn_at
 from reprobot.investigate.model import Request
 from reprobot.options import Options
 from reprobot.report.model import Report
 from reprobot.settings import Settings
-from tests.support.github import BOT
+from tests.support.github import BOT, GitHub
 from tests.support.github_bot import REPORT, found, row, state_of, visible
 
 STILL_THERE = found(("1.2", "reproduces"))
@@ -105,11 +105,43 @@ def test_a_label_that_a_form_or_a_stranger_set_is_not_picked_up(bot, github, iss
     assert bot.tasks(github.scheduled()) == ()
 
 
-def test_a_body_edited_after_the_label_is_not_picked_up(bot, github, issue):
+@pytest.mark.parametrize("change", [GitHub.edit, GitHub.retitle])
+def test_a_report_edited_after_the_label_is_not_picked_up(bot, github, issue, change):
     github.add_label(issue, "needs-repro", "triager", EARLIER)
-    github.edit(issue, REPORT.replace("spin(0)", "spin(1)"))
+    change(github, issue, REPORT.replace("spin(0)", "spin(1)"))
     assert bot.tasks(github.scheduled()) == ()
     assert github.writes == []
+
+
+@pytest.mark.parametrize("edited", [None, EARLIER - timedelta(minutes=1)])
+def test_later_comments_and_labels_do_not_hide_a_missed_label(bot, github, issue, edited):
+    issue.edited = edited
+    github.add_label(issue, "needs-repro", "triager", EARLIER)
+    github.add_label(issue, "bug", "triager")
+    github.add_comment(issue, "stranger", "Me too.")
+    plan = load_plan(bot.plan(github.scheduled()))
+    assert ([task.cause for task in plan.tasks], plan.writes) == (["missed"], 0)
+
+
+@pytest.mark.parametrize("trouble", ["not there", "an error", "another server"])
+def test_without_graphql_any_later_change_counts_as_an_edit(bot, github, issue, monkeypatch, trouble):
+    github.add_label(issue, "needs-repro", "triager", EARLIER)
+    github.add_comment(issue, "stranger", "Me too.")
+    with GitHub() as other:
+        if trouble == "another server":
+            monkeypatch.setenv("GITHUB_GRAPHQL_URL", f"{other.url}/graphql")
+        else:
+            github.fail("/graphql", 404 if trouble == "not there" else 200)
+        assert bot.tasks(github.scheduled()) == ()
+    assert other.log == []
+
+
+def test_a_missed_label_does_not_run_linked_code_which_may_have_changed(bot, github):
+    issue = github.open_issue("The code is at https://gist.github.com/reporter/0123456789abcdef0123456789abcdef")
+    github.add_label(issue, "needs-repro", "triager", EARLIER)
+    assert bot.tasks(github.scheduled()) == ()
+    assert "may have changed since" in visible(issue)
+    assert issue.labels == ["needs-repro"]
 
 
 def test_a_report_that_cannot_be_run_is_not_tried_every_night(bot, github, issue):
@@ -120,14 +152,42 @@ def test_a_report_that_cannot_be_run_is_not_tried_every_night(bot, github, issue
     assert bot.tasks(github.scheduled()) == ()
 
 
-def test_successive_runs_reach_every_issue_within_the_budget(bot, github):
-    bot.configure("rechecks: {requests: 250}")
-    issues = many_tracked(bot, 150)
-    for turn in (7, 8, 9):
-        github.log.clear()
-        assert bot.finish(bot.plan(github.scheduled(), "--turn", str(turn)), STILL_THERE) == 0
-        assert len(github.log) <= 250
-    assert {state_of(issue).approved.findings.latest for issue in issues} == {"1.2"}
+@pytest.fixture
+def five_slices(bot):
+    bot.configure("rechecks: {requests: 100}")
+    return many_tracked(bot, 50)
+
+
+def test_runs_started_back_to_back_reach_every_issue_after_each_release(bot, github, five_slices):
+    for findings in (STILL_THERE, found(("1.3", "reproduces"))):
+        for _ in range(5):
+            github.log.clear()
+            bot.answer(github.scheduled(), findings)
+            assert len(github.log) <= 100
+        assert {state_of(issue).approved.findings.latest for issue in five_slices} == {findings.latest}
+
+
+def test_the_schedule_reaches_every_issue_though_one_slice_was_never_written(bot, github, five_slices):
+    for issue in five_slices[10:]:
+        issue.comments[0].body = Board(replace(state_of(issue), checked=EARLIER - timedelta(hours=23))).body
+    planned = [task.issue for turn in range(7, 12) for task in bot.tasks(github.scheduled(), "--turn", str(turn))]
+    assert sorted(planned) == [issue.number for issue in five_slices]
+
+
+def test_runs_started_by_hand_move_on_even_when_nothing_is_written(bot, github, five_slices, monkeypatch):
+    planned = []
+    for number in range(41, 46):
+        monkeypatch.setenv("GITHUB_RUN_NUMBER", str(number))
+        planned += [task.issue for task in bot.tasks(github.dispatched())]
+    assert sorted(planned) == [issue.number for issue in five_slices]
+
+
+def test_rechecks_need_only_the_lists_of_issues_and_of_their_comments(bot, github):
+    issue = bot.tracked_issue()
+    github.open_issue(REPORT, labels=["needs-repro"])
+    github.fail("GET .*(/issues/comments|/events|/user)$", 404, times=99)
+    bot.answer(github.scheduled(), FIXED)
+    assert "fixed-in-latest" in issue.labels
 
 
 def test_when_every_issue_changes_the_budget_holds_and_none_is_half_done(bot, github):
@@ -145,7 +205,7 @@ def test_when_every_issue_changes_the_budget_holds_and_none_is_half_done(bot, gi
 
 @given(st.integers(0, 400), st.integers(1, 50), st.integers(0, 10**6))
 def test_slices_are_bounded_and_leave_nothing_out(count, most, first_turn):
-    slices = [slice_for(range(count), most, first_turn + turn) for turn in range(-(-count // most))]
+    slices = [slices_from(range(count), most, first_turn + turn)[0] for turn in range(-(-count // most))]
     assert all(len(each) <= most for each in slices)
     assert sorted(item for each in slices for item in each) == list(range(count))
 

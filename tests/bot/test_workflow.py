@@ -71,6 +71,7 @@ def act(github, index, actions, tmp_path, shared_cache, docker_sandbox):
     variables = {
         "ARTIFACTS": artifacts,
         "GITHUB_API_URL": github.url,
+        "GITHUB_GRAPHQL_URL": f"{github.url}/graphql",
         "GITHUB_SERVER_URL": github.url,
         "GITHUB_REPOSITORY": github.repository,
         # An extra index, since the action itself is installed from the usual one.

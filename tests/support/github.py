@@ -48,6 +48,7 @@ class Issue:
     pull_request: bool = False
     deleted: bool = False
     moved: bool = False
+    edited: datetime | None = None
 
     @property
     def bot_comments(self):
@@ -100,7 +101,7 @@ class GitHub:
 
     @property
     def writes(self):
-        return [request for request in self.log if not request.startswith("GET ")]
+        return [request for request in self.log if not request.startswith(("GET ", "POST /graphql"))]
 
     def open_issue(self, body, title="It fails", created=None, **fields):
         created = created or datetime.now(UTC) - timedelta(hours=1)
@@ -123,7 +124,12 @@ class GitHub:
             issue.events.append({**event, "created_at": stamp(issue.updated)})
 
     def edit(self, issue, body):
-        issue.body, issue.updated = body, datetime.now(UTC)
+        issue.body = body
+        issue.updated = issue.edited = datetime.now(UTC)
+
+    def retitle(self, issue, title):
+        issue.title, issue.updated = title, datetime.now(UTC)
+        issue.events.append({"event": "renamed", "actor": user("reporter"), "created_at": stamp(issue.updated)})
 
     def fail(self, request, status=None, **details):
         """`request` is a pattern for "VERB /path"."""
@@ -145,7 +151,8 @@ class GitHub:
         return "workflow_dispatch", {"inputs": inputs or None, "ref": "refs/heads/main", "sender": user("owner")}
 
     def variables(self):
-        return {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": self.repository}
+        urls = {"GITHUB_API_URL": self.url, "GITHUB_GRAPHQL_URL": f"{self.url}/graphql"}
+        return {**urls, "GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": self.repository}
 
     def serve(self, verb, target, authorization, body):
         """The status, JSON and headers of the reply, or None for no reply."""
@@ -175,6 +182,9 @@ class GitHub:
             if self.account.endswith("[bot]"):
                 raise Refusal(403, "Resource not accessible by integration")
             return 200, user(self.account), {}
+        if path == "/graphql":
+            edited = self.issues[body["variables"]["number"]].edited
+            return 200, {"data": {"repository": {"issue": {"lastEditedAt": edited and stamp(edited)}}}}, {}
         found = re.fullmatch(r"/repos/([^/]+/[^/]+)(.*)", path)
         repository, rest = found.groups() if found else ("", "")
         if repository in self.former_names:
@@ -235,7 +245,7 @@ class GitHub:
                     raise Refusal(403, "Unable to create comment because issue is locked.")
                 return 201, self._comment_json(issue, self.add_comment(issue, self.account, _comment_body(body)))
             case "POST", ["labels"]:
-                for name in body["labels"]:
+                for name in body:
                     self.add_label(issue, name, self.account)
                 return 200, [{"name": name} for name in issue.labels]
             case "DELETE", ["labels", name] if unquote(name) in issue.labels:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.utils import canonicalize_name
 
 from reprobot.bot import messages
 from reprobot.bot.files import read_results
@@ -18,7 +17,7 @@ class Answer(Struct, frozen=True):
     findings: Findings | None = None
     """Their program and options are the plan's."""
     error: str = messages.UNFINISHED
-    is_passing: bool = True
+    is_transient: bool = True
     """Whether the lack of findings says nothing about the request, so that another try may succeed."""
     status: str = ""
 
@@ -48,11 +47,13 @@ def _awaits_gpu(plan: Plan, answer: Answer) -> bool:
 def _checked(task: Task, result: Result) -> Answer:
     findings = result.findings
     if findings is None:
-        return Answer(task, error=result.error or messages.UNFINISHED, is_passing=result.fault != 0)
+        return Answer(task, error=result.error or messages.UNFINISHED, is_transient=result.fault != 0)
     program = dict(enumerate(task.programs)).get(-1 if result.program is None else result.program)
-    is_about_package = canonicalize_name(findings.package) == task.request.options.package
-    if not is_about_package or (program is None and findings.status != "not-runnable"):
+    previous = task.request.previous
+    is_as_planned = findings.package == task.request.options.package and (program or findings.status == "not-runnable")
+    # A re-check only adds to what is known, so it can neither end the tracking nor drop the stored script.
+    if not is_as_planned or (previous and findings.status != previous.status):
         say(f"Skipping the result for #{task.issue}, which is not about the planned package and script.")
         return Answer(task)
-    options = (task.request.previous or task.request).options
+    options = (previous or task.request).options
     return Answer(task, replace(findings, program=program, options=options, scripted=task.request.report.scripted))

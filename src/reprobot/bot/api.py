@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 import requests
@@ -45,11 +46,13 @@ class _Limited(Exception):
 class Api:
     """Safe to use from several threads: requests go one at a time."""
 
-    def __init__(self, url: str, token: str | None, seconds_between_writes: float = 1.0) -> None:
+    def __init__(self, url: str, token: str | None, graphql_url: str = "") -> None:
         if not url.startswith(("http://", "https://")):
             raise GitHubError(f"GITHUB_API_URL must start with https://, but is {url}.")
         self.url = url.rstrip("/")
-        self.seconds_between_writes = seconds_between_writes
+        # The token is for one server only.
+        self.graphql_url = graphql_url if urlsplit(graphql_url)[:2] == urlsplit(url)[:2] else None
+        self.seconds_between_writes = 1.0
         self.longest_wait = 300
         self.requests = 0
         self.writes = 0
@@ -81,6 +84,12 @@ class Api:
             links = requests.utils.parse_header_links(headers.get("link", ""))
             url = next((link["url"] for link in links if link.get("rel") == "next"), None)
             parameters = None
+
+    def query(self, text: str, variables: dict[str, object], shape: type[T]) -> T:
+        """A read through GraphQL, where there is a `graphql_url`."""
+        assert self.graphql_url is not None
+        _, reply = self._call("POST", self.graphql_url, body={"query": text, "variables": variables})
+        return _read(_read(reply, dict).get("data"), shape)
 
     def write(self, verb: str, path: str, body: object = None) -> None:
         """A write that does no harm when it is repeated."""
@@ -119,7 +128,7 @@ class Api:
     def _send(
         self, verb: str, path: str, parameters: dict[str, Any] | None, body: object
     ) -> tuple[dict[str, Any], Any]:
-        is_write = verb != "GET"
+        is_write = verb != "GET" and path != self.graphql_url
         if not self.can_afford(1, is_write):
             raise OutOfRequests("This run may send GitHub no more requests; try again later.")
         self.requests += 1
@@ -142,7 +151,8 @@ class Api:
 
 def api_from_environment() -> Api:
     token = os.environ.get("GITHUB_TOKEN", "").strip()
-    return Api(os.environ.get("GITHUB_API_URL") or Consts.DEFAULT_BASE_URL, token or None)
+    url = os.environ.get("GITHUB_API_URL") or Consts.DEFAULT_BASE_URL
+    return Api(url, token or None, os.environ.get("GITHUB_GRAPHQL_URL", ""))
 
 
 def _failure(error: GithubException, request: str) -> Exception:

@@ -17,7 +17,7 @@ _LONGEST_LINE = 2000
 _WORD = re.compile(r"/([A-Za-z]+)(?=\s|$)")
 _SPAN = re.compile(r"(?!.*\.\.\.)(\w[\w.+!-]*)?\.\.(\w[\w.+!-]*)?", re.ASCII)
 _PYTHON = {"python", "python3", "py", "py3", "pycon", "ipython"}
-# What a phone's keyboard makes of quotes, two hyphens and two dots.
+# What a phone's keyboard makes of quotes, two hyphens and a space.
 _AS_TYPED = str.maketrans({"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\u2014": "--", "\xa0": " "})
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -104,7 +103,8 @@ def read_board(tracker: Tracker, comment: Comment) -> Board | None:
     if state is None or not tracker.is_named(state.repository):
         return None
     # A comment that was saved in a browser has CRLF line ends.
-    _, status, findings, *_ = chain(body.replace("\r\n", "\n").split("\n", 2), ("", ""))
+    shown = body.replace("\r\n", "\n").partition("\n")[2]
+    status, _, findings = shown.partition("\n")
     return Board(state, status, findings.strip(), comment.id)
 
 

@@ -11,9 +11,9 @@ from reprobot.bot.model import Plan, Task
 from reprobot.bot.records import Comment, Event, Issue
 from reprobot.bot.schedule import scheduled_tasks
 from reprobot.bot.shards import assign_shards
-from reprobot.bot.tasks import new_task
+from reprobot.bot.tasks import task_or_refusal
 from reprobot.bot.tracker import OutOfReach, Tracker
-from reprobot.errors import EmptyReportError, SourceError, UsageError
+from reprobot.errors import UsageError
 
 
 def is_scheduled(name: str, event: Event) -> bool:
@@ -65,8 +65,7 @@ def _asked_for(tracker: Tracker, plan: Plan, name: str, event: Event) -> list[Ta
         raise OutOfReach(f"#{event.issue.number} is locked.")
     if name == "issue_comment" and event.comment:
         return _answer(tracker, plan, event.issue, event.comment)
-    labels = (*event.issue.labels, event.label)
-    return _obey(tracker, plan, replace(event.issue, labels=labels), Command("repro"))
+    return _obey(tracker, plan, replace(event.issue, labels=(event.label,)), Command("repro"))
 
 
 def _reason_to_ignore(tracker: Tracker, plan: Plan, name: str, event: Event) -> str | None:
@@ -104,13 +103,8 @@ def _obey(tracker: Tracker, plan: Plan, issue: Issue, command: Command, reply_ke
     if command.name == "off":
         change_board(tracker, board, lambda board: status.paused(board, plan.started))
         return []
-    try:
-        return [new_task(issue, command, board.state, plan.settings, "asked")]
-    except (EmptyReportError, SourceError, UsageError) as error:
-        reason = str(error)
-    say(f"#{issue.number}: {reason}")
-    change_board(tracker, board, lambda board: status.failed(board, plan.started, reason))
-    return []
+    task = task_or_refusal(tracker, plan, board, issue, command)
+    return [task] if task else []
 
 
 def _issue_number(text: str) -> int:

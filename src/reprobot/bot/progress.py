@@ -11,6 +11,9 @@ from reprobot.bot.model import Plan
 from reprobot.bot.tracker import Tracker
 from reprobot.errors import GitHubError
 
+# All of a repository's runs share 1,000 requests an hour, so a long run reports ever less often.
+_SLOWING = 1.5
+
 
 @contextmanager
 def showing_progress(tracker: Tracker, plan: Plan, every: float = 30) -> Iterator[Callable[[str], None]]:
@@ -28,7 +31,9 @@ def showing_progress(tracker: Tracker, plan: Plan, every: float = 30) -> Iterato
         say(line)
 
     def keep_showing() -> None:
-        while not finished.wait(every):
+        pause = every
+        while not finished.wait(pause):
+            pause *= _SLOWING
             try:
                 board = find_board(tracker, task.issue)
                 change_board(tracker, board, lambda board: status.progressed(board, plan, task, newest))

@@ -59,7 +59,7 @@ def _effect(answer: Answer) -> Effect:
 def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Published:
     task = answer.task
     # Nobody is waiting for a scheduled run, and the next one tries again.
-    is_silent = task.cause == "recheck" or (task.cause == "missed" and answer.is_passing)
+    is_silent = task.cause == "recheck" or (task.cause == "missed" and answer.is_transient)
     if effect == "nothing" or (effect == "no-answer" and is_silent):
         return Published(task.issue, effect, task.request.previous if effect == "nothing" else None)
     try:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from reprobot.bot import status
@@ -13,11 +13,11 @@ from reprobot.bot.comments import Board, change_board, find_board, read_board
 from reprobot.bot.labels import follow_verdict
 from reprobot.bot.log import say, say_traceback
 from reprobot.bot.model import Plan, Task
-from reprobot.bot.records import Issue
-from reprobot.bot.shards import slice_for
-from reprobot.bot.tasks import new_task, recheck_task
+from reprobot.bot.records import Issue, IssueEvent
+from reprobot.bot.shards import slices_from
+from reprobot.bot.tasks import recheck_task, task_or_refusal
 from reprobot.bot.tracker import Tracker
-from reprobot.errors import EmptyReportError, ReprobotError, SourceError, UsageError
+from reprobot.errors import ReprobotError
 
 # A re-check reads the comment when it plans, and after a release reads it again and edits it.
 _REQUESTS_PER_RECHECK = 3
@@ -27,13 +27,16 @@ _WRITES_FOR_THE_REST = 15
 _MOST_PICK_UPS = 8
 _NEWEST_WAITING = 10
 _PAGES_OF_RECENT_COMMENTS = 5
+_LONGEST_GAP_IN_THE_SCHEDULE = timedelta(days=90)
+_SAMPLES_PER_SLICE = 3
 
 
 def scheduled_tasks(tracker: Tracker, plan: Plan, turn: int) -> list[Task]:
     labels, budget = plan.settings.labels, plan.settings.rechecks
     tracked = sorted({issue.number for issue in tracker.open_issues(labels.reproduced)})
     requests = budget.requests - _REQUESTS_FOR_THE_REST - math.ceil(len(tracked) / PAGE_SIZE)
-    share = slice_for(tracked, min(requests // _REQUESTS_PER_RECHECK, budget.writes - _WRITES_FOR_THE_REST), turn)
+    most = min(requests // _REQUESTS_PER_RECHECK, budget.writes - _WRITES_FOR_THE_REST)
+    share = _due_slice(tracker, plan, slices_from(tracked, most, turn))
     say(f"Re-checking {len(share)} of the {len(tracked)} open issues labelled {labels.reproduced}.")
 
     tasks: dict[int, Task] = {}
@@ -53,9 +56,33 @@ def scheduled_tasks(tracker: Tracker, plan: Plan, turn: int) -> list[Task]:
     return list(tasks.values())
 
 
+def _due_slice(tracker: Tracker, plan: Plan, slices: list[list[int]]) -> list[int]:
+    """The first slice that no run has just been through, so that runs started back to back move on after a release.
+
+    Runs that keep to the schedule are too far apart to count, so a slice that is never written holds up no other.
+    """
+    if len(slices) == 1:
+        return slices[0]
+    recently = plan.started - timedelta(hours=plan.settings.rechecks.every_hours / 2)
+    visited = []
+    for share in slices:
+        checked = max(_check_times(tracker, share[:_SAMPLES_PER_SLICE]), default=recently)
+        if checked <= recently:
+            return share
+        visited.append((checked, share))
+    return min(visited)[1]
+
+
+def _check_times(tracker: Tracker, numbers: list[int]) -> Iterator[datetime]:
+    for number in numbers:
+        with _skipping(f"#{number}"):
+            if checked := find_board(tracker, number).state.checked:
+                yield checked
+
+
 def _give_up_on_lost_runs(tracker: Tracker, plan: Plan) -> None:
     """A command can be given on an issue with neither label, which no other list would show."""
-    since = plan.started - timedelta(hours=2 * plan.settings.rechecks.every_hours + 13)
+    since = plan.started - _LONGEST_GAP_IN_THE_SCHEDULE
     for comment in islice(tracker.recent_comments(since), _PAGES_OF_RECENT_COMMENTS * PAGE_SIZE):
         with _skipping(f"Comment {comment.id}"):
             board = read_board(tracker, comment)
@@ -65,12 +92,12 @@ def _give_up_on_lost_runs(tracker: Tracker, plan: Plan) -> None:
 
 def _missed(tracker: Tracker, plan: Plan, turn: int, reserved: int) -> Iterator[Task]:
     """A missed label is most likely a recent one. The older ones take turns."""
-    waiting = [issue for issue in tracker.open_issues(plan.settings.labels.trigger) if issue.updated_at]
+    waiting = list(tracker.open_issues(plan.settings.labels.trigger))
     waiting.sort(key=lambda issue: issue.updated_at or plan.started, reverse=True)
     older = sorted(waiting[_NEWEST_WAITING:], key=lambda issue: issue.number)
     spare = plan.settings.rechecks.requests - reserved - _REQUESTS_FOR_THE_REST
     found = 0
-    for issue in [*waiting[:_NEWEST_WAITING], *slice_for(older, max(_NEWEST_WAITING, spare // 4), turn)]:
+    for issue in [*waiting[:_NEWEST_WAITING], *slices_from(older, max(_NEWEST_WAITING, spare // 4), turn)[0]]:
         if found == _MOST_PICK_UPS or not tracker.api.can_afford(reserved + (found + 1) * _REQUESTS_PER_PICK_UP):
             return
         with _skipping(f"#{issue.number}"):
@@ -97,15 +124,16 @@ def _pick_up(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
             # The answer was written but its labels were not, and without them no re-check finds the issue.
             follow_verdict(tracker, issue.number, labels, None, state.reproduced.findings, untrigger=True)
         return None
-    # The REST API does not say when a body was edited, so any later change to the issue counts as an edit.
-    if (issue.updated_at or plan.started) > labelling.created_at or not tracker.may_triage(labelling.actor):
-        return None
-    try:
-        return new_task(issue, Command("repro"), state, plan.settings, "missed")
-    except (EmptyReportError, SourceError, UsageError) as error:
-        reason = str(error)
-    change_board(tracker, board, lambda board: status.failed(board, plan.started, reason))
+    if tracker.may_triage(labelling.actor) and _is_unedited(tracker, issue, history, labelling.created_at):
+        return task_or_refusal(tracker, plan, board, issue, Command("repro"))
     return None
+
+
+def _is_unedited(tracker: Tracker, issue: Issue, history: list[IssueEvent], since: datetime) -> bool:
+    if issue.updated_at and issue.updated_at <= since:
+        return True
+    is_renamed = any(each.event == "renamed" and each.created_at >= since for each in history)
+    return not (is_renamed or tracker.may_be_edited_since(issue.number, since))
 
 
 def _current_board(tracker: Tracker, plan: Plan, number: int) -> Board:

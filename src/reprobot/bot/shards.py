@@ -22,15 +22,16 @@ def turn_at(moment: datetime, every_hours: int) -> int:
     return int(moment.timestamp()) // (every_hours * 3600)
 
 
-def slice_for(items: Sequence[T], most: int, turn: int) -> list[T]:
-    """This turn's share. Successive turns reach every item.
+def slices_from(items: Sequence[T], most: int, turn: int) -> list[list[T]]:
+    """The items in slices of at most `most`: this turn's, then those of the turns that follow.
 
-    The order changes with the turn, so that a run that is cut short does not always drop the same ones.
+    The order within a slice changes with the turn, so that a run that is cut short does not always drop the same ones.
     """
-    slices = max(1, math.ceil(len(items) / max(1, most)))
-    share = _part(items, turn % slices, slices)
-    random.Random(turn).shuffle(share)
-    return share
+    count = max(1, math.ceil(len(items) / max(1, most)))
+    slices = [_part(items, (turn + step) % count, count) for step in range(count)]
+    for share in slices:
+        random.Random(turn).shuffle(share)
+    return slices
 
 
 def assign_shards(tasks: Sequence[Task], settings: Settings) -> tuple[Task, ...]:

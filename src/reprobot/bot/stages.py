@@ -67,9 +67,7 @@ def publish_stage(inputs: Inputs) -> int:
     plan = replace(plan, dry_run=plan.dry_run or inputs.dry_run)
     api = _api()
     api.requests, api.writes = plan.requests, plan.writes
-    if not plan.scheduled:
-        # Someone is waiting for this answer, and it would be lost.
-        api.longest_wait = _UNTIL_ANY_RESET
+    _be_patient(api, plan)
     return _publish(_tracker(api, plan), plan, inputs.folder)
 
 
@@ -91,6 +89,7 @@ def all_stages(inputs: Inputs) -> int:
         if not plan.scheduled:
             _publish(tracker, plan, inputs.folder)
         raise
+    _be_patient(tracker.api, plan)
     return _publish(tracker, plan, inputs.folder) or fault
 
 
@@ -106,8 +105,21 @@ def _planned(inputs: Inputs) -> tuple[Tracker, Plan]:
         account=settings.account,
     )
     tracker = _tracker(api, blank)
-    turn = turn_at(blank.started, settings.rechecks.every_hours) if inputs.turn is None else inputs.turn
-    return tracker, make_plan(tracker, blank, name, event, turn)
+    return tracker, make_plan(tracker, blank, name, event, _turn(blank, name) if inputs.turn is None else inputs.turn)
+
+
+def _turn(plan: Plan, event_name: str) -> int:
+    """Every label and comment takes a run number too, so it tells apart only the runs that are started by hand."""
+    run_number = os.environ.get("GITHUB_RUN_NUMBER", "")
+    if event_name == "workflow_dispatch" and run_number.isdecimal():
+        return int(run_number)
+    return turn_at(plan.started, plan.settings.rechecks.every_hours)
+
+
+def _be_patient(api: Api, plan: Plan) -> None:
+    """An answer that someone asked for would be lost, so it waits out any rate limit, even one met before."""
+    if not plan.scheduled:
+        api.longest_wait, api.most_requests = _UNTIL_ANY_RESET, float("inf")
 
 
 def _publish(tracker: Tracker, plan: Plan, folder: Path) -> int:

@@ -1,14 +1,16 @@
 """From an issue and a command to the task that answers it."""
 
-from typing import Literal
-
 from msgspec.structs import asdict, replace
 from packaging.utils import canonicalize_name
 
+from reprobot.bot import status
 from reprobot.bot.commands import Command
-from reprobot.bot.model import Task
+from reprobot.bot.comments import Board, change_board
+from reprobot.bot.log import say
+from reprobot.bot.model import Plan, Task
 from reprobot.bot.records import Issue
 from reprobot.bot.state import Approved, State, can_store
+from reprobot.bot.tracker import Tracker
 from reprobot.errors import EmptyReportError, SourceError, UsageError
 from reprobot.investigate.model import Request
 from reprobot.options import Options
@@ -16,34 +18,43 @@ from reprobot.report.model import Report
 from reprobot.settings import Settings
 
 
-def new_task(
-    issue: Issue, command: Command, state: State, settings: Settings, cause: Literal["asked", "missed"]
-) -> Task:
+def task_or_refusal(tracker: Tracker, plan: Plan, board: Board, issue: Issue, command: Command) -> Task | None:
+    """Where there can be no task, the comment says why."""
+    try:
+        return _new_task(plan, board.state, issue, command)
+    except (EmptyReportError, SourceError, UsageError) as error:
+        reason = str(error)
+    say(f"#{issue.number}: {reason}")
+    change_board(tracker, board, lambda board: status.failed(board, plan.started, reason))
+    return None
+
+
+def _new_task(plan: Plan, state: State, issue: Issue, command: Command) -> Task:
     """Reads the issue's text as it is given here, which is the text that the triager saw."""
     earlier = state.reproduced if command.name == "bisect" else None
-    options = _options(issue, command, earlier, settings)
+    options = _options(issue, command, earlier, plan.settings)
     # A bisection looks into what reproduced, so a script that a triager gave stays in force.
     if earlier and earlier.report.scripted and earlier.findings.program and command.script is None:
         report = _stored_report(earlier)
     else:
-        report = _read(issue, command.script, options, settings)
+        report = _read(plan, issue, command.script, options)
     return Task(
         issue=issue.number,
-        cause=cause,
+        cause="missed" if plan.scheduled else "asked",
         request=Request("bisect" if command.name == "bisect" else "run", report, options, command.span),
         digest=issue.digest,
-        labelled=issue.has_label(settings.labels.trigger),
+        labelled=issue.has_label(plan.settings.labels.trigger),
     )
 
 
 def recheck_task(number: int, approved: Approved, settings: Settings) -> Task:
-    check_package(approved.findings.package, settings)
+    _check_package(approved.findings.package, settings)
     options = replace(approved.findings.options, package=approved.findings.package, versions=None, budget=None)
     request = Request("recheck", approved.report, options, previous=approved.findings)
     return Task(number, "recheck", request, approved.fingerprint)
 
 
-def check_package(name: str, settings: Settings) -> None:
+def _check_package(name: str, settings: Settings) -> None:
     allowed = settings.allowed_packages
     if allowed is not None and canonicalize_name(name) not in (settings.package, *allowed):
         raise UsageError(f"{name} is neither this repository's package nor in allowed-packages.")
@@ -53,7 +64,7 @@ def _options(issue: Issue, command: Command, earlier: Approved | None, settings:
     inherited = replace(earlier.findings.options, versions=None, budget=None) if earlier else Options()
     options = replace(inherited, **{name: value for name, value in asdict(command.options).items() if value})
     package = canonicalize_name(options.package or settings.package or "")
-    check_package(package, settings)
+    _check_package(package, settings)
     return replace(options, package=package, date=options.date or (issue.created_at and issue.created_at.date()))
 
 
@@ -63,19 +74,21 @@ def _stored_report(approved: Approved) -> Report:
     return replace(approved.report, programs=(findings.program,), symptom=findings.symptom)
 
 
-def _read(issue: Issue, script: str | None, options: Options, settings: Settings) -> Report:
+def _read(plan: Plan, issue: Issue, script: str | None, options: Options) -> Report:
     from reprobot.investigate.lab import package_profile
-    from reprobot.report.read import with_script
+    from reprobot.report.read import read_report, with_script
     from reprobot.sources.links import read_with_links
 
     assert options.package is not None
-    profile = package_profile(options.package, settings)
+    profile = package_profile(options.package, plan.settings)
     try:
-        report = read_with_links(issue.text, profile)
+        report = read_report(issue.text, profile) if plan.scheduled else read_with_links(issue.text, profile)
     except EmptyReportError:
         if script is None:
             raise
         report = Report(package=options.package, title=issue.title)
+    if plan.scheduled and report.links and report.code != "runnable":
+        raise SourceError("The label was noticed late, and the code that the report links to may have changed since.")
     if script is not None:
         report = with_script(report, script, profile)
     programs = tuple(filter(can_store, report.programs))

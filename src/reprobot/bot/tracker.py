@@ -1,7 +1,7 @@
 """One repository's issues: every endpoint that the bot uses."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from urllib.parse import quote
@@ -15,6 +15,10 @@ from reprobot.errors import GitHubError
 
 ACTIONS_ACCOUNT = "github-actions[bot]"
 _TRUSTED_ROLES = {"triage", "write", "maintain", "admin"}
+_LAST_EDIT = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}"""
+_LastEdit = dict[str, dict[str, dict[str, datetime | None]]]
 
 
 class OutOfReach(GitHubError):
@@ -73,6 +77,15 @@ class Tracker:
         with _reaching(number):
             return list(self.api.pages(f"{self._root}/issues/{number}/events", IssueEvent))
 
+    def may_be_edited_since(self, number: int, moment: datetime) -> bool:
+        """Only GraphQL says when a body was edited."""
+        if self.api.graphql_url is None:
+            return True
+        owner, name = self.repository.split("/")
+        reply = self.api.query(_LAST_EDIT, {"owner": owner, "name": name, "number": number}, _LastEdit)
+        edited = reply["repository"]["issue"]["lastEditedAt"]
+        return edited is not None and edited >= moment
+
     def may_triage(self, user: User | None) -> bool:
         if user is None or not user.login or user.is_bot:
             return False
@@ -89,10 +102,11 @@ class Tracker:
         """Whether that is this repository's name, or was before it was renamed."""
         name = repository.casefold()
         if name not in self._names:
-            self._names[name] = False
-            with suppress(Refused):
+            try:
                 current = self.api.get(f"/repos/{repository}", _Repository).full_name
-                self._names[name] = current.casefold() == self.repository.casefold()
+            except Refused:
+                current = ""
+            self._names[name] = current.casefold() == self.repository.casefold()
         return self._names[name]
 
     def add_comment(self, number: int, body: str) -> Comment | None:
@@ -111,17 +125,17 @@ class Tracker:
             with _reaching(number):
                 self.api.write("PATCH", f"{self._root}/issues/comments/{comment_id}", {"body": body})
 
-    def delete_comment(self, comment_id: int) -> bool:
-        return self._try("delete a second comment", "DELETE", f"/issues/comments/{comment_id}")
+    def delete_comment(self, comment_id: int) -> None:
+        self._try("delete a second comment", "DELETE", f"/issues/comments/{comment_id}")
 
-    def react(self, comment_id: int, content: str) -> bool:
-        return self._try("react", "POST", f"/issues/comments/{comment_id}/reactions", {"content": content})
+    def react(self, comment_id: int, content: str) -> None:
+        self._try("react", "POST", f"/issues/comments/{comment_id}/reactions", {"content": content})
 
     def add_labels(self, number: int, names: list[str]) -> bool:
-        return self._try(f"label #{number} {', '.join(names)}", "POST", f"/issues/{number}/labels", {"labels": names})
+        return self._try(f"label #{number} {', '.join(names)}", "POST", f"/issues/{number}/labels", names)
 
-    def remove_label(self, number: int, name: str) -> bool:
-        return self._try(f"take {name} off #{number}", "DELETE", f"/issues/{number}/labels/{quote(name, safe='')}")
+    def remove_label(self, number: int, name: str) -> None:
+        self._try(f"take {name} off #{number}", "DELETE", f"/issues/{number}/labels/{quote(name, safe='')}")
 
     def _try(self, what: str, verb: str, path: str, body: object = None) -> bool:
         """A write whose failure must not keep an answer from being given."""

@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--folder", type=Path, help="where the stages keep the plan and the results")
     add("--shard", help="the part of the plan that the run stage takes; by default all of it")
     add("--plan-digest", metavar="SHA256", help="refuse a plan that is not the one with this digest")
-    add("--turn", type=int, metavar="N", help="the slice of issues to re-check; by default the clock decides")
+    add("--turn", type=int, metavar="N", help="whose turn it is among the slices to re-check; by default the clock's")
 
 
 def main(arguments: argparse.Namespace) -> int:
