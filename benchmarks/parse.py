@@ -34,6 +34,9 @@ AWKWARD = {
     "traceback": ("", 'Traceback (most recent call last):\n  File "a.py", line 1\n    f()\nKeyError: 1\n'),
     "log": ("# Warning\n", "2024-01-01 00:00:00.0: W a.cc:1] slow\n"),
     "sentences": ("", "I expect `1` but get 2, numpy 1.2.3 works. "),
+    "open f-strings": ("```\nimport numpy\n", 'f"{a["'),
+    "compared versions": ("", "On 1.2.3 it prints 1, 1.2.4 vs 1.2.5: 2\nExpected: 3\n"),
+    "results in comments": ("```\nimport numpy\n", "print(1)  # [1, (2, 3 on 1.2.3, 4 on 1.2.4\n"),
     "links": ("", "https://github.com/a/b/blob/c/d.py\n"),
 }
 

@@ -13,6 +13,8 @@ class Context(Struct, frozen=True):
     vocabulary: Vocabulary
     symptom: Symptom | None = None
     """The failure, where the report shows one."""
+    contrast: str = ""
+    """The class of an error that the report holds up as right."""
     title: str = ""
     versions: Versions = Versions()
     imports: Mapping[str, str] = {}

@@ -16,10 +16,11 @@ from reprobot.text import printable
 
 MAX_CHARACTERS = 2_000_000
 
-Role = Literal["reproduce", "expected", "actual", "fix", "environment", "other"]
+Role = Literal["reproduce", "expected", "actual", "aside", "environment", "other"]
+"""An aside is not the bug: a workaround, a proposed fix, or an error that is shown for contrast."""
 
 _ROLES: dict[Role, re.Pattern[str]] = {
-    "fix": re.compile(r"\bfix\b|work.?around|solution|root.cause|\bpropos|\bsuggest|\bpatch\b|alternative|analysis"),
+    "aside": re.compile(r"\bfix\b|work.?around|solution|root.cause|\bpropos|\bsuggest|\bpatch\b|alternative|analysis"),
     "expected": re.compile(r"(?<!un)expect|desired"),
     "environment": re.compile(r"versions?\b|environment|system info|platform|operating system"),
     "reproduce": re.compile(

@@ -29,7 +29,7 @@ def find_links(blocks: Sequence[Block], vocabulary: Vocabulary) -> tuple[str, ..
         url
         for block in sorted(blocks, key=lambda block: block.role != "reproduce")
         for line in block.lines
-        if "://" in line and block.role != "fix"
+        if "://" in line and block.role != "aside"
         for found in URL.findall(line)
         if _leads_to_code(url := found.rstrip(".,;:*"), block, vocabulary)
     ]

@@ -1,5 +1,7 @@
 """A stretch of a report that is all one thing."""
 
+import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +14,11 @@ class Entry(Struct, frozen=True):
 
     source: str
     output: str = ""
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether something came back, other than a version that was asked for."""
+        return bool(self.output) and not re.search(r"__version__|\.version\b", self.source)
 
 
 class Piece(Struct, frozen=True):
@@ -28,3 +35,17 @@ class Piece(Struct, frozen=True):
     role: Role = "other"
     caption: str = ""
     """The line of prose that introduces it."""
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def comments(self) -> list[str]:
+        """The comments, if it is Python."""
+        return [line.partition("#")[2].strip() for line in self.lines if "#" in line] if self.kind == "python" else []
+
+
+def lines_of(pieces: Iterable[Piece]) -> list[str]:
+    """The lines that are not blank."""
+    return [line for piece in pieces for line in piece.lines if line]

@@ -21,14 +21,15 @@ from reprobot.report.program.snippets import make_snippet
 from reprobot.report.requirements import asked_for
 from reprobot.report.setup.fields import find_fields
 from reprobot.report.setup.machine import find_backend, find_gpu, find_pins, find_python, find_system
-from reprobot.report.setup.versions import Versions, find_versions
+from reprobot.report.setup.versions import find_versions
 from reprobot.report.symptom.attribution import symptom_of
+from reprobot.report.symptom.contrast import without_contrast
 from reprobot.report.symptom.exceptions import Raised, find_raised
-from reprobot.report.symptom.failures import exception_symptom, find_failure
+from reprobot.report.symptom.failures import find_failure
 from reprobot.report.text.languages import foreign_language
 from reprobot.report.text.pieces import cut_pieces
 from reprobot.report.text.sessions import PROMPT, read_session
-from reprobot.report.vocabulary import Vocabulary, vocabulary_of
+from reprobot.report.vocabulary import vocabulary_of
 
 _MAX_ASKED = 100
 _FAILS_WHILE_SHOWN = re.compile(r"in (?:__repr__|__str__|_repr_\w+)|formatters\.py|displayhook")
@@ -62,7 +63,9 @@ def read_report(text: str, profile: Profile | None, linked: Mapping[str, str] = 
         gpu=find_gpu(fields, pieces),
         backend=find_backend(pieces),
     )
-    return _with_programs(report, pieces, vocabulary, unread=[url for url in report.links if url not in linked])
+    pieces, contrast = without_contrast(title, pieces, versions)
+    context = Context(vocabulary, contrast=contrast, title=title, versions=versions, asked=asked)
+    return _with_programs(report, pieces, context, unread=[url for url in report.links if url not in linked])
 
 
 def with_script(report: Report, script: str, profile: Profile | None) -> Report:
@@ -100,30 +103,25 @@ def _guessed_profile(title: str, blocks: Sequence[Block]) -> Profile | None:
 
 
 def _asked(pieces: Sequence[Piece]) -> tuple[str, ...]:
-    texts = (piece.text for piece in pieces if piece.kind in ("python", "shell") and piece.role != "fix")
+    texts = (piece.text for piece in pieces if piece.kind in ("python", "shell") and piece.role != "aside")
     return tuple(dict.fromkeys(requirement for text in texts for requirement in asked_for(text)))[:_MAX_ASKED]
 
 
-def _context(report: Report, pieces: Sequence[Piece], raised: Sequence[Raised], vocabulary: Vocabulary) -> Context:
-    failure = find_failure(report.title, pieces, raised, vocabulary)
-    if failure and failure.kind == "exception" and failure.exception:
-        failure = exception_symptom(raised[0], "\n".join(piece.text for piece in pieces if piece.kind == "python"))
-    prose = "\n".join([report.title, *(piece.text for piece in pieces if piece.kind in ("prose", "output"))])
-    return Context(
-        vocabulary,
-        failure,
-        title=report.title,
-        versions=Versions(report.versions, report.working_versions),
-        asked=_asked(pieces),
+def _completed(context: Context, pieces: Sequence[Piece], raised: Sequence[Raised]) -> Context:
+    failure = find_failure(context.title, pieces, raised, context.vocabulary)
+    prose = "\n".join([context.title, *(piece.text for piece in pieces if piece.kind in ("prose", "output"))])
+    return replace(
+        context,
+        symptom=failure,
         files={piece.name: piece.text for piece in pieces if piece.kind == "file" and piece.name},
         prose=prose,
         shows_values=failure is None or bool(_FAILS_WHILE_SHOWN.search(prose)),
     )
 
 
-def _with_programs(report: Report, pieces: Sequence[Piece], vocabulary: Vocabulary, unread: Sequence[str]) -> Report:
+def _with_programs(report: Report, pieces: Sequence[Piece], context: Context, unread: Sequence[str]) -> Report:
     raised = find_raised(report.title, pieces)
-    context = _context(report, pieces, raised, vocabulary)
+    context = _completed(context, pieces, raised)
     candidates = find_candidates(pieces, raised, context)
     language = foreign_language(pieces)
     if not any(each.has_imports or _is_whole(each, pieces, language) for each in candidates):

@@ -12,36 +12,49 @@ _GENERIC = re.compile(
     r"\b(?:type (?P<alias>\w++)(?=(?:\[.{1,200}?\])? =)|(?P<definition>(?:def|class) \w++)(?=\[))"
     r"(?P<parameters>\[.{1,200}?\](?=[(:]| =))?"
 )
+_FIELD = r"\{(?!\{)(?:[^{}\n]|\{[^{}\n]{0,200}+\}){1,300}+\}"
+_FIELDS = re.compile(_FIELD)
+_F_STRING = re.compile(rf"""\b(?:r?f|fr)(["'])(?:\{{\{{|{_FIELD}|\\.|(?!\1)[^{{\n]){{1,500}}+\1""")
+_STRING = re.compile(r"""(?:\b[rbf]{1,2})?(["'])(?:\\.|(?!\1).)*+\1""")
 
 
 @lru_cache(maxsize=8)
 def parse(code: str) -> ast.Module | None:
     """The tree, which callers share and must not change."""
     tree = _parse(code)
-    return tree if isinstance(tree, ast.Module) else _parse_with_type_parameters(code)
-
-
-def _parse_with_type_parameters(code: str) -> ast.Module | None:
-    """Python 3.11 cannot parse the generics of 3.12, which a report may use. Blanking them out keeps every position."""
-    names: list[str] = []
-
-    def blank(found: re.Match[str]) -> str:
-        names.extend(re.findall(r"(?:\[|, ?)\**(\w+)", found["parameters"] or ""))
-        return (found["alias"] or found["definition"]).ljust(len(found[0]))
-
-    blanked = _GENERIC.sub(blank, code)
-    tree = _parse(blanked) if blanked != code else None
+    if isinstance(tree, ast.Module):
+        return tree
+    older = _in_older_syntax(code)
+    tree = _parse(older) if older != code else tree
     if not isinstance(tree, ast.Module):
         return None
+    parameters = (found["parameters"] or "" for found in _GENERIC.finditer(code))
+    names = (name for each in parameters for name in re.findall(r"(?:\[|, ?)\**(\w+)", each))
     tree.body[:0] = ast.parse(
         ";".join(f"{name} = 0" for name in names if name.isidentifier() and not iskeyword(name))
     ).body
     return tree
 
 
+def _in_older_syntax(code: str) -> str:
+    """Python 3.11 cannot parse the generics and f-strings of 3.12. Blanking out what is new keeps every position."""
+    code = _GENERIC.sub(lambda found: _padded(found["alias"] or found["definition"], found[0]), code)
+    return _F_STRING.sub(_plain_f_string, code)
+
+
+def _plain_f_string(found: re.Match[str]) -> str:
+    """With a number in place of each string inside its fields."""
+    return _FIELDS.sub(lambda field: _STRING.sub(lambda string: _padded("0", string[0]), field[0]), found[0])
+
+
+def _padded(text: str, original: str) -> str:
+    # The parser's columns count bytes.
+    return text + " " * (len(original.encode()) - len(text.encode()))
+
+
 def syntax_error_line(code: str) -> int | None:
     """The number of the first line that does not parse, if there is one."""
-    tree = _parse(code)
+    tree = _parse(_in_older_syntax(code))
     return None if isinstance(tree, ast.Module) else tree
 
 

@@ -14,7 +14,15 @@ from reprobot.report.program.commands import Command, paths_read, paths_written
 from reprobot.report.program.display import show_values
 from reprobot.report.program.imports import missing_imports, prepend
 from reprobot.report.program.obstacles import has_tests, never_called, placeholders
-from reprobot.report.program.paths import Paths, paths_of, safe_path, unwritten
+from reprobot.report.program.paths import (
+    Paths,
+    home_folders,
+    paths_of,
+    safe_path,
+    unwritten,
+    without_home,
+    writes_to_home,
+)
 from reprobot.report.program.snippets import Snippet
 from reprobot.report.requirements import is_reporters_own, name_of, needed_modules, requirements_of
 from reprobot.report.syntax import imported_modules, parse, syntax_error_line
@@ -46,6 +54,7 @@ class _Draft:
         self.modules: set[str] = set()
         self.written = list(files)
         self.writes_more = False
+        self.leaves_home = False
         self.variables: dict[str, str] = {}
 
     def add_module(self, script: Script) -> None:
@@ -88,6 +97,7 @@ class _Draft:
             self.obstacles += never_called(code, tree, self.context.symptom)
         self._note_paths(paths_of(tree))
         code = self._completed(code, tree, script, pytest=pytest)
+        code = self._outside_home(code, paths_of(tree))
         self.modules |= needed_modules(parse(code) or tree) | ({"pytest"} if pytest else set())
         self.steps.append(Step("python", code + "\n", safe_path(script.name) or "", script.arguments, pytest))
 
@@ -112,6 +122,14 @@ class _Draft:
             self.repairs.append(f"set {', '.join(self.variables)} in the script instead of the shell")
             statements.insert(0, f"import os; os.environ.update({self.variables!r})")
         return prepend(code, tree, statements)
+
+    def _outside_home(self, code: str, paths: Paths) -> str:
+        self.leaves_home |= writes_to_home(code, paths)
+        if not self.leaves_home or not (tree := parse(moved := without_home(code))):
+            return code
+        self.repairs.append("used the working folder in place of the home folder")
+        folders = home_folders(code, paths)
+        return prepend(moved, tree, [f"import os; os.makedirs({folder!r}, exist_ok=True)" for folder in folders])
 
     def _note_paths(self, paths: Paths) -> None:
         self.written += paths.written
@@ -151,7 +169,7 @@ def assemble(plan: Plan, context: Context) -> Program:
         files={path: text for path, text in draft.files.items() if not _shadows(path, vocabulary)},
         requirements=requirements_of(modules.difference(absent), code, context.asked, vocabulary),
         repairs=tuple(dict.fromkeys(draft.repairs)),
-        obstacles=merge_obstacles(draft.obstacles),
+        obstacles=_merged(draft.obstacles),
     )
 
 
@@ -177,7 +195,7 @@ def _without_shadowing(steps: Sequence[Step], vocabulary: Vocabulary) -> Iterabl
         yield Step(step.kind, step.code, "", step.arguments, step.pytest) if is_unsafe else step
 
 
-def merge_obstacles(obstacles: Iterable[Obstacle]) -> tuple[Obstacle, ...]:
+def _merged(obstacles: Iterable[Obstacle]) -> tuple[Obstacle, ...]:
     """One obstacle of each kind."""
     merged: dict[str, Obstacle] = {}
     for obstacle in obstacles:

@@ -106,18 +106,12 @@ def _score(indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Rai
 def _evidence(index: int, pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> float:
     """How strongly the report ties this piece to the failure."""
     piece = pieces[index]
-    score = 0.5 * piece.fenced - 3 * (piece.role == "expected") + _WEIGHT_OF_TONE[_tone(piece, context)]
+    score = 0.5 * piece.fenced - 3 * (piece.role == "expected") + _WEIGHT_OF_TONE[tone_of_code(piece, context.versions)]
     for first in raised[:1]:
         score += 3 * any(line in piece.text for line in first.lines)
         is_next = first.index == index + 1 or (first.index == index + 2 and pieces[index + 1].kind == "prose")
         score += 2 * (is_next or first.index == index)
     return score
-
-
-def _tone(piece: Piece, context: Context) -> int:
-    first = piece.text.lstrip().partition("\n")[0]
-    only_comment = first[:200] if first.startswith("#") and piece.text.count("#") == 1 else ""
-    return tone_of_code(f"{piece.caption} {only_comment}", context.versions)
 
 
 def _ranked(candidates: Sequence[Candidate], pieces: Sequence[Piece], context: Context) -> list[Candidate]:
@@ -146,7 +140,7 @@ def _score_as_continuation(
     """A program that goes on from another, with no result shown in between, is the more complete telling."""
     index = candidate.indexes[-1]
     score = candidate.score
-    if _tone(pieces[index], context) < 0 or pieces[index].role == "expected":
+    if tone_of_code(pieces[index], context.versions) < 0 or pieces[index].role == "expected":
         return score
     for other in candidates:
         end = other.indexes[-1]

@@ -20,6 +20,8 @@ _WRITER = re.compile(
 )
 _PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\~ -]{1,200}")
 _NOT_A_PATH = re.compile(r"(?:tfds|hub|spacy|json|yaml|pickle|wn|nltk)\.load|.*\.from_pretrained|(?:sm|datasets)\..*")
+_HOME = r"(?:(?:[A-Z]:)?/(?:home|Users)/[\w.-]+|/root|/content)"
+_HOME_IN_STRING = re.compile(rf"(?<=[\"']){_HOME}(?=[/\"'])")
 _PATH_KEYWORD = re.compile(r"path|file|dir|name")
 
 
@@ -95,6 +97,24 @@ def unwritten(read: Iterable[str], written: Iterable[str]) -> Iterator[str]:
 def _stem(path: str) -> str:
     # Savers add their own extension.
     return posixpath.splitext(posixpath.normpath(path))[0]
+
+
+def writes_to_home(code: str, paths: Paths) -> bool:
+    """Whether it writes under the reporter's home folder, which no other machine has."""
+    is_named = any(re.match(_HOME, path) for path in paths.written)
+    return is_named or (paths.writes_more and bool(_HOME_IN_STRING.search(code)))
+
+
+def without_home(code: str) -> str:
+    return _HOME_IN_STRING.sub(".", code)
+
+
+def home_folders(code: str, paths: Paths) -> list[str]:
+    """The folders in the reporter's home that the code writes in and does not make, as `without_home` names them."""
+    patterned = re.findall(rf"[\"']({_HOME}[\w./-]*/)[\w.-]*\{{", code)
+    folders = {posixpath.dirname(path) for path in (*paths.written, *patterned) if re.match(_HOME, path)}
+    moved = (re.sub(_HOME, ".", folder, count=1) for folder in folders.difference(paths.written))
+    return sorted(folder for folder in moved if folder.startswith("./"))
 
 
 def safe_path(name: str) -> str | None:

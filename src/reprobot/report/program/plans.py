@@ -17,7 +17,7 @@ _NEW_PROCESS = re.compile(
 _PROJECT_SCRIPTS = ("setup.py", "manage.py", "configure.py", "runtests.py")
 
 
-def with_its_setup(snippet: Snippet, snippets: Sequence[Snippet]) -> tuple[Snippet, ...]:
+def _with_its_setup(snippet: Snippet, snippets: Sequence[Snippet]) -> tuple[Snippet, ...]:
     """The snippet, after the others that define what it uses."""
     earlier = [other for other in snippets if other.index < snippet.index and not _is_module(other, snippets)]
     chain = [snippet]
@@ -36,7 +36,7 @@ def with_its_setup(snippet: Snippet, snippets: Sequence[Snippet]) -> tuple[Snipp
 
 def _prepares(other: Snippet, first: Snippet, wanted: set[str]) -> bool:
     """Whether a snippet that defines nothing wanted is still a step on the way, such as `model.compile()`."""
-    is_adjacent = first.index - other.index <= 2 and other.piece.role != "fix"
+    is_adjacent = first.index - other.index <= 2 and other.piece.role != "aside"
     if not other.tree or not is_adjacent or re.search(r"work|instead|\bor\b|\bbut\b|if I", first.piece.caption, re.I):
         return False
     if wanted & other.imports.keys() and (not does_something(other.tree) or _goes_on_from(other, first)):
@@ -72,7 +72,7 @@ def _is_module(snippet: Snippet, snippets: Sequence[Snippet]) -> bool:
 
 
 def _script(snippet: Snippet, snippets: Sequence[Snippet]) -> Script:
-    return Script(with_its_setup(snippet, snippets), snippet.piece.name)
+    return Script(_with_its_setup(snippet, snippets), snippet.piece.name)
 
 
 def _modules_for(steps: Sequence[Script | Command], snippets: Sequence[Snippet]) -> dict[str, Script]:
@@ -126,7 +126,7 @@ def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequenc
             snippet = _called(command.file, snippets, index) or (unnamed.pop(0) if is_own else None)
             if snippet is None:
                 return None
-            steps.append(Script(with_its_setup(snippet, snippets), command.file, command.arguments))
+            steps.append(Script(_with_its_setup(snippet, snippets), command.file, command.arguments))
         elif command.kind == "pytest" and (tests := _tests_for(command, snippets, index)):
             steps.append(tests)
         else:
@@ -140,7 +140,7 @@ def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequenc
 
 def _nearest(snippets: Sequence[Snippet], index: int) -> list[Snippet]:
     """Those before the command, nearest first, then those after it. Code that starts with imports is likelier."""
-    usable = [snippet for snippet in snippets if snippet.piece.role not in ("fix", "expected")]
+    usable = [snippet for snippet in snippets if snippet.piece.role not in ("aside", "expected")]
     return sorted(usable, key=lambda each: (each.index > index, not each.piece.fenced, abs(index - each.index)))
 
 
@@ -156,7 +156,7 @@ def _tests_for(command: Command, snippets: Sequence[Snippet], index: int) -> Scr
     files = [word for word in command.arguments if ".py" in word]
     name = tests[0].piece.name or (files[0].partition("::")[0] if files else "")
     options = tuple(word for word in command.arguments if word not in files and not word.endswith(("/", ".")))
-    return Script(with_its_setup(tests[0], snippets), name, options, pytest=True)
+    return Script(_with_its_setup(tests[0], snippets), name, options, pytest=True)
 
 
 def _inputs(command: Command, snippets: Sequence[Snippet], unnamed: list[Snippet], index: int) -> Iterator[Script]:

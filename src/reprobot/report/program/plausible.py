@@ -45,7 +45,7 @@ def could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequen
     """`used` are the snippets that the program runs."""
     last = used[-1]
     caption = last.piece.caption
-    if last.piece.role == "fix" or (_NOT_THE_BUG.search(caption) and not _THE_BUG.search(caption)):
+    if last.piece.role == "aside" or (_NOT_THE_BUG.search(caption) and not _THE_BUG.search(caption)):
         return False
     is_in_place = any(snippet.piece.role == "reproduce" for snippet in used)
     if last.tree is None:

@@ -23,6 +23,8 @@ def _dedent(code: str) -> str:
 
 def _plain_characters(code: str) -> str:
     """Replaces them only in statements that do not parse, as strings may hold them on purpose."""
+    if code.isascii():
+        return code
     statements = ("\n".join(statement.lines) for statement in split_statements(code.split("\n")))
     return "\n".join(
         text if parse(text.lstrip(" \t")) and not text.startswith("\u00a0") else text.translate(PLAIN_CHARACTERS)
@@ -31,6 +33,8 @@ def _plain_characters(code: str) -> str:
 
 
 def _without_magics(code: str) -> str:
+    if not any(map(MAGIC.match, code.split("\n"))):
+        return code
     lines: list[str] = []
     for statement in split_statements(code.split("\n")):
         line = statement.lines[0]
@@ -70,7 +74,7 @@ def _expand_tabs(code: str) -> str:
 
 
 def _without_stray_indentation(code: str) -> str:
-    return "\n".join(_realigned(code))
+    return "\n".join(_realigned(code)) if re.search(r"(?m)^\s", code) else code
 
 
 def _realigned(code: str) -> Iterator[str]:

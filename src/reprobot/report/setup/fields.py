@@ -34,7 +34,7 @@ def find_fields(blocks: Sequence[Block]) -> list[Field]:
     fields = []
     heading = ""
     for block in blocks:
-        lines = [text for line in block.lines if (text := plain(line).strip())]
+        lines = [text for line in block.lines if line and (text := plain(line).strip())]
         if block.heading != heading or (block.fenced and block.role == "environment"):
             heading = block.heading
             fields.append(Field(plain(heading).lower().strip(" :"), "\n".join(lines[:_ANSWER_LINES]), is_heading=True))

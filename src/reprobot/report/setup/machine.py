@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
-from reprobot.report.piece import Piece
+from reprobot.report.piece import Piece, lines_of
 from reprobot.report.requirements import name_of, script_metadata
 from reprobot.report.setup.fields import Field, plain
 from reprobot.report.setup.mentions import PYTHON_BUILD, VERSION, normal_version, versions_in
@@ -78,7 +78,7 @@ def find_python(title: str, fields: Sequence[Field], pieces: Sequence[Piece]) ->
 def find_system(fields: Sequence[Field], pieces: Sequence[Piece]) -> System | None:
     answers = [field.value[:200] for field in fields if _SYSTEM_LABEL.search(field.label)]
     stated = [piece.text for piece in pieces if piece.role == "environment"]
-    said = [plain(line) for piece in pieces if piece.kind == "prose" for line in piece.text.split("\n")]
+    said = [plain(line) for line in lines_of(piece for piece in pieces if piece.kind == "prose")]
     for text in answers + stated + said:
         if found := _SYSTEM.search(text):
             return next(system for system in _SYSTEMS if found[system])

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -21,7 +22,7 @@ PYTHON_BUILD = re.compile(
 
 # Stands for the package's name. No report has the character, as control characters are removed first.
 _NAME = " \0 "
-_TOKEN = re.compile(rf"(?<![\w.])(?<![a-z]/)v?({VERSION})(?!\.\d)", re.IGNORECASE)
+_TOKEN = re.compile(rf"(?<![\w.])(?<![a-z]/)v?(?!\d\.0\d+\b(?!\.\d))({VERSION})(?!\.\d)", re.IGNORECASE)
 _DESCRIBED = re.compile(r"v?(\d{1,4}\.\d{1,4}\.\d{1,4})(?:-(?:rc|alpha|beta)\d+)?-(\d{1,9})-g([\da-f]{6,40})")
 _COMMITS_IN_A_RELEASE = 500
 _CLAUSE = re.compile(
@@ -30,6 +31,29 @@ _CLAUSE = re.compile(
     r"|\((?=[^)]{0,80}\b(?:work|fine|ok\b|good|pass))",
     re.IGNORECASE,
 )
+_OPENS_CLAUSE = re.compile(
+    r"[\s|*#-]*+(?:(?:but|while|whereas|and) )?(?:(?:output|result) )?(?:(?:on|in|with|under|using|for|before|after) )?"
+    r"[\s\0=(]*+(?:version )?",
+    re.IGNORECASE,
+)
+_OPENING_COMMA = re.compile(rf"\b((?:On|In|With|Under) [\s\0=]*+(?:version )?v?{VERSION}), (?=it\b)")
+_RESULT_FOLLOWS = re.compile(
+    r"\)? ?[:|]|,? (?:\w+ ){0,3}(?:print|return|give|gave|output|show|says|raise|get|got)", re.IGNORECASE
+)
+_VERSUS = re.compile(r"[\s\0]*+vs [\s\0]*+")
+_VERSUS_NEXT = re.compile(rf"{_VERSUS.pattern}v?\d")
+_SET_AGAINST = re.compile(
+    r" (?:vs\.?|versus|compared (?:to|with)) |(?<=\d) ?(?:->|\u2192) ?"
+    r"|(?<=\d) \((?=v?\d[\w.]* (?:give|gave|print|return))"
+)
+_START_OF_CHANGE = re.compile(
+    r"\bbetween [\s\0]*_ and [\s\0]*v?\d"
+    r"|\b(?:up to|until) [\s\0]*_,? (?:\w+ ){0,2}(?:was|gave|printed|returned)",
+    re.IGNORECASE,
+)
+"""An underscore stands for the version."""
+LIKEWISE = re.compile(r"\b(?:also|too|as well|same|still|both|already)\b", re.IGNORECASE)
+_MOVED_TO = re.compile(r"\b(?:up(?:grad|dat)|mov|migrat|bump|switch|went)\w* (?:\S+ +){0,5}to[\s\0]++$", re.IGNORECASE)
 _AFTER_NAME = re.compile(
     r"\0[\s:=(,'\"<>~@-]*"
     r"(?:(?:version|ver|release|is|was|of|nightly|gpu|cpu|from|equal|to|install\w*)\b[\s:=(.]*)*$",
@@ -44,15 +68,19 @@ _OTHER_NAMES = (WELL_KNOWN | NOT_DISTRIBUTIONS | {"py", "sklearn", "tf", "pytorc
     "release",
 }
 _INTRODUCED = re.compile(r"\b(?:version|release|in|on|with|since|using|to|from|under|of)\s$", re.IGNORECASE)
+_NEVER_A_QUANTITY = re.compile(r"\b(?:[Vv]ersion|[Rr]elease|[Ss]ince|On)\s$")
 _WORKS = re.compile(
     r"\b(?:work(?:s|ed|ing)?|fine|ok|quiet|pass(?:es|ed)|correct(?:ly)?|succeed\w*|used to|as expected)\b"
-    r"|(?:n't|not) (?:happen|occur|do th|fail|crash|raise|present|affected|reproduc|an issue|the case)"
-    r"|\bno (?:error|issue|problem)|^(?:but )?not (?:for|in|on|with)\b|which is what|disappear|goes away"
+    r"|(?:n't|not) (?:happen|occur|do th|fail|crash|raise|warn|hang|present|affected|reproduc|an issue|the case)"
+    r"|\b(?:gets|got) (?:it|this) right|\b(?:like|as(?: it (?:did|was))?) (?:in|on|with) +[\0v\d]|instantly|at once"
+    r"|\b(?:no|without(?: any?)?) (?:error|issue|problem)|^(?:but )?not (?:for|in|on|with)\b|which is what|disappear|goes away"
     r"|and (?:under|earlier|older)\b|fixed in(?= +(?:\0|v?\d))|(?:last|known) good|downgrad\w+ to",
     re.IGNORECASE,
 )
 _FAILS = re.compile(
-    r"(?:n't|not|longer|stopped|never) (?:\w+ )?(?:work|pass|correct)|\bfails\b|\bbroken?\b|\bbreaks\b", re.IGNORECASE
+    r"(?:n't|not|longer|stopped|never) (?:\w+ )?(?:work|pass|correct)|\bfails\b|\bbroken?\b|\bbreaks\b"
+    r"|\b(?:first|known) bad\b",
+    re.IGNORECASE,
 )
 _LEFT_BEHIND = re.compile(
     r"(?:(?:upgrad|updat|mov|migrat|regress|switch|went|go)\w* (?:\w+ ){0,2}from|prior to|before|<)"
@@ -61,11 +89,17 @@ _LEFT_BEHIND = re.compile(
 )
 
 
+Stance = Literal["works", "fails", "old", "new", "compared"] | None
+"""What a clause says of a version. `old` and `new` are the two ends of an upgrade."""
+
+
 class Mention(NamedTuple):
     version: str
     works: bool
     is_named: bool
     """Whether the package's name stands next to it."""
+    is_compared: bool
+    """Whether it is one side of a comparison: "1.1 vs 1.2", or the label of a result."""
 
 
 def normal_version(text: str) -> str | None:
@@ -93,34 +127,68 @@ def mentions_in(text: str, name: re.Pattern[str], *, in_prose: bool = False) -> 
         return
     text = re.sub(r"https?://\S+|\[(?:MSC|GCC|Clang).*", "", PYTHON_BUILD.sub("", text))
     text = re.sub(r"\b(\w+)/\1:", r"\1 ", text)  # a Docker image's name
-    for clause in _CLAUSE.split(name.sub(_NAME, without_git_describe(text))):
-        yield from _in_clause(clause, in_prose=in_prose)
+    text = _OPENING_COMMA.sub(r"\1 ", name.sub(_NAME, without_git_describe(text)))
+    text = _SET_AGAINST.sub(" vs ", text)
+    for clause in _CLAUSE.split(text):
+        for part in _one_for_each_version(clause):
+            yield from _in_clause(part, in_prose=in_prose)
+
+
+def _one_for_each_version(clause: str) -> Iterator[str]:
+    """Cuts "works in 1.1, broken in 1.2" in two, and leaves a list of versions whole."""
+    start = 0
+    for first, second in pairwise(_TOKEN.finditer(clause)):
+        gap = clause[first.end() : second.start()]
+        cut = max(gap.rfind(","), gap.rfind(" now "))
+        if cut >= 0 and not _IN_A_LIST.fullmatch(gap) and not _belongs_to_another(gap[-60:]):
+            end = first.end() + cut
+            yield clause[start:end]
+            start = end + 1
+    yield clause[start:]
 
 
 def _in_clause(clause: str, *, in_prose: bool) -> Iterator[Mention]:
     is_named = is_others = False
     end = 0
     for token in _TOKEN.finditer(clause):
-        before, after = clause[max(end, token.start() - 60) : token.start()], clause[token.end() : token.end() + 20]
+        before, after = clause[max(end, token.start() - 60) : token.start()], clause[token.end() : token.end() + 40]
         # A version later in a list has the owner of the one before it.
         is_listed = bool(end and _IN_A_LIST.fullmatch(before))
         if not is_listed:
             is_named = bool(_AFTER_NAME.search(before) or _BEFORE_NAME.match(after))
             is_others = not is_named and _belongs_to_another(before)
         end = token.end()
-        nearby = clause[max(0, token.start() - 90) : end + 70]
-        works = bool(_WORKS.search(nearby)) and not _FAILS.search(nearby)
-        is_version = is_named or is_listed or not in_prose or _reads_as_version(token[0], before, after, works=works)
+        stance = _stance(clause, token, before, after)
+        is_version = is_named or is_listed or not in_prose or _reads_as_version(token[0], before, after, stance)
         if is_version and not is_others and (version := normal_version(token[1])):
-            yield Mention(version, works or bool(_LEFT_BEHIND.search(before.replace(_NAME, ""))), is_named)
+            yield Mention(version, stance in ("works", "old"), is_named, stance == "compared")
 
 
-def _reads_as_version(token: str, before: str, after: str, *, works: bool) -> bool:
+def _stance(clause: str, token: re.Match[str], before: str, after: str) -> Stance:
+    nearby = clause[max(0, token.start() - 90) : token.end() + 70]
+    is_new = bool(_MOVED_TO.search(clause[max(0, token.start() - 80) : token.start()]))
+    fails = bool(_FAILS.search(nearby))
+    if _WORKS.search(nearby) and not fails and not (is_new and "used to" in nearby):
+        return "works"
+    if _LEFT_BEHIND.search(before.replace(_NAME, "")) or _START_OF_CHANGE.search(f"{before}_{after}"):
+        return "old"
+    if fails or is_new:
+        return "fails" if fails else "new"
+    if LIKEWISE.search(nearby):
+        return None
+    is_label = _OPENS_CLAUSE.fullmatch(clause, 0, token.start()) and _RESULT_FOLLOWS.match(after)
+    return "compared" if is_label or _VERSUS.fullmatch(before) or _VERSUS_NEXT.match(after) else None
+
+
+def _reads_as_version(token: str, before: str, after: str, stance: Stance) -> bool:
     """Whether a number in a sentence, with no name next to it, is a version."""
     is_introduced = bool(_INTRODUCED.search(before))
     if token.count(".") > 1:
-        return is_introduced or works or token.startswith("v")
-    return works and (is_introduced or (not before.strip() and after.startswith((" was", " work", " is"))))
+        return is_introduced or stance is not None or token.startswith("v")
+    if stance == "new" or (stance == "old" and after.startswith(" to ")) or _NEVER_A_QUANTITY.search(before):
+        return True
+    is_subject = not before.strip() and after.startswith((" was", " work", " is"))
+    return (stance in ("works", "compared") and is_introduced) or (stance == "works" and is_subject)
 
 
 def _belongs_to_another(before: str) -> bool:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from reprobot.report.known import IMPORTS
-from reprobot.report.piece import Piece
+from reprobot.report.piece import Piece, lines_of
 from reprobot.report.setup.fields import Field, plain
 from reprobot.report.setup.mentions import (
     PYTHON_BUILD,
     VERSION,
+    Mention,
     mentions_in,
     normal_version,
     versions_in,
@@ -24,6 +25,7 @@ _LISTED = re.compile(r"\W*+(?:version\W*+)?v?\d", re.IGNORECASE)
 _GENERIC_LABEL = re.compile(
     r"(?:(?:installed|package|library|affected|your|what|output of) )*versions?(?: info\w*| used)?\??"
 )
+_ON_A_VERSION = re.compile(r"\b(?:on|in|with|since) (?:\w+ )?v?\d+\.\d+\.\d|^(?:\w+ )?v?\d+\.\d+\.\d+:")
 _REVISION = re.compile(r"\b(?:(?=[\da-f]*[a-f])(?=[a-f]*\d)[\da-f]{7,40}|nightly|master|main|HEAD)\b")
 
 
@@ -31,6 +33,8 @@ class Versions(NamedTuple):
     failing: tuple[str, ...] = ()
     working: tuple[str, ...] = ()
     revision: str | None = None
+    name: re.Pattern[str] = re.compile("(?!)")
+    """The package's name, which tells its versions from those of others."""
 
 
 def find_versions(
@@ -38,11 +42,18 @@ def find_versions(
 ) -> Versions:
     name = re.compile(rf"(?<![\w/.-]){vocabulary.pattern}(?![a-z_]|-[a-z])", re.IGNORECASE)
     answers = list(_answers(fields, name))
-    answered = [mention for answer in answers for mention in mentions_in(answer, name)]
-    prose = [title, *(line for piece in pieces if piece.kind == "prose" for line in piece.text.split("\n"))]
-    said = [mention for line in prose for mention in mentions_in(plain(line), name, in_prose=True)]
+    answered = _settled([mention for answer in answers for mention in mentions_in(answer, name)])
+    prose = [title, *lines_of(piece for piece in pieces if piece.kind == "prose")]
+    comments = [comment for piece in pieces for comment in piece.comments if _ON_A_VERSION.search(comment)]
+    said = _settled(
+        [mention for line in prose for mention in mentions_in(plain(line), name, in_prose=True)]
+        + [each._replace(is_compared=True) for line in comments for each in mentions_in(line, name, in_prose=True)]
+    )
+    sessions = (version for piece in pieces for version in printed_in_session(piece, name))
+    printed = _settled([Mention(version, works=False, is_named=True, is_compared=True) for version in sessions])
     sources = (
         [each.version for each in answered if not each.works],
+        [each.version for each in printed if not each.works],
         list(_printed(pieces, name)),
         list(_unnamed(fields, name)),
         [each.version for each in said if each.is_named and not each.works],
@@ -54,14 +65,34 @@ def find_versions(
         ],
         list(_in_output(pieces, vocabulary)),
         [each.version for each in said if not each.works and each.version.count(".") > 1],
+        [each.version for each in said if not each.works],
     )
     failing = _most_precise(next((source for source in sources if source), []))
-    working = [each.version for each in answered + said if each.works and each.version not in failing]
-    if failing:
-        major = Version(failing[0]).major
-        working = [version for version in working if abs(Version(version).major - major) <= 1]
+    working = _working([*answered, *printed, *said], failing)
     revision = None if failing else next((found[0] for answer in answers if (found := _REVISION.search(answer))), None)
-    return Versions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision)
+    return Versions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision, name)
+
+
+def _working(mentions: Sequence[Mention], failing: Sequence[str]) -> list[str]:
+    if not failing:
+        return [each.version for each in mentions if each.works]
+    reported = Version(failing[0])
+    return [
+        each.version
+        for each in mentions
+        if each.version not in failing and abs(Version(each.version).major - reported.major) <= 1
+        if each.works
+        or (each.is_compared and Version(each.version).release < reported.release[: each.version.count(".") + 1])
+    ]
+
+
+def _settled(mentions: Sequence[Mention]) -> list[Mention]:
+    """Of versions that are compared, the older ones work, unless the newest is said to."""
+    working = {each.version for each in mentions if each.works}
+    compared = {each.version for each in mentions if each.is_compared}
+    newest = max(compared, key=Version, default="")
+    older = set() if newest in working else {each for each in compared if not f"{newest}.".startswith(f"{each}.")}
+    return [each._replace(works=True) if each.version in older else each for each in mentions]
 
 
 def _most_precise(versions: Sequence[str]) -> list[str]:
@@ -90,9 +121,9 @@ def _answers(fields: Sequence[Field], name: re.Pattern[str]) -> Iterator[str]:
 def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
     """What the reporter's own code printed as the version."""
     for index, piece in enumerate(pieces):
-        for entry in piece.entries:
-            if _asks_version(entry.source, name):
-                yield from versions_in(without_git_describe(entry.output[:200]))[:1]
+        if piece.kind == "prose":
+            lines = (line.partition("__version__") for line in piece.lines if _asks_version(line, name))
+            yield from (version for _, _, rest in lines for version in versions_in(rest[:15]))
         if piece.kind == "python" and not piece.entries:
             for line in piece.text.split("\n"):
                 if _asks_version(line, name):
@@ -104,6 +135,11 @@ def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
                 yield from versions_in(without_git_describe(following.text[:100]))[:1]
 
 
+def printed_in_session(piece: Piece, name: re.Pattern[str]) -> list[str]:
+    answers = (entry.output[:200] for entry in piece.entries if _asks_version(entry.source, name))
+    return [version for answer in answers for version in versions_in(without_git_describe(answer))[:1]]
+
+
 def _version_lines(pieces: Sequence[Piece]) -> Iterator[str]:
     for piece in pieces:
         first = piece.text.partition("\n")[0]
@@ -112,7 +148,7 @@ def _version_lines(pieces: Sequence[Piece]) -> Iterator[str]:
 
 
 def _asks_version(source: str, name: re.Pattern[str]) -> bool:
-    return any(
+    return "version" in source and any(
         name.fullmatch(IMPORTS.get(owner, f"import {owner}").split()[1])
         for owner in re.findall(r"(?<![\w-])([\w-]+)(?:\.__version__|\.version\.| --version)", source[:2000])
     )

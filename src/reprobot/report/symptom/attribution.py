@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece
@@ -11,6 +13,9 @@ from reprobot.report.symptom.failures import exception_symptom, find_vague_failu
 from reprobot.report.symptom.outputs import find_wrong_output
 
 _ERROR_TEXT = re.compile(r"^(?:Could not|Cannot|Failed to|Unable to) \w+ \w")
+_WISHED_ERROR = re.compile(
+    r"\b(?:should (?:raise|throw)|expect(?:ed)?(?: it to (?:raise|throw))?) (?:an? )?`?(\w{1,60}Error)\b"
+)
 _OWN_ASSERT = re.compile(
     r"^[ \t]*+(?:assert\b|[\w.]*\b(?:testing|tm)\.assert_\w+\(|assert_\w+\(|self\.assert)"
     r"(?!.*#.*(?:pass|ok\b|work|fine))",
@@ -46,7 +51,13 @@ def _milder_symptom(indexes: Sequence[int], pieces: Sequence[Piece], code: str, 
     if wrong and is_script and _ERROR_TEXT.search(wrong.actual.partition("\n")[0]):
         return Symptom("exception", message=wrong.actual)
     if wrong and wrong.actual:
-        return wrong
+        # The judge takes an exception's class for the right result.
+        return replace(wrong, expected=wrong.expected or _wished_error(pieces) or context.contrast)
     if _OWN_ASSERT.search(code):
         return Symptom("exception", "AssertionError")
     return wrong or find_vague_failure(context.title, pieces)
+
+
+def _wished_error(pieces: Sequence[Piece]) -> str:
+    wishes = (_WISHED_ERROR.search(piece.text) for piece in pieces if piece.kind in ("prose", "python"))
+    return next((wish[1] for wish in wishes if wish), "")

@@ -34,7 +34,7 @@ _LIBRARY = re.compile(r"-packages|[/\\]lib[/\\]python|<frozen|\.pyx", re.IGNOREC
 _ARROW = re.compile(r"\s*+(?:-{1,6}> ?\d+ +|> {3,})(\S.*)")
 _WISHED = re.compile(
     r"(?:should|expect\w*|would|ought|instead of|rather than|n't|\bnot|\bno|never|without|\bexcept|catch\w*"
-    r"|prefer\w*)\b"
+    r"|prefer\w*|used to (?:raise|throw)|(?:later|correctly|rightly|properly) (?:raises|throws))\b"
     r"(?:(?!\b(?:but|got|get|gets|however|raises|throws|with|due|because)\b)[^.,;:]){0,50}$",
     re.IGNORECASE,
 )
@@ -56,21 +56,12 @@ def find_raised(title: str, pieces: Sequence[Piece]) -> list[Raised]:
     """Every exception, the likeliest to be the reported one first."""
     found = list(_in_text(title, -1))
     for index, piece in enumerate(pieces):
+        if piece.role == "aside":
+            continue
         if piece.kind == "python":
-            for line in piece.text.split("\n"):
-                found += (replace(each, certainty=1) for each in _in_text(line.partition("#")[2], index))
+            found += (replace(each, certainty=1) for comment in piece.comments for each in _in_text(comment, index))
         elif piece.kind in ("output", "prose"):
-            shown = _shown(piece, index)
-            if piece.role == "environment" and re.search(r"show_versions|NameError", piece.text):
-                # Collecting the versions went wrong, which is another story.
-                continue
-            if piece.role in ("expected", "fix"):
-                shown = [
-                    each for each in shown if each.certainty == 3 and piece.role == "expected" and _is_misplaced(piece)
-                ]
-            elif not shown:
-                shown = [each for line in piece.text.split("\n") for each in _in_text(line, index)]
-            found += shown
+            found += _in_piece(piece, index)
     return sorted(
         found,
         key=lambda each: (
@@ -79,6 +70,16 @@ def find_raised(title: str, pieces: Sequence[Piece]) -> list[Raised]:
             not each.message and each.certainty < 2,
         ),
     )
+
+
+def _in_piece(piece: Piece, index: int) -> list[Raised]:
+    if piece.role == "environment" and re.search(r"show_versions|NameError", piece.text):
+        # Collecting the versions went wrong, which is another story.
+        return []
+    shown = _shown(piece, index)
+    if piece.role == "expected":
+        return [each for each in shown if each.certainty == 3] if _is_misplaced(piece) else []
+    return shown or [each for line in piece.lines for each in _in_text(line, index)]
 
 
 def _is_misplaced(piece: Piece) -> bool:
@@ -139,7 +140,7 @@ def _shown(piece: Piece, index: int) -> list[Raised]:
     while position < len(lines):
         line = lines[position]
         position += 1
-        if traceback.take(line, "".join(lines[position : position + 1])):
+        if not line or traceback.take(line, "".join(lines[position : position + 1])):
             continue
         found = _exception_line(line, traceback.header, piece, in_traceback=traceback.has_begun)
         if not found or not (found[2] or traceback.has_begun or piece.kind == "output"):

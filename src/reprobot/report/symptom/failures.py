@@ -1,25 +1,26 @@
 """Decides what the report says goes wrong, apart from wrong output."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 
 from reprobot.report.model import Symptom
-from reprobot.report.piece import Piece
+from reprobot.report.piece import Piece, lines_of
 from reprobot.report.symptom.exceptions import Raised
-from reprobot.report.symptom.logs import find_warning
-from reprobot.report.text.lines import LOG, log_level
+from reprobot.report.symptom.logs import find_warning, python_warning, warning_spoken_of
+from reprobot.report.text.lines import LOG, TRACEBACK, log_level
 from reprobot.report.tone import says
 from reprobot.report.vocabulary import Vocabulary
 
+_EXITS = r"(?:exit|return)(?:s|ed)? (?:with )?(?:code|status):? (?:is )?"
 _SIGNALS = {
     "SIGSEGV": r"seg(?:mentation)?[ -]?(?:fault|violation)|sigsegv|\bsegv\b|access violation|0xc0000005"
-    r"|(?:exit|return) (?:code|status):? (?:139|-11)\b",
-    "SIGFPE": r"floating[ -]point exception|sigfpe|\bfpe\b|exit (?:code|status):? 136",
+    rf"|{_EXITS}(?:139|-11)\b",
+    "SIGFPE": rf"floating[ -]point exception|sigfpe|\bfpe\b|{_EXITS}136",
     "SIGILL": r"illegal (?:hardware )?instruction|sigill",
     "SIGBUS": r"\bbus error|sigbus",
     "SIGABRT": r"^\W*+abort(?:ed)?\b(?![:!])|aborted +\(core|: aborted$|sigabrt|abort trap|zsh: abort|check[ -]?fail"
-    r"|terminate called|double free|exit (?:code|status):? 134",
+    rf"|terminate called|double free|{_EXITS}134",
 }
 _SIGNAL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SIGNALS.items()), re.IGNORECASE)
 _DIES = re.compile(
@@ -36,7 +37,8 @@ _HANGS = re.compile(
     r"|(?:gets?|is|'s) stuck(?! at| compared| in a local)"
     r"|(?:run|spin|loop|block|wait)(?:s|ing)? (?:forever|indefinitely|endlessly)"
     r"|never (?:finishes|ends|terminates|completes|comes back|returns(?! \w))|(?:n't|not) (?:terminate|finish)"
-    r"|takes forever",
+    r"|takes forever|(?:n't|not) (?:return|come back)(?=[.,;]|$)|until I (?:kill|interrupt|press|hit)"
+    r"|(?:have|has|had) to (?:be )?(?:kill|interrupt|ctrl)|(?:sits|stays) (?:\w+ ){0,2}100 ?%",
     re.IGNORECASE,
 )
 _ERRS = re.compile(
@@ -63,12 +65,13 @@ def find_failure(
     title: str, pieces: Sequence[Piece], raised: Sequence[Raised], vocabulary: Vocabulary
 ) -> Symptom | None:
     """The exception, crash, hang or warning that the report shows or plainly names. What is shown comes first."""
-    told = [piece for piece in pieces if piece.role not in ("expected", "fix", "environment")]
-    output = _lines(piece for piece in pieces if piece.kind == "output" and piece.role not in ("expected", "fix"))
-    prose = _lines(piece for piece in told if piece.kind == "prose")
-    comments = [line.partition("#")[2].strip() for line in _lines(each for each in told if each.kind == "python")]
+    told = [piece for piece in pieces if piece.role not in ("expected", "aside", "environment")]
+    output = lines_of(piece for piece in pieces if piece.kind == "output" and piece.role not in ("expected", "aside"))
+    prose = lines_of(piece for piece in told if piece.kind == "prose")
+    comments = [comment for piece in told for comment in piece.comments]
     certainty = raised[0].certainty if raised else -1
-    exception = exception_symptom(raised[0], "") if raised else None
+    code = "\n".join(piece.text for piece in pieces if piece.kind == "python")
+    exception = exception_symptom(raised[0], code) if raised else None
     crash_in_title = _crash([title], output + prose)
     last_words = [*filter(_may_be_last_words, output), *(line for line in prose if log_level(line) == "F")]
     crash = _crash(last_words, output + prose)
@@ -89,25 +92,28 @@ def find_failure(
     unnamed = _unnamed_error(output, length=8) or _unnamed_error(prose, length=1)
     if unnamed and re.search(r"error|exception|overflow", title, re.IGNORECASE):
         return unnamed
-    return warning or unnamed or _named_in_title(title)
+    return warning or unnamed or _named_in_title(title, output, vocabulary)
 
 
 def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
-    """An error that the report speaks of without showing it."""
-    prose = _lines(piece for piece in pieces if piece.kind == "prose" and piece.role in ("actual", "other"))
+    """An error or warning that the report speaks of without showing it."""
+    prose = lines_of(piece for piece in pieces if piece.kind == "prose" and piece.role in ("actual", "other"))
+    if warning := warning_spoken_of(prose):
+        return warning
     if quoted := says(_QUOTED_ERROR, prose):
         return Symptom("exception", message=quoted[1] or quoted[2])
     return Symptom("exception") if says(_ERRS, [title, *prose]) else None
 
 
-def _lines(pieces: Iterable[Piece]) -> list[str]:
-    return [line for piece in pieces for line in piece.text.split("\n")]
-
-
-def _named_in_title(title: str) -> Symptom | None:
+def _named_in_title(title: str, output: Sequence[str], vocabulary: Vocabulary) -> Symptom | None:
     if quoted := re.search(r'"([^"]{15,300})" (?:error|exception)', title):
         return Symptom("exception", message=quoted[1])
-    return Symptom("crash") if says(_CRASHES, [title]) else None
+    if not says(_CRASHES, [title]):
+        return None
+    # People call anything a crash, so what they show counts for more.
+    if any(map(TRACEBACK.search, output)):
+        return Symptom("exception")
+    return python_warning(output, vocabulary) or Symptom("crash")
 
 
 def _may_be_last_words(line: str) -> bool:

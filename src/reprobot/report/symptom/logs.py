@@ -10,6 +10,7 @@ from reprobot.report.vocabulary import Vocabulary
 
 _ABOUT_LOGS = re.compile(r"warn|\blog(?:s|ged|ging)?\b(?!\()|spam|deprecat|\bmessages?\b|\bnois[ey]|stderr", re.I)
 _WARNS = re.compile(r"warn(?:ing|s)|\blog (?:line|message)", re.IGNORECASE)
+_WAS_QUIET = re.compile(r"did(?:n't| not) warn|(?:was|were) (?:quiet|silent)")
 _CATEGORY = re.compile(r"\b([A-Z]\w{0,60}Warning)\b(?:: ([^`\"]+))?")
 _WORD = re.compile(r"[a-z]{3,}")
 
@@ -24,7 +25,7 @@ def find_warning(title: str, output: Sequence[str], prose: Sequence[str], vocabu
     headline_words = _words(headline)
     told_words = headline_words.union(*map(_words, words[:20]))
     is_subject = bool(says(_ABOUT_LOGS, [headline]))
-    is_mentioned = is_subject or bool(says(_WARNS, words))
+    is_mentioned = is_subject or bool(says(_WARNS, words)) or any(map(_WAS_QUIET.search, words))
     ranked = []
     for line, symptom in _warnings([*output, *prose]):
         own_words = _words(line)
@@ -35,7 +36,16 @@ def find_warning(title: str, output: Sequence[str], prose: Sequence[str], vocabu
             ranked.append(((is_quoted, not is_usual, shared, is_usual * len(told_words & own_words)), symptom))
     if ranked:
         return max(ranked, key=lambda each: each[0])[1]
-    named = says(_CATEGORY, [title, *words]) if is_subject else None
+    return warning_spoken_of([title, *words]) if is_subject else None
+
+
+def python_warning(output: Sequence[str], vocabulary: Vocabulary) -> Symptom | None:
+    shown = (symptom for line, symptom in _warnings(output) if symptom.exception and not is_noise(line, vocabulary))
+    return next(shown, None)
+
+
+def warning_spoken_of(prose: Sequence[str]) -> Symptom | None:
+    named = says(_CATEGORY, (line for line in prose if not PYTHON_WARNING.match(line)))
     return Symptom("warning", named[1], (named[2] or "").strip()) if named else None
 
 

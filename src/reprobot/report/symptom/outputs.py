@@ -8,8 +8,10 @@ from typing import NamedTuple
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Entry, Piece
+from reprobot.report.symptom.comments import results_in_comments
 from reprobot.report.symptom.logs import is_noise
-from reprobot.report.symptom.remarks import MARKED_WRONG, results_in_comments, results_in_sentences
+from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
+from reprobot.report.symptom.values import MARKED_WRONG, Results
 from reprobot.report.text.lines import LOG, PYTHON_WARNING, URL, is_sentence
 from reprobot.report.tone import tone_of_output
 
@@ -19,13 +21,16 @@ _COMPLAINT = re.compile(
 _RESULT_FIELD = re.compile(r"(?:actual|expected|current) (?:result|output|outcome)|^(?:results?|output)$", re.I)
 _HAS_VALUE = re.compile(r"[\d\[({]|True|False|None|nan")
 _NOT_PRINTED = re.compile(
-    r">>>|\s*+#.*|\W*+(?:outputs?|results?|out\[\d*\]) ?:|(?:[a-z ]{0,30}:? )?v?\d+\.\d+\.\d+(?!\.\d)\S*"
+    r">>>|\s*+#.*|\W*+(?:outputs?|results?|out\[\d*\]) ?:|(?:[a-z -]{0,30}:? )?v?\d+\.\d+\.\d+(?!\.\d)\S*"
     r"|Process finished.*|\s*+\.\.\.|.*\bat 0x.*",
     re.IGNORECASE,
 )
 _ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as|when|I)(?:[ .,]|$)|\W*+$|none\.$", re.IGNORECASE)
 _VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |on )", re.IGNORECASE)
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
+# People write NaN, and Python prints nan.
+_NAN = re.compile(r"^NaN$", re.MULTILINE)
+_DOCTEST = re.compile(r"^ *+Got:$", re.MULTILINE)
 _RANDOM = re.compile(r"\brand(?:om|n|int)?\b|\.fit\(.{0,200}epochs|shuffle")
 _SEEDED = re.compile(r"seed|random_state=\d|RandomState\(\d|default_rng\(\w|PRNGKey|random\.key", re.IGNORECASE)
 
@@ -41,14 +46,16 @@ def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: 
     """`indexes` are the pieces of the program whose output it is."""
     code = "\n".join(pieces[index].text for index in indexes)
     last = pieces[indexes[-1]] if indexes else None
-    prose = [piece for piece in pieces if piece.kind == "prose" and piece.role not in ("fix", "environment")]
+    prose = [piece for piece in pieces if _is_words(piece) and piece.role not in ("aside", "environment")]
+    doctests = "\n".join(piece.text for piece in pieces if piece.kind == "output" and _DOCTEST.search(piece.text))
     sources = (
-        (_in_session(last.entries, context) if last and last.kind == "python" else "", ""),
+        results_after_labels(doctests),
+        Results(_in_session(last.entries, context) if last and last.kind == "python" else ""),
         _in_blocks(pieces, indexes, context),
-        results_in_comments(code),
-        results_in_sentences(prose, code),
+        results_in_comments(code, context.versions),
+        *results_in_sentences(prose, code, context.versions),
     )
-    actual, expected = (next(filter(None, side), "") for side in zip(*sources, strict=True))
+    actual, expected = (_NAN.sub("nan", next(filter(None, side), "")) for side in zip(*sources, strict=True))
     if not (actual or expected or _COMPLAINT.search(context.title)):
         return None
     is_by_chance = _RANDOM.search(code) and not _SEEDED.search(code) and re.search(r"\d\.\d{3}", actual)
@@ -61,9 +68,14 @@ def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: 
     return Symptom("wrong-output", actual=actual, expected=expected)
 
 
+def _is_words(piece: Piece) -> bool:
+    """A form may fence an answer such as "No error, the result is 3"."""
+    return piece.kind == "prose" or (piece.kind == "output" and piece.text[:8].lower() == "no error")
+
+
 def _in_session(entries: Sequence[Entry], context: Context) -> str:
     """The answer marked as wrong or, as any of them may be the wrong one, all of them."""
-    answers = [each for each in entries if each.output and not re.search(r"__version__|\.version\b", each.source)]
+    answers = [each for each in entries if each.is_answered]
     marked = [
         each
         for each in answers
@@ -72,14 +84,14 @@ def _in_session(entries: Sequence[Entry], context: Context) -> str:
     return _as_printed("\n".join(each.output for each in marked[:1] or answers), context)
 
 
-def _in_blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> tuple[str, str]:
+def _in_blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Results:
     shown = list(_blocks(pieces, indexes, context))
     wrong = [each.text for each in shown if each.tone > 0]
     # Of several blocks with nothing said against any, the first may be the one that is right.
     neutral = [each.text for each in shown if each.tone == 0 and each.follows] or [
         each.text for each in shown if each.tone == 0
     ][:1]
-    return next(iter(wrong), "\n".join(neutral)), next((each.text for each in shown if each.tone < 0), "")
+    return Results(next(iter(wrong), "\n".join(neutral)), next((each.text for each in shown if each.tone < 0), ""))
 
 
 def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[_Shown]:
@@ -87,40 +99,45 @@ def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -
     end = indexes[-1] if indexes else len(pieces)
     code = "\n".join(pieces[index].text for index in indexes)
     later_code = (index for index in range(end + 1, len(pieces)) if _is_another_program(pieces[index], context))
+    last = pieces[end].text if indexes else ""
     own = range(end + 1, next(later_code, len(pieces)))
     for index in dict.fromkeys([*own, *range(len(pieces))]):
         piece = pieces[index]
-        if piece.role in ("fix", "environment") or piece.kind not in ("output", "prose"):
+        if piece.role in ("aside", "environment") or piece.kind not in ("output", "prose"):
             continue
-        tone = _tone(piece, context)
+        tone = tone_of_output(piece, context.versions)
         if piece.entries and (
             tone >= 0 or index == end + 1 or piece.entries[-1].source.partition("#")[0].strip() not in code
         ):
             continue
         is_labelled = piece.role in ("actual", "expected") and bool(indexes or _RESULT_FIELD.search(piece.heading))
+        is_labelled |= tone < 0 and piece.kind == "output" and _is_same_run(piece, pieces[index - 1], last)
         follows = index in own and bool(tone or index - end <= 2 or (piece.caption.endswith(":") and index - end <= 6))
         if piece.kind == "prose":
             text = piece.text.replace("`", "") if is_labelled and _is_unfenced_result(piece) else ""
         else:
             is_introduced = piece.caption or pieces[index - 1].kind == "shell" or _HAS_VALUE.search(piece.text)
             text = piece.text if is_labelled or (follows and is_introduced) else ""
+            text = _in_session(piece.entries, context) if text and piece.entries else text
         text = _as_printed(text, context)
         if not _ONLY_A_REMARK.match(text):
             yield _Shown(text, tone, index in own and not _VARIANT.search(piece.caption))
 
 
-def _tone(piece: Piece, context: Context) -> int:
-    return tone_of_output(piece.caption, context.versions) or -(piece.role == "expected")
+def _is_same_run(output: Piece, before: Piece, last: str) -> bool:
+    """Whether it is the output of the same session or command, on another version."""
+    return bool(before.entries) and before.text == last and output.caption == before.caption
 
 
 def _is_another_program(piece: Piece, context: Context) -> bool:
-    return piece.kind == "python" and _tone(piece, context) >= 0
+    return piece.kind == "python" and tone_of_output(piece, context.versions) >= 0
 
 
 def _is_unfenced_result(piece: Piece) -> bool:
     if re.fullmatch(r"`[^`]+`", piece.text) and not re.match(r"`[A-Z][a-z]+ ", piece.text):
         return True
-    if not _RESULT_FIELD.search(piece.heading) or re.match(r"\W*+[A-Z][a-z]+ [a-z\d]", piece.text):
+    is_bare_value = piece.text[:1].isdigit() and len(piece.text) < 40
+    if not (is_bare_value or _RESULT_FIELD.search(piece.heading)) or re.match(r"\W*+[A-Z][a-z]+ [a-z\d]", piece.text):
         return False
     has_words = any(is_sentence(line) or URL.search(line) for line in piece.text.split("\n"))
     return not has_words and bool(_HAS_VALUE.search(piece.text))

@@ -25,7 +25,7 @@ _SIGNS = {
     "C++": r"#include ?[<\"]|using namespace \w|int main ?\(|(?:const )?(?:auto|std::\w+(?:<.{1,80}>)?)[&*]? \w+ ?[=(;]"
     r"|\w+::\w+.{0,200};$|(?!const |let |var )\w+[&*]? \w+ = (?!new ).{0,200};$",
     "Scala": r"val \w+(?:: ?\S+)? = |at [\w.$]+\(\w+\.scala:\d+\)|import scala\.",
-    "Kotlin": r"(?:private |override )*fun \w+\(|at [\w.$]+\(\w+\.kt:\d+\)",
+    "Kotlin": r"(?:private |override )*fun \w+\(|at [\w.$]+\(\w+\.kt:\d+\)|import androidx?\.[\w.]+$",
     "Java": r"import (?:org|java|com|android)\.[\w.*]+;|(?:public|private) (?:static |final )*[\w<>\[\]]+ \w+ ?[({=;]"
     r"|at [\w.$<>]+\(\w+\.java:\d+\)|[A-Z]\w+(?:\.\w+)? \w+ = new \w",
     "JavaScript": r"(?:const|let) [\w{}, ]{1,80} = .{0,300}[;{]$|console\.log\(|(?:async )?function \w+\("

@@ -19,7 +19,7 @@ from reprobot.report.vocabulary import Vocabulary
 _DATA_TAGS = frozenset(
     {"toml", "ini", "cfg", "yaml", "yml", "json", "xml", "html", "rst", "csv", "sql", "jinja", "diff", "patch", "md"}
 )
-_IMPORT = re.compile(r"\s*+(?:import [\w.]+(?: as \w+)?$|from [\w.]+ import )")
+_IMPORT = re.compile(r"\s*+(?:import (?!android|java\.|org\.)[\w.]+(?:, ?[\w.]+)*(?: as \w+)?$|from [\w.]+ import )")
 _NAME_COMMENT = re.compile(
     rf"(?:#+|//|\.\.) *[-= ]*(?:(?:in|file(?:name)?:?|contents? of|save as) )?`?({FILE_NAME})`?[-=: ]*"
 )
@@ -29,7 +29,7 @@ _INLINE = re.compile(r"(?<![^\s(])`([^`\n]{5,300})`")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
 _BEFORE_OUTPUT = re.compile(
     r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got|expect|expected"
-    r"|should be)(?: this)?)\W*$",
+    r"|should be)(?: this)?)(?: (?:on|in|with) (?:[\w-]+ )?v?\d[\w.]*)?\W*$",
     re.IGNORECASE,
 )
 _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
@@ -45,13 +45,18 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
         has_code = has_code or any(piece.kind == "python" for piece in found)
         for piece in _with_inline_commands(found, vocabulary):
             caption = _caption(pieces[-1], block) if pieces else block.heading
-            if piece.kind == "output" and piece.entries:
+            if piece.kind == "output" and (piece.entries or (not caption and _is_labelled_by_version(pieces))):
                 caption = pieces[-1].caption
             piece = replace(
                 piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
             )
             pieces.append(_named(piece, block))
     return pieces
+
+
+def _is_labelled_by_version(pieces: Sequence[Piece]) -> bool:
+    """Whether the last piece is a command under a caption such as "With 1.2:", which then labels its output too."""
+    return bool(pieces) and pieces[-1].kind == "shell" and bool(re.fullmatch(r".{0,30}\d\.\d+\W*:", pieces[-1].caption))
 
 
 def _with_inline_commands(pieces: Iterable[Piece], vocabulary: Vocabulary) -> Iterator[Piece]:
@@ -152,20 +157,21 @@ def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
     is_script = block.fenced and any(map(_IMPORT.match, lines)) and parse("\n".join(lines))
     lines = lines if is_script else _answers_as_comments(lines)
     start = index = 0
+    is_answer = False  # whether the lines since `start` follow a command at a prompt
     while index < len(lines) and not is_script:
         if PROMPT.match(lines[index]):
-            yield from _plain(lines[start:index], block)
             end = _end_of_session(lines, index, vocabulary, fenced=block.fenced)
-            found, index = read_session(lines[index:end]), end
+            found = read_session(lines[index:end])
         elif lines[index] and command_in(lines[index], vocabulary, fenced=block.fenced):
-            yield from _plain(lines[start:index], block)
-            found, index = read_commands(lines, index, vocabulary, fenced=block.fenced)
+            found, end = read_commands(lines, index, vocabulary, fenced=block.fenced)
         else:
             index += 1
             continue
+        yield from _plain(lines[start:index], block, is_answer=is_answer)
         yield from found
-        start = index
-    yield from _plain(lines[start:], block)
+        is_answer = block.fenced and lines[index].startswith("$ ") and found[0].kind == "shell"
+        start = index = end
+    yield from _plain(lines[start:], block, is_answer=is_answer)
 
 
 def _answers_as_comments(lines: Sequence[str]) -> Sequence[str]:
@@ -193,7 +199,10 @@ def _unquoted(line: str) -> str:
     return line.replace("`", "").rstrip()
 
 
-def _plain(lines: Sequence[str], block: Block) -> Iterator[Piece]:
+def _plain(lines: Sequence[str], block: Block, *, is_answer: bool) -> Iterator[Piece]:
+    if is_answer and lines and lines[0] and not any(map(_IMPORT.match, lines)):
+        yield Piece("output", "\n".join(lines).strip("\n"))
+        return
     for piece in split_code_from_text(lines, fenced=block.fenced):
         if piece.kind == "python":
             yield from _split_files(piece)

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from reprobot.report.piece import Entry, Piece
-from reprobot.report.symptom.remarks import MARKED_WRONG
 from reprobot.report.syntax import parse
 from reprobot.report.text.statements import split_statements
 
@@ -23,18 +22,10 @@ def read_session(lines: Sequence[str]) -> list[Piece]:
     kept = [entry for entry in entries[:-1] if not _is_slip(entry)] + entries[-1:]
     if len(kept) < len(entries):
         repairs.append("left out lines that were mistyped at the prompt")
-    if kept and MARKED_WRONG.search(kept[-1].source.partition("#")[2]) and not _has_raised(kept[-1]):
-        # The errors are there for contrast with the last answer, and would stop a script short of it.
-        repairs += ["left out the lines that raise"] if any(map(_has_raised, kept)) else []
-        kept = [entry for entry in kept if not _has_raised(entry)]
     kept = [entry for entry in kept if entry.source not in ("exit()", "quit()", "exit", "quit")]
     code = Piece("python", "\n".join(entry.source for entry in kept), entries=tuple(kept), repairs=tuple(repairs))
     output = Piece("output", "\n>>>\n".join(entry.output for entry in kept if entry.output), entries=tuple(kept))
     return [piece for piece in (code, output) if piece.text]
-
-
-def _has_raised(entry: Entry) -> bool:
-    return bool(re.search(r"Traceback \(most|^[\w.]+(?:Error|Exception)\b", entry.output, re.MULTILINE))
 
 
 def _is_slip(entry: Entry) -> bool:

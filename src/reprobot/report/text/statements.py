@@ -40,7 +40,7 @@ _OPENERS = {
     "finally": "try: 0\n",
     "case": "match 0:\n ",
 }
-_UNCLOSED_TRIES = 10
+_SPARE_LINES = 10_000
 
 
 class Statement(NamedTuple):
@@ -51,21 +51,21 @@ class Statement(NamedTuple):
 
 def split_statements(lines: Sequence[str]) -> Iterator[Statement]:
     index = 0
-    # Each search for a bracket that never closes reads to the end, so only a few are allowed.
-    tries = _UNCLOSED_TRIES
+    # Each search for a bracket that never closes may read to the end, so the lines read in vain are rationed.
+    spare = _SPARE_LINES
     while index < len(lines):
         first = lines[index].translate(PLAIN_CHARACTERS).strip()
         kind = _obvious_kind(first)
         end = index + 1
         if kind is None:
-            found = _end_of_statement(lines, index, len(lines) if tries > 0 else end)
+            found = _end_of_statement(lines, index, len(lines) if spare > 0 else end)
             kind = _parsed_kind(lines[index:found]) if found else None
             if kind is None:
                 kind = "broken" if _is_meant_as_code(first) else "text"
             if found and kind != "text":
                 end = found
             elif found != end:
-                tries -= 1
+                spare -= (found or len(lines)) - index
         yield Statement(kind, lines[index:end])
         index = end
 

@@ -1,0 +1,109 @@
+"""Reads the results that reporters note in the comments of their code."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reprobot.report.setup.versions import Versions
+from reprobot.report.symptom.values import MARKED_WRONG, Results, labelled_value, value_in
+from reprobot.report.tone import tone_of_versions
+
+_LABEL = r"\b\s*(?:output|result|value)?s?\s*(?:is|:|=|->)?\s*"
+_WISH = re.compile(rf"\b(?<!as )(?<!not )(?:expect(?:ed|s)?|should (?:be|print|return|give)|instead of){_LABEL}", re.I)
+_FACT = re.compile(
+    rf"(?:but )?(?:actual(?:ly)?|got|observed|prints?|returns?|gives|out(?:puts?)?|result|wrong|bug){_LABEL}|[=-]*> *",
+    re.IGNORECASE,
+)
+_SHOWS = re.compile(r"\s*+(?:[\w.]*print\(|(?!(?:assert|if|for|while|with|return)\b)[\w.]++(?:[(\[]|$))")
+_PRINTS_A_RESULT = re.compile(r"\s*+print\((?!\)|\"[^\"]*\"\)|'[^']*'\)|.*(?:__version__|\.version\b))")
+_VERSION = r"(?P<version>[\w ]{0,20}\d\.[\d.]+)"
+_ON_A_VERSION = re.compile(
+    rf"(?:^|[,;] |\b(?:but|and) )(?P<value>[^,;]{{1,200}}?|[(\[].{{1,200}}?[)\]]) (?:on|in|with) {_VERSION}"
+)
+_AFTER_A_VERSION = re.compile(rf"^{_VERSION}: +(?P<value>.+)")
+_APPROVED = re.compile(r"\b(?:ok|correct|fine|good|as expected)\b", re.IGNORECASE)
+
+
+class _Line(NamedTuple):
+    source: str
+    comment: str
+    is_on_output: bool
+    """Whether it is on or under a line that shows a value."""
+    block: str
+    """The comment lines under a bare label such as "Output:"."""
+
+
+def results_in_comments(code: str, versions: Versions) -> Results:
+    lines = list(_lines(code))
+    judged = [_judged(line, versions) for line in lines if line.comment]
+    actual = next((each.actual for each in judged if each.actual), "")
+    return Results(actual or _noted(lines), next((each.expected for each in judged if each.expected), ""))
+
+
+def _judged(line: _Line, versions: Versions) -> Results:
+    """The values that the comment itself calls wrong and right."""
+    comment = line.comment
+    labelled = [*_ON_A_VERSION.finditer(comment), *_AFTER_A_VERSION.finditer(comment)]
+    by_version = {
+        tone_of_versions(each["version"], versions): _fact(each["value"]) or _token(each["value"]) for each in labelled
+    }
+    if by_version.get(1) or by_version.get(-1):
+        return Results(by_version.get(1, ""), by_version.get(-1, ""))
+    if wish := _WISH.search(comment):
+        wished, *rest = re.split(r"[,;]? \(?(?=but |got |actual)", comment[wish.end() :], maxsplit=1)
+        expected = line.block or (labelled_value(wished) if ":" in wish[0] else value_in(wished) or _token(wished))
+        fact = rest[0] if rest else comment[: wish.start()]
+        return Results(_fact(fact) or _token(_FACT.sub("", fact, count=1)), expected)
+    is_marked = MARKED_WRONG.search(comment) or re.match(r"actual|got\b|observed", comment, re.IGNORECASE)
+    return Results(line.block or _fact(comment)) if is_marked else Results()
+
+
+def _token(text: str) -> str:
+    """Next to "expected" or a version, one word with a digit, such as float32, is a value too."""
+    word = text.strip(" ,;`(")
+    return word if re.fullmatch(r"[\w.:-]+", word) and re.search(r"\d", word) else ""
+
+
+def _fact(comment: str) -> str:
+    label = _FACT.match(comment)
+    if label and re.match(r"(?:actual|got|observed).*:", label[0], re.IGNORECASE):
+        return labelled_value(comment[label.end() :])
+    return value_in(comment[label.end() :] if label else comment)
+
+
+def _noted(lines: list[_Line]) -> str:
+    """With no result called wrong, all of them, provided that the wrong one is sure to be among them.
+
+    Otherwise the rest would match on every release.
+    """
+    noted: list[str] = []
+    has_suspect = is_last_noted = False
+    for line in lines:
+        is_last_noted = is_last_noted and not _PRINTS_A_RESULT.match(line.source)
+        if not (line.is_on_output and line.comment) or _WISH.search(line.comment):
+            continue
+        if value := line.block or _fact(line.comment):
+            noted.append(value)
+            has_suspect |= not _APPROVED.search(line.comment)
+            is_last_noted = True
+        elif _FACT.match(line.comment) or MARKED_WRONG.search(line.comment):
+            return ""
+    is_complete = is_last_noted or any(value.lower() == "nan" for value in noted)
+    return "\n".join(noted) if has_suspect and is_complete else ""
+
+
+def _lines(code: str) -> Iterator[_Line]:
+    lines = [line[:500] for line in code.split("\n")]
+    shows = False
+    index = 0
+    while index < len(lines):
+        source, _, comment = lines[index].partition("#")
+        index += 1
+        if source.strip() and not re.match(r"\s*+[)\]]", source):
+            shows = bool(_SHOWS.match(source.rstrip())) and "=" not in source.partition("(")[0]
+        block = []
+        if comment.endswith(":") and (_FACT.fullmatch(comment.strip()) or _WISH.fullmatch(comment.strip())):
+            while index < len(lines) and re.match(r"\s*+#(?!\s*+(?:expected|actual))", lines[index], re.IGNORECASE):
+                block.append(lines[index].partition("#")[2].strip())
+                index += 1
+        yield _Line(source, comment.strip(), shows, "\n".join(block).strip())

@@ -1,0 +1,114 @@
+"""Reads the results that reporters give in sentences, after labels and in tables."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from reprobot.report.piece import Piece
+from reprobot.report.setup.versions import Versions
+from reprobot.report.symptom.values import LITERAL, Results, labelled_value
+from reprobot.report.tone import last_clause, tone_of_versions
+
+_VALUE = (
+    r"(?:`(?P<quoted>[^`\n]{1,200})`|[\"\u201c](?P<text>[^\"\u201d\n]{1,200})[\"\u201d]"
+    rf"|(?P<literal>{LITERAL}))"
+)
+_FILLER = (
+    r"(?:(?:the|an?|just|only|output|result|value|answer|is|was|be|to|see|get|of|it|this|following|code"
+    r"|print|return|give)s?:? ){0,5}"
+)
+_SHOWS = r"(?:prints|returns|gives|outputs|shows|says|yields|produces)"
+_SHOWED = r"(?:printed|returned|gave|showed|yielded|produced)"
+
+
+def _followed_by_value(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{words}) {_FILLER}{_VALUE}", re.IGNORECASE | re.MULTILINE)
+
+
+_SAYS_EXPECTED = _followed_by_value(
+    r"\bexpect(?:ed|ing|s)?:?|\bshould(?: \w+)? (?:be|print|return|give|output|show|equal|produce|yield)"
+    r"|\binstead of|\brather than|\b(?:correct|right) (?:\w+ )?is|\bused to (?:print|return|give|be)"
+    rf"|\b(?:previously|before),? (?:\w+ ){{0,2}}(?:{_SHOWED}|got)|\b(?:calculator|docs?|documentation) says?"
+)
+_SAYS_ACTUAL = _followed_by_value(
+    rf"\b(?:I|we) (?:actually |now )?(?:get|got|see)|\bbut (?:\w+ ){{0,2}}(?:get|got|{_SHOWS})"
+    rf"|\bactual(?:ly)?:?(?: {_SHOWS})?|\b(?:now|instead|incorrectly|wrongly),?(?: it)? {_SHOWS}"
+    rf"|(?:^|(?<=\. ))(?:(?:the )?(?:output|result)(?: is|:)|(?:which )?{_SHOWS}|got)"
+    rf"|(?:(?:^|(?<=\. ))(?:running )?(?:this|it)|\b(?:the|this) (?:script|code|snippet|example|program)"
+    rf"(?: above| below)?) {_SHOWS}"
+)
+_SAYS_RESULT = _followed_by_value(rf"\b(?:{_SHOWS}|{_SHOWED}|get|got|(?:it|result|output|value) (?:is|was))")
+_SAYS_ANYTHING = _followed_by_value(rf"\b(?:{_SHOWS}|get|is|be)")
+_INSTEAD = re.compile(rf"\b(?:{_SHOWS}|is|get) {_VALUE},? (?:instead of|rather than|not|but (?:it )?should) ")
+_IS_RIGHT = re.compile(rf" {_VALUE},? \(?which is (?:the )?(?:correct|right|expected|what I (?:would )?expect)")
+_CHANGED = re.compile(rf"\b(?:result|output|value) (?:\w+ ){{0,3}}changed from ({LITERAL}) to ({LITERAL})")
+_IN_A_ROW = re.compile(rf"^[|*-]? ?(?P<label>[\w (]{{0,20}}\d\.[\w.]{{1,12}}\)?) ?[|:] ?{_VALUE}[ |]*$", re.MULTILINE)
+_LABELLED = re.compile(
+    r"^(?P<margin> {0,8}+)[* -]{0,4}(?P<label>expected|actual|got|observed)(?: output| result| value)?\**:\**"
+    r"(?P<value>.+|(?:\n(?P=margin) {4}.*)+)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MOST_STATEMENTS = 20
+
+
+def results_in_sentences(prose: Sequence[Piece], code: str, versions: Versions) -> Iterator[Results]:
+    """Readings of the prose, the surest first."""
+    facts = "\n".join(piece.text for piece in prose if piece.role != "expected")
+    everything = "\n".join(piece.text for piece in prose)
+    yield results_after_labels(everything)
+    yield _by_version(everything, code, versions)
+    actual = _first(_INSTEAD, facts, code) or _first(_SAYS_ACTUAL, facts, code)
+    yield Results(actual, _first(_SAYS_EXPECTED, everything, code) or _first(_IS_RIGHT, everything, code))
+    yield Results(changed[2], changed[1]) if (changed := _CHANGED.search(facts)) else Results()
+    yield _in_short_answers(prose, code)
+
+
+def results_after_labels(text: str) -> Results:
+    """From lines such as "Expected: 3", or the same with the value indented below, as doctest writes it."""
+    found: dict[bool, str] = {}
+    for line in islice(_LABELLED.finditer(text), _MOST_STATEMENTS):
+        if value := labelled_value(textwrap.dedent(line["value"]).strip()):
+            found.setdefault(line["label"].lower() == "expected", value)
+    return Results(found.get(False, ""), found.get(True, ""))
+
+
+def _by_version(text: str, code: str, versions: Versions) -> Results:
+    """From "1.1 prints 3", and from the rows of a table of versions."""
+    found: dict[int, str] = {}
+    for statement, value in (*_statements(_SAYS_RESULT, text, code), *_statements(_IN_A_ROW, text, code)):
+        before = text[max(0, statement.start() - 200) : statement.start()].rpartition("\n")[2]
+        label = statement.groupdict().get("label") or last_clause(f"{before}_")
+        if "upgrad" not in label.lower():
+            found.setdefault(tone_of_versions(label, versions), value)
+    return Results(found.get(1, ""), found.get(-1, ""))
+
+
+def _in_short_answers(prose: Sequence[Piece], code: str) -> Results:
+    """From a form whose fields for what should happen and what did each hold one sentence with one value."""
+    found = {}
+    for piece in prose:
+        values = [value for _, value in _statements(_SAYS_ANYTHING, piece.text, code)] if len(piece.text) < 120 else []
+        if len(values) == 1:
+            found[piece.role] = values[0]
+    return Results(found["actual"], found["expected"]) if {"actual", "expected"} <= found.keys() else Results()
+
+
+def _first(pattern: re.Pattern[str], text: str, code: str) -> str:
+    return next((value for _, value in _statements(pattern, text, code)), "")
+
+
+def _statements(pattern: re.Pattern[str], text: str, code: str) -> Iterator[tuple[re.Match[str], str]]:
+    for found in islice(pattern.finditer(text), _MOST_STATEMENTS):
+        value = (found["quoted"] or found["text"] or found["literal"]).strip()
+        # In "I expect `f(x)` to return…", the quoted words are the subject, not the value.
+        is_subject = re.match(r" (?:to|should|would|will|is)\b", text[found.end() : found.end() + 10])
+        is_error = re.match(r"[\w.]*(?:Error|Warning)\b", value) or text.startswith(" error", found.end())
+        is_name = found["quoted"] and re.fullmatch(r"(?!True$|False$|None$|nan$)[A-Za-z_][\w.]*(?:\(.*\))?", value)
+        if not (is_subject or is_error or (is_name and (value.endswith("()") or _is_named(value, code)))):
+            yield found, value
+
+
+def _is_named(value: str, code: str) -> bool:
+    """Whether it is part of the code, and not a string that the code prints."""
+    return value in code and f'print("{value}")' not in code.replace("'", '"')
