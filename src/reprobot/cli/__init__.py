@@ -28,8 +28,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    # Cancellation must unwind the stack, so that sandboxes are cleaned up.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Cancellation must unwind the stack, so that sandboxes are cleaned up. A background job starts with SIGINT ignored.
+    for cancellation in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(cancellation, signal.default_int_handler)
     try:
         return _dispatch(words)
     except ReprobotError as error:
