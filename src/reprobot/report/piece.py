@@ -1,7 +1,7 @@
 """A stretch of a report that is all one thing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -49,3 +49,7 @@ class Piece(Struct, frozen=True):
 def lines_of(pieces: Iterable[Piece]) -> list[str]:
     """The lines that are not blank."""
     return [line for piece in pieces for line in piece.lines if line]
+
+
+def text_of(pieces: Sequence[Piece], indexes: Iterable[int]) -> str:
+    return "\n".join(pieces[index].text for index in indexes)

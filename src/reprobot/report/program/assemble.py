@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reprobot.report.context import Context
 from reprobot.report.known import STANDARD_MODULES, WELL_KNOWN
@@ -37,6 +38,10 @@ class Script(Struct, frozen=True):
     arguments: tuple[str, ...] = ()
     pytest: bool = False
 
+    @property
+    def code(self) -> str:
+        return "\n\n".join(snippet.code for snippet in self.snippets)
+
 
 class Plan(Struct, frozen=True):
     steps: tuple[Script | Command, ...]
@@ -58,7 +63,7 @@ class _Draft:
         self.variables: dict[str, str] = {}
 
     def add_module(self, script: Script) -> None:
-        code = "\n\n".join(snippet.code for snippet in script.snippets)
+        code = script.code
         if tree := parse(code):
             self.modules |= needed_modules(tree)
         if path := safe_path(script.name):
@@ -80,7 +85,7 @@ class _Draft:
         self.steps.append(Step("shell", f"{before}{command.text}\n"))
 
     def add_script(self, script: Script) -> None:
-        code = "\n\n".join(snippet.code for snippet in script.snippets)
+        code = script.code
         self.repairs += [repair for snippet in script.snippets for repair in snippet.repairs]
         if len(script.snippets) > 1:
             self.repairs.append(f"joined {len(script.snippets)} blocks of code")
@@ -192,7 +197,7 @@ def _without_shadowing(steps: Sequence[Step], vocabulary: Vocabulary) -> Iterabl
     for step in steps:
         name = step.name.rpartition("/")[2]
         is_unsafe = _shadows(name, vocabulary) or name.removesuffix(".py") in imported
-        yield Step(step.kind, step.code, "", step.arguments, step.pytest) if is_unsafe else step
+        yield replace(step, name="") if is_unsafe else step
 
 
 def _merged(obstacles: Iterable[Obstacle]) -> tuple[Obstacle, ...]:

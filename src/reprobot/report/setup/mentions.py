@@ -73,7 +73,8 @@ _WORKS = re.compile(
     r"\b(?:work(?:s|ed|ing)?|fine|ok|quiet|pass(?:es|ed)|correct(?:ly)?|succeed\w*|used to|as expected)\b"
     r"|(?:n't|not) (?:happen|occur|do th|fail|crash|raise|warn|hang|present|affected|reproduc|an issue|the case)"
     r"|\b(?:gets|got) (?:it|this) right|\b(?:like|as(?: it (?:did|was))?) (?:in|on|with) +[\0v\d]|instantly|at once"
-    r"|\b(?:no|without(?: any?)?) (?:error|issue|problem)|^(?:but )?not (?:for|in|on|with)\b|which is what|disappear|goes away"
+    r"|\b(?:no|without(?: any?)?) (?:error|issue|problem)|^(?:but )?not (?:for|in|on|with)\b"
+    r"|which is what|disappear|goes away"
     r"|and (?:under|earlier|older)\b|fixed in(?= +(?:\0|v?\d))|(?:last|known) good|downgrad\w+ to",
     re.IGNORECASE,
 )

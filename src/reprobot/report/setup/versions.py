@@ -125,7 +125,7 @@ def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
             lines = (line.partition("__version__") for line in piece.lines if _asks_version(line, name))
             yield from (version for _, _, rest in lines for version in versions_in(rest[:15]))
         if piece.kind == "python" and not piece.entries:
-            for line in piece.text.split("\n"):
+            for line in piece.lines:
                 if _asks_version(line, name):
                     yield from versions_in(line.partition("#")[2][:200])[:1]
             if _asks_version(piece.text, name):

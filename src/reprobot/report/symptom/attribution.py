@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
-from reprobot.report.piece import Piece
+from reprobot.report.piece import Piece, text_of
 from reprobot.report.symptom.exceptions import Raised
 from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
 from reprobot.report.symptom.outputs import find_wrong_output
@@ -28,7 +28,7 @@ def symptom_of(
 ) -> Symptom | None:
     """The symptom of the program made of those pieces or, with none, of the report."""
     failure = context.symptom
-    code = "\n".join(pieces[index].text for index in indexes)
+    code = text_of(pieces, indexes)
     if failure is None:
         return _milder_symptom(indexes, pieces, code, context)
     if not indexes or failure.kind != "exception" or not failure.exception:

@@ -133,7 +133,7 @@ class _Traceback(Struct):
 
 
 def _shown(piece: Piece, index: int) -> list[Raised]:
-    lines = piece.text.split("\n")
+    lines = piece.lines
     shown: list[Raised] = []
     traceback = _Traceback()
     position = 0

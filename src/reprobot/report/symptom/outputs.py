@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
-from reprobot.report.piece import Entry, Piece
+from reprobot.report.piece import Entry, Piece, text_of
 from reprobot.report.symptom.comments import results_in_comments
 from reprobot.report.symptom.logs import is_noise
 from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
@@ -44,7 +44,7 @@ class _Shown(NamedTuple):
 
 def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Symptom | None:
     """`indexes` are the pieces of the program whose output it is."""
-    code = "\n".join(pieces[index].text for index in indexes)
+    code = text_of(pieces, indexes)
     last = pieces[indexes[-1]] if indexes else None
     prose = [piece for piece in pieces if _is_words(piece) and piece.role not in ("aside", "environment")]
     doctests = "\n".join(piece.text for piece in pieces if piece.kind == "output" and _DOCTEST.search(piece.text))
@@ -97,7 +97,7 @@ def _in_blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context
 def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[_Shown]:
     """The output that belongs to the program, nearest first."""
     end = indexes[-1] if indexes else len(pieces)
-    code = "\n".join(pieces[index].text for index in indexes)
+    code = text_of(pieces, indexes)
     later_code = (index for index in range(end + 1, len(pieces)) if _is_another_program(pieces[index], context))
     last = pieces[end].text if indexes else ""
     own = range(end + 1, next(later_code, len(pieces)))
@@ -139,7 +139,7 @@ def _is_unfenced_result(piece: Piece) -> bool:
     is_bare_value = piece.text[:1].isdigit() and len(piece.text) < 40
     if not (is_bare_value or _RESULT_FIELD.search(piece.heading)) or re.match(r"\W*+[A-Z][a-z]+ [a-z\d]", piece.text):
         return False
-    has_words = any(is_sentence(line) or URL.search(line) for line in piece.text.split("\n"))
+    has_words = any(is_sentence(line) or URL.search(line) for line in piece.lines)
     return not has_words and bool(_HAS_VALUE.search(piece.text))
 
 

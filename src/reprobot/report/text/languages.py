@@ -59,6 +59,6 @@ def foreign_language(pieces: Iterable[Piece]) -> str | None:
         if piece.kind not in ("foreign", "prose", "output"):
             continue
         is_program = piece.role == "reproduce" or _PROGRAM_OR_TRACE.search(piece.text)
-        if is_program and (language := language_of_tag(piece.tag) or language_of(piece.text.split("\n"))):
+        if is_program and (language := language_of_tag(piece.tag) or language_of(piece.lines)):
             return language
     return None

@@ -220,7 +220,7 @@ def _is_prose(text: str, block: Block) -> bool:
 
 
 def _split_files(piece: Piece) -> Iterator[Piece]:
-    lines = piece.text.split("\n")
+    lines = piece.lines
     starts = [index for index, line in enumerate(lines) if line.startswith("#") and _NAME_COMMENT.fullmatch(line)]
     if len(starts) < 2:
         starts = []

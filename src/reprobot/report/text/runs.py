@@ -127,7 +127,7 @@ def _gathered(runs: Sequence[Piece]) -> Iterator[Piece]:
             else:
                 yield run
             continue
-        first = next((line for line in run.text.split("\n") if line and not line.startswith("#")), "")
+        first = next((line for line in run.lines if line and not line.startswith("#")), "")
         if code and _IMPORT.match(first) and "(" in code[-1]:
             yield from _joined(code, text)
             code, text = [], []
