@@ -18,9 +18,14 @@ _F_STRING = re.compile(rf"""\b(?:r?f|fr)(["'])(?:\{{\{{|{_FIELD}|\\.|(?!\1)[^{{\
 _STRING = re.compile(r"""(?:\b[rbf]{1,2})?(["'])(?:\\.|(?!\1).)*+\1""")
 
 
-@lru_cache(maxsize=8)
 def parse(code: str) -> ast.Module | None:
     """The tree, which callers share and must not change."""
+    # A finished step is its snippet and a line end, and so shares that tree.
+    return _shared_tree(code.rstrip("\n"))
+
+
+@lru_cache(maxsize=8)
+def _shared_tree(code: str) -> ast.Module | None:
     tree = _parse(code)
     if isinstance(tree, ast.Module):
         return tree
