@@ -2,8 +2,8 @@
 
     python -m benchmarks.versions [REPORT] [--package NAME] [--expected V=OUTCOME,...] [--ways reprobot,uv,images]
 
-All three use the same Pythons. The two baselines get their interpreters for free, so reprobot is timed both with an
-empty cache and with only the interpreters in it. The uv loop runs the snippet and its dependencies' setup.py with no
+All three use the same Pythons. "Cold" starts with nothing, and "cold but for Pythons" with the interpreters there.
+The uv loop runs the snippet and its dependencies' setup.py with no
 isolation: give it only a report that you trust. Peak disk is that of the whole file system, so keep the machine quiet.
 """
 
@@ -21,7 +21,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -78,13 +78,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="reprobot-bench-") as folder:
         Path(folder).chmod(0o755)
         work = prepare(arguments, Path(folder))
-        print(f"{'':<34}{'seconds':>8}{'peak disk':>12}{'own memory':>12}{'right':>8}")
+        print(f"{'':<36}{'seconds':>8}{'peak disk':>12}{'own memory':>12}{'right':>8}")
         for way in arguments.ways.split(","):
             for name, cost in ways[way](work):
                 costs[name] = cost
                 memory = f"{cost.memory / 1e6:.0f} MB" if cost.memory else ""
                 right = f"{cost.right}/{len(work.expected)}"
-                print(f"{name:<34}{cost.seconds:>8.1f}{cost.disk / 1e9:>9.1f} GB{memory:>12}{right:>8}", flush=True)
+                print(f"{name:<36}{cost.seconds:>8.1f}{cost.disk / 1e9:>9.1f} GB{memory:>12}{right:>8}", flush=True)
     print_ratios(costs)
     sys.exit(any(cost.right < len(work.expected) for name, cost in costs.items() if name.startswith("reprobot")))
 
@@ -98,10 +98,12 @@ def prepare(arguments: argparse.Namespace, folder: Path) -> Work:
 
 
 def print_ratios(costs: dict[str, Cost]) -> None:
-    pairs = [(f"{baseline}, cold", ours) for baseline in ("image loop", "uv loop") for ours in list(costs)[:2]]
-    for baseline, ours in [*pairs, ("uv loop, warm", "reprobot, warm"), ("image loop, warm", "reprobot, warm")]:
-        if baseline in costs and ours in costs and ours.startswith("reprobot"):
-            print(f"{costs[baseline].seconds / costs[ours].seconds:5.1f}x  {baseline} / {ours}")
+    for name, cost in costs.items():
+        way, _, state = name.partition(", ")
+        # A baseline that got its Pythons for free is also held against reprobot with nothing.
+        for ours in dict.fromkeys([f"reprobot, {state}", f"reprobot, {state.removesuffix(' but for Pythons')}"]):
+            if way != "reprobot" and ours in costs:
+                print(f"{cost.seconds / costs[ours].seconds:5.2f}x  {name} / {ours}")
 
 
 def with_reprobot(work: Work) -> Iterator[tuple[str, Cost]]:
@@ -126,13 +128,15 @@ def with_reprobot(work: Work) -> Iterator[tuple[str, Cost]]:
         if part.is_dir() and not part.name.startswith("conda"):
             shutil.rmtree(part)
     yield "reprobot, cold but for Pythons", measure(work, run)
-    yield "reprobot, warm", measure(work, run)
+    yield "reprobot, warm", warm(work, run)
     shutil.rmtree(cache)
 
 
 def with_uv_loop(work: Work) -> Iterator[tuple[str, Cost]]:
     folder = work.folder / "uv"
+    started = time.perf_counter()
     prefixes = {python: interpreter(work, python) for python in work.builds.values()}
+    fetching = time.perf_counter() - started
     uv = [find_uv_bin(), "--quiet", "--cache-dir", str(folder / "cache")]
 
     def run(build: Build, python: str) -> str:
@@ -149,11 +153,13 @@ def with_uv_loop(work: Work) -> Iterator[tuple[str, Cost]]:
             write_program(work, Path(scratch))
             return outcome(work, ["bash", "run.sh"], cwd=scratch, env=variables | {"HOME": scratch})
 
-    for name in ("uv loop, cold", "uv loop, warm"):
-        yield (
-            name,
-            measure(work, lambda _: {build.version: run(build, python) for build, python in work.builds.items()}),
-        )
+    def run_all(_: Cost) -> Outcomes:
+        return {build.version: run(build, python) for build, python in work.builds.items()}
+
+    cold = measure(work, run_all)
+    yield "uv loop, cold", replace(cold, seconds=cold.seconds + fetching)
+    yield "uv loop, cold but for Pythons", cold
+    yield "uv loop, warm", warm(work, run_all)
     shutil.rmtree(folder)
 
 
@@ -175,6 +181,9 @@ def with_image_loop(work: Work) -> Iterator[tuple[str, Cost]]:
             return "untestable"
         return outcome(work, ["docker", "run", "--rm", "--network=none", "-w", "/work", tags[-1], "bash", "run.sh"])
 
+    def run_all(_: Cost) -> Outcomes:
+        return {build.version: run(build, python) for build, python in work.builds.items()}
+
     try:
         # These stand for the python:X-slim images, which would be pulled.
         for python in set(work.builds.values()):
@@ -186,11 +195,8 @@ def with_image_loop(work: Work) -> Iterator[tuple[str, Cost]]:
             settings = "ENV PATH=/opt/python/bin:/usr/bin:/bin PIP_CERT=/opt/ca.pem LANG=C.UTF-8"
             if not build_image(f"python{python}", context, [*lines, settings]):
                 sys.exit("The base images do not build; check Docker and REPROBOT_BASE_IMAGE.")
-        for way in ("image loop, cold", "image loop, warm"):
-            yield (
-                way,
-                measure(work, lambda _: {each.version: run(each, python) for each, python in work.builds.items()}),
-            )
+        yield "image loop, cold but for Pythons", measure(work, run_all)
+        yield "image loop, warm", measure(work, run_all)
     finally:
         subprocess.run(["docker", "rmi", *dict.fromkeys(reversed(tags))], capture_output=True)
 
@@ -218,6 +224,11 @@ def outcome(work: Work, command: list[str], **options: object) -> str:
     if done.returncode > 128 if symptom.kind == "crash" else symptom.message[:60] in done.stdout + done.stderr:
         return "reproduces"
     return "other-failure" if done.returncode else "passes"
+
+
+def warm(work: Work, run: Callable[[Cost], Outcomes]) -> Cost:
+    """The median of five, since a run this short is easily disturbed."""
+    return sorted((measure(work, run) for _ in range(5)), key=lambda cost: cost.seconds)[2]
 
 
 def measure(work: Work, run: Callable[[Cost], Outcomes]) -> Cost:

@@ -10,8 +10,9 @@ from typing import Literal
 import msgspec
 
 from reprobot.bot.issues import is_issue_reference
+from reprobot.catalog.model import Build
 from reprobot.cli.request import add_request_arguments, read_request
-from reprobot.investigate.model import Findings
+from reprobot.investigate.model import Findings, Request
 from reprobot.settings import load_settings
 
 
@@ -31,16 +32,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bisect"]) -> None:
-    from reprobot.catalog.local import local_build
     from reprobot.investigate.drive import investigate
     from reprobot.investigate.lab import open_lab
 
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings, mode)
-    local = [local_build(path) for path in arguments.local]
+    local = [_local_build(path, request) for path in arguments.local]
     with progress() as on_progress, open_lab(settings, arguments.sandbox, on_progress) as lab:
         findings = investigate(request, lab, local)
     _show(findings, arguments)
+
+
+def _local_build(path: Path, request: Request) -> Build:
+    from reprobot.catalog.local import local_build
+
+    return local_build(path, request.options.package or request.report.package)
 
 
 @contextmanager

@@ -53,7 +53,8 @@ class Environments:
         self._tool_locks: Memo[list[Artifact]] = Memo()
 
     def resolve(self, recipe: Recipe) -> Lock | Unavailable:
-        if recipe.python in recipe.build.pythons and not self._profile.building.images.cpu:
+        needs_python = recipe.python in recipe.build.pythons and not self._profile.building.images.cpu
+        if needs_python and not self.is_cached(recipe):
             self._prefixes.prefetch(jobs.interpreter_specs(recipe.python))
         return self._locks.resolve(recipe)
 

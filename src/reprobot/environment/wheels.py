@@ -9,7 +9,6 @@ from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -68,6 +67,8 @@ class Wheels:
 
     def describe(self, artifact: Artifact, python: str) -> Stub:
         """What the artifact's wheel requires."""
+        from packaging.metadata import parse_email
+
         with entries.hold(self.path(artifact, python)):
             unpacked = self.fetch(artifact, python)
             found = [
