@@ -3,8 +3,8 @@
     python -m benchmarks.versions [REPORT] [--package NAME] [--expected V=OUTCOME,...] [--ways reprobot,uv,images]
 
 All three use the same Pythons. "Cold" starts with nothing, and "cold but for Pythons" with the interpreters there.
-The uv loop runs the snippet and its dependencies' setup.py with no
-isolation: give it only a report that you trust. Peak disk is that of the whole file system, so keep the machine quiet.
+The uv loop runs the snippet and its dependencies' setup.py with no isolation: give it only a report that you trust.
+Peak disk is that of the whole file system, so keep the machine quiet.
 """
 
 import argparse
