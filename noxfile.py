@@ -71,6 +71,8 @@ def corpus(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Every benchmark, or one of them: nox -s bench -- NAME [arguments]."""
     install(session)
+    # As pip does on a real install. An editable one has no bytecode where Python may not write it.
+    session.run("python", "-m", "compileall", "-q", "src")
     names = session.posargs[:1] or ["versions", "interfaces", "recheck", "parse"]
     for name in names:
         session.run("python", "-m", f"benchmarks.{name}", *session.posargs[1:])

@@ -62,7 +62,7 @@ def ensure(entry: Path, build: Callable[[Path], object]) -> Contents:
 
 
 def discard_if_damaged(entry: Path) -> bool:
-    if not entry.exists():
+    if not entry.exists() or whole(entry) is not None:
         return False
     with store.writing(entry.parent), store.locked(entry):
         damaged = entry.exists() and whole(entry) is None
