@@ -102,6 +102,11 @@ def test_a_run_is_judged_against_the_report(symptom, run, outcome):
     assert judge(run, criteria(symptom)).outcome == outcome
 
 
+def test_the_detail_quotes_the_message_word_for_word():
+    run = raises("lib.OldError", "`fast` is deprecated in 3.0\nUse `quick`.")
+    assert judge(run, criteria(ERROR)).detail == "OldError: `fast` is deprecated in 3.0"
+
+
 def test_a_bare_class_takes_its_message_from_the_confirming_run():
     known = confirmed(criteria(Symptom("exception", "TypeError")), raises("TypeError", "sizes must be whole numbers"))
     assert judge(raises("TypeError", "sizes must be whole numbers"), known).outcome == "reproduces"

@@ -23,7 +23,6 @@ _WRAPPING = re.compile(
             r"Detected at node .*|^Node: .*|in (?:user|converted) code:|Graph execution error:",
             r"\d+ root error\(s\) found\.\s*\(0\)|\d+ successful operations|\d+ derived errors ignored",
             r"\[\[(?:\{\{|node |Node).*|\{\{(?:function_)?node [^}\n]{0,300}\}\}|\[Op:\w+\](?: name:.*)?",
-            r"(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?",
             r"Non-OK-status:|\b[Ss]tatus: (?:[A-Z_]+|Invalid argument):",
             r"Please (?:report|file|open) .*|Did you mean.*",
         ]
@@ -38,6 +37,7 @@ _LOG_PREFIX = re.compile(
 _NOISE = re.compile(
     r"https?://\S+|(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+){2,}|0x[0-9a-fA-F]+"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|_\d+(?![a-z])|\b[A-Z]\w{0,60}(?:Error|Exception|Warning):"
+    r"|(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?"
 )
 _FILLER = frozenset("a an and are as at be but by for from in is it not of on or that the this to was with".split())
 
