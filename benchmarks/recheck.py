@@ -107,7 +107,8 @@ def tracker(index: Index, count: int, sandbox: str) -> Iterator[Repository]:
             state = state_of(model)
             findings = state.approved.findings
             program = replace(findings.program, steps=(Step("python", script),))
-            approved = replace(state.approved, findings=replace(findings, program=program))
+            signature = replace(findings.signature, line=script.splitlines()[-1])
+            approved = replace(state.approved, findings=replace(findings, program=program, signature=signature))
             board = Board(replace(state, issue=number, approved=approved), findings=visible(model).strip())
             github.add_comment(issue, BOT, board.body)
             issue.labels = list(model.labels)
