@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import io
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -72,6 +73,20 @@ def test_an_unreachable_channel_is_a_clear_error_without_its_password(dead_port,
     with pytest.raises(IndexUnreachableError, match="REPROBOT_CONDA_MIRROR") as caught:
         conda.install(["tool"], tmp_path)
     assert "hidden" not in str(caught.value)
+
+
+def test_a_mirrors_token_is_in_no_error_and_nowhere_in_the_cache(channel, tmp_path, monkeypatch):
+    (tmp_path / "planted-token").symlink_to(channel.parent)
+    mirror = os.environ["REPROBOT_CONDA_MIRROR"].replace("//", "//planted-user:planted-password@")
+    monkeypatch.setenv("REPROBOT_CONDA_MIRROR", mirror.replace("channel", "planted-token"))
+    assert (conda.install(["tool"], tmp_path / "cache") / "where").exists()
+    assert [
+        path for path in (tmp_path / "cache").rglob("*") if path.is_file() and b"planted" in path.read_bytes()
+    ] == []
+    (channel / ARCHIVE).unlink()
+    with pytest.raises(IndexUnreachableError) as caught:
+        conda.install(["tool"], tmp_path / "other")
+    assert "planted" not in str(caught.value)
 
 
 def test_a_channel_that_stalls_is_a_clear_error(tmp_path, monkeypatch):

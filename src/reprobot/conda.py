@@ -6,12 +6,14 @@ import hashlib
 import os
 import platform
 import re
+import shutil
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reprobot import store
+from reprobot.addresses import checked_address, private_folder, without_addresses
 from reprobot.errors import IndexUnreachableError
 from reprobot.text import one_line
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 PYTHON_PREFIX = "/opt/python"
 """Where a prefix expects to be mounted, unless `install` is told otherwise."""
 
+_LAYOUT = 2
+"""Raised when a change here makes stored prefixes unfit to use."""
 _OLDEST_GLIBC = "2.28"
 _PATIENCE_SECONDS = 120
 _SLOWEST_BYTES_PER_SECOND = 500_000
@@ -33,7 +37,7 @@ class UnsolvableError(Exception):
 
 def install(specs: Sequence[str], cache: Path, mounted_at: str = PYTHON_PREFIX) -> Path:
     """A prefix in the cache that holds `specs`, with `mounted_at` as the path written into its files."""
-    digest = hashlib.sha256(repr((sorted(specs), mounted_at, platform.machine())).encode()).hexdigest()[:10]
+    digest = hashlib.sha256(repr((sorted(specs), mounted_at, platform.machine(), _LAYOUT)).encode()).hexdigest()[:10]
     name = re.sub(r"[^a-z0-9.]+", "-", min(specs).lower()).strip("-.")
     target = cache / "conda" / f"{name}-{digest}"
     return store.build_once(target, lambda folder: _create(specs, folder, mounted_at, cache))
@@ -74,6 +78,8 @@ def _create(specs: Sequence[str], folder: Path, mounted_at: str, cache: Path) ->
     finally:
         # The gateway keeps the channel's whole index in memory. Installs in progress hold on to it.
         _connection.cache_clear()
+    # These records hold the channel's address, and a snippet can read the prefix.
+    shutil.rmtree(folder / "conda-meta")
 
 
 async def _solve(specs: Sequence[str], cache: Path) -> "list[RepoDataRecord]":
@@ -88,7 +94,7 @@ async def _solve(specs: Sequence[str], cache: Path) -> "list[RepoDataRecord]":
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in system.items()
     ]
-    channel = os.environ.get("REPROBOT_CONDA_MIRROR") or "conda-forge"
+    channel = _mirror() or "conda-forge"
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             records = await rattler.solve([channel], specs, gateway=_connect(cache)[1], virtual_packages=virtual)
@@ -99,6 +105,11 @@ async def _solve(specs: Sequence[str], cache: Path) -> "list[RepoDataRecord]":
     # Python depends on pip and pip on these two, but an environment holds its own, of the right date.
     unwanted = {"pip", "setuptools", "wheel"} - {re.split(r"[^\w-]", spec)[0] for spec in specs}
     return [record for record in records if record.name.normalized not in unwanted]
+
+
+def _mirror() -> str:
+    mirror = os.environ.get("REPROBOT_CONDA_MIRROR", "")
+    return checked_address(mirror, "REPROBOT_CONDA_MIRROR") if re.search(r"^https?:|@", mirror) else mirror
 
 
 def _connect(cache: Path) -> "tuple[Client, Gateway]":
@@ -113,7 +124,7 @@ def _connection(cache: Path) -> "tuple[Client, Gateway]":
     from rattler.networking.middleware import RetryMiddleware
 
     client = Client([RetryMiddleware(2)])
-    return client, Gateway(cache_dir=cache / "conda-index", client=client)
+    return client, Gateway(cache_dir=(private_folder() if _mirror() else cache) / "conda-index", client=client)
 
 
 def _fault(error: Exception, cache: Path) -> Exception:
@@ -121,7 +132,7 @@ def _fault(error: Exception, cache: Path) -> Exception:
     for number in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES):
         if os.strerror(number) in str(error):
             return store.unwritable(cache, os.strerror(number))
-    cause = one_line(re.sub(r"//[^/\s]*@", "//", str(error))) or "no answer in time"
+    cause = one_line(without_addresses(str(error))) or "no answer in time"
     return IndexUnreachableError(
         f"Cannot download from conda-forge ({cause}); check the network and proxy, or set REPROBOT_CONDA_MIRROR."
     )

@@ -179,15 +179,6 @@ def test_a_wheel_that_unpacks_to_an_absurd_size_is_refused(bench, index):
     assert "far more than any real wheel" in bench.use().reason
 
 
-def test_the_requirements_text_holds_a_hash_for_each_file(bench, index):
-    index.add("demo", "1.0")
-    lock = bench.lock()
-
-    first, _ = jobs.requirements_text(lock).splitlines()
-
-    assert first == f"demo @ {lock.artifacts[0].location} --hash=sha256:{lock.artifacts[0].digest}"
-
-
 def test_a_profiles_own_image_takes_the_place_of_an_install(bench, index, cache):
     index.add("demo", "1.0")
     bench.building = {"images": {"cpu": "demo:{version}-py{python}"}}

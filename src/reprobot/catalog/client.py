@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from reprobot.catalog.indexes import Indexes, without_credentials
+from reprobot.addresses import Masks
+from reprobot.catalog.indexes import Indexes
 from reprobot.errors import IndexUnreachableError
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class _DamagedError(Exception):
 class Client:
     def __init__(self, indexes: Indexes) -> None:
         self.indexes = indexes
+        self.masks = Masks(indexes.chosen)
+        """URLs are masked everywhere but in a request."""
         self._closed = threading.Event()
 
     def get(self, url: str, headers: Mapping[str, str] | None = None, *, patient: bool = True) -> "Response | None":
@@ -76,6 +79,8 @@ class Client:
         import requests
 
         indexes = self.indexes
+        # The last part names the project or the file.
+        name, url = url.partition("?")[0].rstrip("/").rpartition("/")[2], self.masks.unmask(url)
         # A long timeout is for a slow index. A connection that just hangs is better replaced soon.
         attempts = [(0.0, _FIRST_SECONDS), *((pause, indexes.timeout) for pause in _PAUSES)]
         for pause, seconds in attempts if patient else [(0.0, _IMPATIENT_SECONDS)]:
@@ -102,18 +107,18 @@ class Client:
                 cause = "no answer in time"
             except requests.exceptions.SSLError:
                 cause = "its certificate is not trusted"
-            except requests.RequestException:
+            except (requests.RequestException, ValueError):
                 cause = "the connection failed"
             except _DamagedError:
                 cause = "the file does not match its hash"
         raise IndexUnreachableError(
-            f"Cannot fetch {without_credentials(url)} ({cause}); check the network and the index and proxy settings."
+            f"Cannot fetch {name} from the index ({cause}); check the network and the index and proxy settings."
         )
 
     def _credentials(self, url: str) -> tuple[str, str] | None:
         """A private index's user and password also hold for the files on the same server."""
         wanted = urlsplit(url)
-        for index in map(urlsplit, (*self.indexes.extra, self.indexes.default or "")):
+        for index in map(urlsplit, self.indexes.chosen):
             same_server = (index.scheme, index.hostname, index.port) == (wanted.scheme, wanted.hostname, wanted.port)
             if index.username and same_server:
                 return unquote(index.username), unquote(index.password or "")

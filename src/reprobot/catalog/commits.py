@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from reprobot import entries, records, store
-from reprobot.catalog.indexes import without_credentials
+from reprobot.addresses import without_addresses, without_credentials
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import PYTHONS
 from reprobot.errors import IndexUnreachableError
@@ -138,7 +138,7 @@ def _git(mirror: Path, *arguments: str, check: bool = False) -> str:
     except subprocess.TimeoutExpired:
         raise IndexUnreachableError("The repository did not answer in time.") from None
     if done.returncode and check:
-        cause = one_line(without_credentials(done.stderr.decode(errors="replace")))
+        cause = one_line(without_addresses(done.stderr.decode(errors="replace")))
         if "No space left" in cause:
             raise store.unwritable(mirror.parent, "No space left on device")
         raise IndexUnreachableError(f"The repository cannot be fetched ({cause}).")

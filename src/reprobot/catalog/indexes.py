@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from reprobot.addresses import checked_address
 from reprobot.errors import SettingsError
 
 _TIMEOUT_SECONDS = 30
@@ -23,6 +24,11 @@ class Indexes(Struct, frozen=True):
     proxy: str | None = None
     """pip's own setting. The usual proxy variables hold besides."""
     timeout: int = _TIMEOUT_SECONDS
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        """The indexes that the user set, in the order in which they are asked."""
+        return (*self.extra, *filter(None, [self.default]))
 
 
 def user_indexes() -> Indexes:
@@ -55,15 +61,9 @@ def user_indexes() -> Indexes:
     )
 
 
-def without_credentials(text: str) -> str:
-    return re.sub(r"//[^/\s]*@", "//", text)
-
-
 def _url(setting: str) -> str:
     url = re.sub(r"^[\w.-]+=", "", setting.strip())  # uv allows NAME=URL.
-    if not url.startswith(("http://", "https://")):
-        raise SettingsError(f"The package index {without_credentials(url)} is not an http or https URL.")
-    return url.rstrip("/") + "/"
+    return checked_address(url, "a package index in uv's or pip's settings").rstrip("/") + "/"
 
 
 def _config_home() -> Path:
@@ -79,7 +79,9 @@ def _pip_settings() -> dict[str, str]:
     try:
         parser.read([*files, _config_home() / "pip/pip.conf", chosen], encoding="utf-8-sig")
     except (configparser.Error, UnicodeError) as error:
-        raise SettingsError(f"pip's settings cannot be read: {without_credentials(str(error))}") from None
+        # configparser's own message quotes the line, which may hold a password.
+        file = getattr(error, "source", "pip.conf")
+        raise SettingsError(f"pip's settings in {file} are not a well-formed INI file in UTF-8.") from None
     sections = [section for section in ("global", "install") if parser.has_section(section)]
     return {key.replace("_", "-"): value for section in sections for key, value in parser.items(section)}
 

@@ -13,9 +13,9 @@ from msgspec import Struct
 from packaging.version import InvalidVersion, Version
 
 from reprobot import records
+from reprobot.addresses import Masks
 from reprobot.catalog import tags
 from reprobot.catalog.client import Client
-from reprobot.catalog.indexes import without_credentials
 from reprobot.catalog.model import File
 from reprobot.catalog.pythons import allowed_by
 from reprobot.errors import IndexUnreachableError
@@ -30,7 +30,6 @@ _PLAIN_NAME = re.compile(r"\w[\w.+!-]*", re.ASCII)
 
 
 class Page(Struct, frozen=True):
-    url: str
     files: tuple[File, ...]
     """A wheel for another platform stays, with no Pythons, only where it is the one trace of its version."""
     fetched: float
@@ -58,7 +57,7 @@ def load_page(client: Client, cache: Path, index: str | None, name: str, *, vola
     stored = records.read(path, Page)
     if stored and not volatile and 0 <= time.time() - stored.fetched < FRESH_SECONDS:
         return stored
-    url = stored.url if stored else without_credentials(f"{(index or _pypi()).rstrip('/')}/{name}/")
+    url = f"{client.masks.mask(index or _pypi()).rstrip('/')}/{name}/"
     headers = {"Accept": _ACCEPT} | ({"If-None-Match": stored.etag} if stored and stored.etag else {})
     response = client.get(url, headers, patient=not volatile)
     if response is None:
@@ -66,9 +65,14 @@ def load_page(client: Client, cache: Path, index: str | None, name: str, *, vola
     if stored and response.status_code == 304:
         page = msgspec.structs.replace(stored, fetched=time.time())
     else:
-        page = Page(url, _relevant(_listed(response, name), response.url), time.time(), response.headers.get("ETag"))
+        files = _masked(_relevant(_listed(response, name), response.url), client.masks)
+        page = Page(files, time.time(), response.headers.get("ETag"))
     records.write(path, page)
     return page
+
+
+def _masked(files: tuple[File, ...], masks: Masks) -> tuple[File, ...]:
+    return tuple(msgspec.structs.replace(file, url=masks.mask(file.url)) for file in files)
 
 
 def _pypi() -> str:
@@ -83,7 +87,7 @@ def _listed(response: "Response", name: str) -> list[_Listed]:
             return msgspec.json.decode(response.content, type=_Listing).files
         return list(_linked(response, name))
     except ValueError:
-        raise IndexUnreachableError(f"{without_credentials(response.url)} is not a package index's page.") from None
+        raise IndexUnreachableError(f"The index's answer for {name} is not a package index's page.") from None
 
 
 def _linked(response: "Response", name: str) -> Iterator[_Listed]:
@@ -134,7 +138,7 @@ def _file(listed: _Listed, version: str, pythons: tuple[str, ...], base: str) ->
     return File(
         filename=listed.filename,
         version=version,
-        url=without_credentials(url).partition("#")[0],
+        url=url.partition("#")[0],
         pythons=pythons,
         sha256=listed.hashes.get("sha256"),
         size=listed.size,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reprobot.conda import PYTHON_PREFIX
 from reprobot.environment import layout
-from reprobot.environment.model import Environment, Lock
+from reprobot.environment.model import Environment
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Job, Limits, Run
 from reprobot.text import one_line
@@ -80,16 +80,6 @@ def base_variables() -> dict[str, str]:
 
 def interpreter_specs(python: str) -> list[str]:
     return [f"python={python}"]
-
-
-def requirements_text(lock: Lock) -> str:
-    """The lock for `pip install --require-hashes --no-deps`. A commit or a local wheel has no URL and is left out."""
-    lines = []
-    for artifact in lock.artifacts:
-        if artifact.kind in ("wheel", "source"):
-            checked = f" --hash=sha256:{artifact.digest}" if artifact.digest else ""
-            lines.append(f"{artifact.name} @ {artifact.location}{checked}\n")
-    return "".join(lines)
 
 
 def inside(name: str) -> str:

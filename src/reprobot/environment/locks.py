@@ -22,7 +22,7 @@ from reprobot.profiles import Profile
 
 GRACE = timedelta(days=2)
 MOST_REQUESTED_BYTES = 4_000_000_000
-_RULES = 1
+_RULES = 2
 """Raised when a change here makes stored locks wrong."""
 _PROVISIONAL_SECONDS = 3600
 

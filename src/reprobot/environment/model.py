@@ -37,7 +37,7 @@ class Artifact(Struct, frozen=True):
     version: str
     kind: Literal["wheel", "source", "commit", "local"]
     location: str
-    """A URL, a git repository or a path."""
+    """A masked URL, a git repository or a path."""
     digest: str | None = None
     """The file's SHA-256, or the commit's hash."""
     size: int | None = None

@@ -16,8 +16,9 @@ from msgspec import Struct
 from uv import find_uv_bin
 
 from reprobot import entries, store
+from reprobot.addresses import Masks, private_folder, without_addresses
 from reprobot.catalog import tags
-from reprobot.catalog.indexes import Indexes, without_credentials
+from reprobot.catalog.indexes import Indexes
 from reprobot.catalog.pythons import last_patch
 from reprobot.environment.model import Artifact
 from reprobot.errors import IndexUnreachableError
@@ -61,7 +62,8 @@ class Question(Struct, frozen=True):
 
 
 def solve(question: Question, indexes: Indexes, cache: Path) -> list[Artifact]:
-    uv_cache = cache / "resolver" / "uv"
+    # uv stores the URL of each page that it reads.
+    uv_cache = (private_folder() if indexes.chosen else cache) / "resolver" / "uv"
     with entries.hold(uv_cache), store.writing(cache), tempfile.TemporaryDirectory(prefix="reprobot-") as name:
         folder = Path(name)
         command = [_BINARY, "pip", "compile", f"--cache-dir={uv_cache}", *_arguments(question, folder)]
@@ -77,9 +79,9 @@ def solve(question: Question, indexes: Indexes, cache: Path) -> list[Artifact]:
         except subprocess.TimeoutExpired:
             raise IndexUnreachableError("The package index did not answer in time; check the network.") from None
         if done.returncode:
-            raise _failure(without_credentials(done.stderr.decode(errors="replace")), cache)
+            raise _failure(without_addresses(done.stderr.decode(errors="replace")), cache)
     packages = tomllib.loads(done.stdout.decode()).get("packages", [])
-    return [_artifact(package, question) for package in packages]
+    return [_artifact(package, question, Masks(indexes.chosen)) for package in packages]
 
 
 def _arguments(question: Question, folder: Path) -> list[str]:
@@ -147,7 +149,7 @@ def _write_stub(stub: Stub, folder: Path) -> None:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines) + "\n")
 
 
-def _artifact(package: dict[str, Any], question: Question) -> Artifact:
+def _artifact(package: dict[str, Any], question: Question, masks: Masks) -> Artifact:
     name, version = package["name"], package["version"]
     wheels = {unquote(wheel["url"].rpartition("/")[2]): wheel for wheel in package["wheels"] if _is_remote(wheel)}
     best = tags.best_wheel(wheels, question.python)
@@ -157,7 +159,7 @@ def _artifact(package: dict[str, Any], question: Question) -> Artifact:
                 return stub.artifact
         raise UnresolvableError(f"{name} {version} has no wheel for Python {question.python}")
     wheel = wheels[best]
-    url, digest = without_credentials(wheel["url"]), wheel.get("hashes", {}).get("sha256")
+    url, digest = masks.mask(wheel["url"]), wheel.get("hashes", {}).get("sha256")
     return Artifact(name, version, "wheel", url, digest, wheel.get("size"), wheel.get("upload-time"))
 
 

@@ -11,6 +11,7 @@ import requests
 import urllib3
 from docker.errors import APIError, DockerException, NotFound
 
+from reprobot.addresses import without_addresses
 from reprobot.errors import SandboxError
 from reprobot.text import one_line
 
@@ -77,7 +78,7 @@ def get_image(api: docker.APIClient, name: str) -> dict[str, Any]:
         errors = [explanation(error)]
     if not errors and (image := find_image(api, name)):
         return image
-    raise PullError(f"the image {name} cannot be pulled: {one_line(' '.join(errors))}")
+    raise PullError(f"the image {name} cannot be pulled: {one_line(without_addresses(' '.join(errors)))}")
 
 
 def remove_containers(label: str) -> int:
