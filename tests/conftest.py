@@ -8,9 +8,9 @@ import pytest
 from hypothesis import settings
 
 from reprobot import conda
+from reprobot.cache.store import cache_dir as default_cache_dir
 from reprobot.errors import SandboxError
 from reprobot.sandbox.choose import open_sandbox
-from reprobot.store import cache_dir as default_cache_dir
 from tests.support.base_image import find_or_make_base_image
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reprobot import store
 from reprobot.addresses import checked_address, private_folder, without_addresses
+from reprobot.cache import store
 from reprobot.errors import IndexUnreachableError
 from reprobot.text import one_line
 

@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from reprobot import entries
+from reprobot.cache import budget, folders
 from reprobot.cli import main
-from reprobot.environment import budget
 
 MB = 10**6
 
@@ -53,7 +52,7 @@ def test_installs_keep_the_cache_within_the_budget(bench, versions, monkeypatch)
     bench.use("1")
     most = counted(bench.cache) + 60 * MB
     monkeypatch.setenv("REPROBOT_CACHE_GB", str(most / budget.GB))
-    with entries.hold(next(bench.cache.glob("conda/python*"))):
+    with folders.hold(next(bench.cache.glob("conda/python*"))):
         for version in "2345":
             bench.use(version)
 
@@ -67,7 +66,7 @@ def test_clearing_spares_only_what_is_in_use(bench, versions, monkeypatch, capsy
         assert main(["cache", "--clear"]) == 0
 
         assert list(bench.cache.glob("environments/[!.]*")) == [environment.path]
-        assert entries.whole(environment.path)
+        assert folders.whole(environment.path)
     assert "Total                   0.02 GB of 8 GB" in capsys.readouterr().out
     assert main(["cache", "--clear"]) == 0
     assert "Total                   0.00 GB" in capsys.readouterr().out

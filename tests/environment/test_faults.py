@@ -10,9 +10,8 @@ import time
 
 import pytest
 
-from reprobot import entries
+from reprobot.cache import budget, folders
 from reprobot.catalog import client
-from reprobot.environment import budget
 from reprobot.errors import CacheError, IndexUnreachableError
 
 VALUE = "import demo, helper; print(demo.value, helper.value)"
@@ -164,7 +163,7 @@ def test_a_damaged_interpreter_is_installed_again(bench, python_prefix, monkeypa
 def test_four_runs_share_a_cache_even_while_each_evicts_all_it_can(bench, index, start, gigabytes):
     bench.use("3.0")
     orders = [("1.0", "2.0", "3.0"), ("2.0", "1.0", "3.0"), ("3.0", "1.0", "2.0"), ("1.0", "3.0", "2.0")]
-    with entries.hold(next(bench.cache.glob("conda/python*"))):
+    with folders.hold(next(bench.cache.glob("conda/python*"))):
         runs = [start(*order, REPROBOT_CACHE_GB=gigabytes) for order in orders]
         outputs = [run.communicate()[0].splitlines() for run in runs]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.sandbox import engine, exchange
 from reprobot.sandbox.choose import open_sandbox
@@ -24,7 +24,7 @@ SLEEP = "import time\ntime.sleep(100)"
 REPROBOT = f"""
 import contextlib, pathlib, signal, sys
 from reprobot.sandbox.choose import open_sandbox
-from reprobot.store import cache_dir
+from reprobot.cache.store import cache_dir
 from tests.support.jobs import python_job
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGTERM, signal.default_int_handler)

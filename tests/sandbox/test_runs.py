@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from reprobot import conda, store
+from reprobot import conda
+from reprobot.cache import store
 from reprobot.sandbox.model import Raised, UnsupportedJobError
 from tests.support.jobs import python_job, shell
 

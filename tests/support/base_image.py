@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.sandbox import engine
 

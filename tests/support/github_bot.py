@@ -10,9 +10,9 @@ from reprobot import cli
 from reprobot.bot.files import add_result, load_plan
 from reprobot.bot.model import Result
 from reprobot.bot.state import decode
+from reprobot.cache.store import cache_dir
 from reprobot.investigate.model import Boundary, Findings, Row
 from reprobot.report.model import Symptom
-from reprobot.store import cache_dir
 from reprobot.verdict.model import Signature
 
 SCRIPT = "import widget\n\nwidget.spin(0)\n"

@@ -11,7 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from reprobot import conda, store
+from reprobot import conda
+from reprobot.cache import store
 
 UID = 61234
 

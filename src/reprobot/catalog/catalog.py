@@ -7,6 +7,7 @@ from pathlib import Path
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 
+from reprobot.cache.memo import Memo
 from reprobot.catalog import tags
 from reprobot.catalog.client import Client
 from reprobot.catalog.indexes import user_indexes
@@ -14,7 +15,6 @@ from reprobot.catalog.model import Build, BuildKind, File
 from reprobot.catalog.pages import load_page
 from reprobot.catalog.pythons import PYTHONS
 from reprobot.errors import UnknownPackageError
-from reprobot.memo import Memo
 from reprobot.profiles import Profile
 
 Versions = dict[Version, list[File]]

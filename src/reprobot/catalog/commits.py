@@ -11,8 +11,8 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from reprobot import entries, records, store
 from reprobot.addresses import without_addresses, without_credentials
+from reprobot.cache import folders, records, store
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import PYTHONS
 from reprobot.errors import IndexUnreachableError
@@ -79,14 +79,14 @@ def _web_page(repository: str) -> str | None:
 def _mirror(repository: str, cache: Path, *wanted: Build) -> Iterator[Path]:
     """The bare copy, fetched if it lacks one of the builds."""
     mirror = cache / "repositories" / records.digest(repository)
-    with entries.hold(mirror):
+    with folders.hold(mirror):
         store.build_once(mirror, _initialise)
         if not all(_find(mirror, build) for build in wanted):
             source = str(Path(repository).resolve()) if Path(repository).is_dir() else repository
             references = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
             with store.locked(mirror):
                 _git(mirror, "fetch", "--quiet", "--no-recurse-submodules", "--", source, *references, check=True)
-                entries.seal(mirror)
+                folders.seal(mirror)
         yield mirror
 
 

@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 from packaging.version import InvalidVersion, Version
 
-from reprobot import records
 from reprobot.addresses import Masks
+from reprobot.cache import records
 from reprobot.catalog import tags
 from reprobot.catalog.client import Client
 from reprobot.catalog.model import File

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from reprobot import store
-from reprobot.environment import budget
+from reprobot.cache import budget, store
 
 # Hard-linked files are counted under the first part that holds them.
 _PARTS = {

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError, UnknownPackageError
 from reprobot.sandbox.choose import GET_BUBBLEWRAP, open_docker
 from reprobot.text import one_line

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from reprobot import entries, records, store
+from reprobot.cache import folders, records, store
 from reprobot.environment import layout
 
 _RECORD = re.compile(rb"(\d{1,9}) ([^\n]{1,1000})\n")
@@ -40,7 +40,7 @@ def captured(data: bytes) -> dict[str, memoryview]:
 
 def keep(compiled: Mapping[str, memoryview], environment: Path, python: str, scope: str, *, share: bool) -> None:
     """The caller holds the environment."""
-    summary = entries.summary(environment)
+    summary = folders.summary(environment)
     if summary is None or not compiled:
         return
     cache = environment.parent.parent
@@ -49,22 +49,22 @@ def keep(compiled: Mapping[str, memoryview], environment: Path, python: str, sco
         unclaimed = dict(compiled)
         private: dict[str, memoryview] = {}
         for wheel in [entry for entry in needs if entry.parent.name == "wheels"]:
-            files = dict(_claim(unclaimed, entries.listed(wheel) or {}, python))
+            files = dict(_claim(unclaimed, folders.listed(wheel) or {}, python))
             shared = _shared(wheel, scope, python)
             if files and share and not shared.is_dir():
-                stack.enter_context(entries.hold(shared))
-                layout.link(shared, entries.ensure(shared, functools.partial(_write, files)), environment, python)
+                stack.enter_context(folders.hold(shared))
+                layout.link(shared, folders.ensure(shared, functools.partial(_write, files)), environment, python)
                 needs.append(shared)
             else:
                 private |= files
         # Written aside and then linked, since half a file of bytecode would break an import.
         aside = environment.with_name(f"{environment.name}-bytecode")
         if private:
-            with entries.hold(aside):
-                layout.link(aside, entries.ensure(aside, functools.partial(_write, private)), environment, python)
-            entries.evict(aside)
+            with folders.hold(aside):
+                layout.link(aside, folders.ensure(aside, functools.partial(_write, private)), environment, python)
+            folders.evict(aside)
         store.make_readable(environment)
-        entries.seal(environment, needs)
+        folders.seal(environment, needs)
 
 
 def link_shared(wheel: Path, scope: str, folder: Path, python: str) -> Path | None:
@@ -72,10 +72,10 @@ def link_shared(wheel: Path, scope: str, folder: Path, python: str) -> Path | No
     shared = _shared(wheel, scope, python)
     if not shared.is_dir():
         return None
-    with entries.hold(shared):
-        contents = entries.whole(shared)
+    with folders.hold(shared):
+        contents = folders.whole(shared)
         if contents is None:
-            entries.discard_if_damaged(shared)
+            folders.discard_if_damaged(shared)
             return None
         layout.link(shared, contents, folder, python)
     return shared
@@ -86,7 +86,7 @@ def _shared(wheel: Path, scope: str, python: str) -> Path:
 
 
 def _claim(
-    compiled: dict[str, memoryview], contents: entries.Contents, python: str
+    compiled: dict[str, memoryview], contents: folders.Contents, python: str
 ) -> Iterator[tuple[str, memoryview]]:
     """Takes the bytecode of a wheel's sources. Each name is made from a source's, never taken from the sandbox."""
     inside = f"{layout.PREFIX}/{layout.site_packages(python)}"
@@ -105,4 +105,4 @@ def _write(files: Mapping[str, memoryview], folder: Path) -> None:
     for path, data in files.items():
         with open(f"{folder}/{path}", "wb") as file:  # noqa: PTH123
             file.write(data)
-    entries.seal(folder)
+    folders.seal(folder)

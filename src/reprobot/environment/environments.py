@@ -9,7 +9,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reprobot import conda, entries, records
+from reprobot import conda
+from reprobot.cache import folders, records
+from reprobot.cache.memo import Memo
 from reprobot.catalog.catalog import Catalog
 from reprobot.environment import bytecode, control, gpu, jobs, layout, uv, venvs
 from reprobot.environment.demand import Families, name_of
@@ -19,7 +21,6 @@ from reprobot.environment.model import Artifact, Environment, Lock, Recipe, Unav
 from reprobot.environment.prefixes import Prefixes
 from reprobot.environment.resolution import cut_offs
 from reprobot.environment.wheels import Wheels
-from reprobot.memo import Memo
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Limits, Run, Sandbox, UnsupportedJobError
@@ -120,7 +121,7 @@ class Environments:
         return control.own_module(lock.distribution, paths)
 
     def _own_module(self, artifact: Artifact, python: str) -> str | None:
-        return control.own_module(artifact.name, entries.listed(self._wheels.path(artifact, python)) or ())
+        return control.own_module(artifact.name, folders.listed(self._wheels.path(artifact, python)) or ())
 
     def _control(self, environment: Environment, module: str | None, key: str) -> _Checked | Run:
         """A success is remembered on disk. A failure is not, as it could have come of a machine under strain."""

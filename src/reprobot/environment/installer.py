@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from reprobot import entries, records
+from reprobot.cache import folders, records
+from reprobot.cache.budget import Budget
 from reprobot.environment import bytecode, layout
-from reprobot.environment.budget import Budget
 from reprobot.environment.model import Artifact
 from reprobot.environment.wheels import Unpacked, Wheels
 
@@ -31,9 +31,9 @@ class Installer:
     def install(self, artifacts: Sequence[Artifact], python: str, scope: str) -> Iterator[Path]:
         """`scope` names the environments whose bytecode this one may take."""
         path = self.path(artifacts, python)
-        with entries.hold(path):
+        with folders.hold(path):
             if not (path in self._whole and path.is_dir()):
-                if entries.whole(path) is None:
+                if folders.whole(path) is None:
                     self._install(path, artifacts, python, scope)
                 self._whole.add(path)
             yield path
@@ -43,10 +43,10 @@ class Installer:
         missing = sum(artifact.size or 0 for artifact, wheel in stored.items() if not wheel.is_dir())
         with contextlib.ExitStack() as stack:
             for wheel in stored.values():
-                stack.enter_context(entries.hold(wheel))
+                stack.enter_context(folders.hold(wheel))
             stack.enter_context(self._budget.reserve(int(missing * _UNPACKED_PER_PACKED)))
             unpacked = self._fetch(artifacts, python)
-            entries.ensure(path, lambda folder: self._assemble(folder, unpacked, python, scope))
+            folders.ensure(path, lambda folder: self._assemble(folder, unpacked, python, scope))
 
     def _fetch(self, artifacts: Sequence[Artifact], python: str) -> list[Unpacked]:
         pool = ThreadPoolExecutor(_DOWNLOADS)
@@ -65,4 +65,4 @@ class Installer:
             needs.append(wheel.path)
             if compiled := bytecode.link_shared(wheel.path, scope, folder, python):
                 needs.append(compiled)
-        entries.seal(folder, needs)
+        folders.seal(folder, needs)

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reprobot import records
+from reprobot.cache import records
+from reprobot.cache.memo import Memo
 from reprobot.catalog import tags
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
@@ -17,7 +18,6 @@ from reprobot.environment.model import Artifact, Lock, Recipe, Unavailable, Unav
 from reprobot.environment.resolution import Resolution
 from reprobot.environment.stubs import artifact_of, marked
 from reprobot.environment.wheels import Wheels, local_artifact
-from reprobot.memo import Memo
 from reprobot.profiles import Profile
 
 GRACE = timedelta(days=2)

@@ -7,11 +7,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reprobot import conda, entries, store
-from reprobot.environment.budget import CONDA_PACKAGES
+from reprobot import conda
+from reprobot.cache import folders, store
+from reprobot.cache.budget import CONDA_PACKAGES
+from reprobot.cache.memo import Memo
 from reprobot.environment.model import UnavailableError
 from reprobot.errors import ReprobotError
-from reprobot.memo import Memo
 
 
 class Prefixes:
@@ -32,15 +33,15 @@ class Prefixes:
     @contextlib.contextmanager
     def use(self, specs: Sequence[str], mounted_at: str = conda.PYTHON_PREFIX) -> Iterator[Path]:
         prefix = self._install(specs, mounted_at)
-        with entries.hold(prefix):
+        with folders.hold(prefix):
             self._checked.get(prefix, lambda: _discard_if_damaged(prefix))
-            if entries.summary(prefix) is None:
+            if folders.summary(prefix) is None:
                 _seal(self._install(specs, mounted_at))
             yield prefix
 
     def _install(self, specs: Sequence[str], mounted_at: str) -> Path:
         try:
-            with entries.hold(self._cache / CONDA_PACKAGES):
+            with folders.hold(self._cache / CONDA_PACKAGES):
                 return conda.install(specs, self._cache, mounted_at)
         except conda.UnsolvableError as error:
             raise UnavailableError(str(error)) from None
@@ -48,15 +49,15 @@ class Prefixes:
 
 def _seal(prefix: Path) -> None:
     with store.writing(prefix), store.locked(prefix):
-        if entries.summary(prefix) is None:
+        if folders.summary(prefix) is None:
             _revive_bytecode(prefix)
-            entries.seal(prefix)
+            folders.seal(prefix)
 
 
 def _discard_if_damaged(prefix: Path) -> None:
-    if entries.summary(prefix) is not None and entries.discard_if_damaged(prefix):
+    if folders.summary(prefix) is not None and folders.discard_if_damaged(prefix):
         # Its files were hard links to these.
-        entries.evict(prefix.parent.with_name(CONDA_PACKAGES))
+        folders.evict(prefix.parent.with_name(CONDA_PACKAGES))
 
 
 def _revive_bytecode(prefix: Path) -> None:

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 from packaging.requirements import Requirement
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.catalog.pythons import RELEASED
 from reprobot.environment import jobs, layout
 from reprobot.environment.model import Artifact, UnavailableError

@@ -15,8 +15,8 @@ from urllib.parse import unquote
 from msgspec import Struct
 from uv import find_uv_bin
 
-from reprobot import entries, store
 from reprobot.addresses import Masks, private_folder, without_addresses
+from reprobot.cache import folders, store
 from reprobot.catalog import tags
 from reprobot.catalog.indexes import Indexes
 from reprobot.catalog.pythons import last_patch
@@ -64,7 +64,7 @@ class Question(Struct, frozen=True):
 def solve(question: Question, indexes: Indexes, cache: Path) -> list[Artifact]:
     # uv stores the URL of each page that it reads.
     uv_cache = (private_folder() if indexes.chosen else cache) / "resolver" / "uv"
-    with entries.hold(uv_cache), store.writing(cache), tempfile.TemporaryDirectory(prefix="reprobot-") as name:
+    with folders.hold(uv_cache), store.writing(cache), tempfile.TemporaryDirectory(prefix="reprobot-") as name:
         folder = Path(name)
         command = [_BINARY, "pip", "compile", f"--cache-dir={uv_cache}", *_arguments(question, folder)]
         try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reprobot import entries, records
+from reprobot.cache import folders, records
 from reprobot.catalog.local import installed_versions, site_packages
 from reprobot.catalog.model import Build
 from reprobot.environment import layout
@@ -43,11 +43,11 @@ def wrap(lock: Lock, cache: Path) -> Iterator[dict[str, Path]]:
         hook = f"{_EDITABLE}\nimport site; site.addsitedir({_SITE!r})\n"
         (folder / layout.site_packages(python) / "local.pth").write_text(hook)
         write_entry_points(site, folder / "bin")
-        entries.seal(folder)
+        folders.seal(folder)
 
     path = cache / "environments" / f"local-{records.digest(str(site), python, lock.packages)}"
-    with entries.hold(path):
-        entries.ensure(path, create)
+    with folders.hold(path):
+        folders.ensure(path, create)
         yield {layout.PREFIX: path, _SITE: site} | {f"{_EDITABLE}/{name}": code for name, code in _editable(site)}
 
 

@@ -13,7 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from reprobot import entries, records, store
+from reprobot.cache import folders, records, store
 from reprobot.catalog.client import Client, TooLargeError
 from reprobot.catalog.model import Build
 from reprobot.environment.demand import Families
@@ -34,7 +34,7 @@ Builder = Callable[[Artifact, Path, str, str | None], bytes]
 class Unpacked(Struct, frozen=True):
     artifact: Artifact
     path: Path
-    contents: entries.Contents
+    contents: folders.Contents
 
 
 class Wheels:
@@ -63,13 +63,13 @@ class Wheels:
                 self._failed[path] = str(error)
                 raise
 
-        return Unpacked(artifact, path, entries.ensure(path, fill))
+        return Unpacked(artifact, path, folders.ensure(path, fill))
 
     def describe(self, artifact: Artifact, python: str) -> Stub:
         """What the artifact's wheel requires."""
         from packaging.metadata import parse_email
 
-        with entries.hold(self.path(artifact, python)):
+        with folders.hold(self.path(artifact, python)):
             unpacked = self.fetch(artifact, python)
             found = [
                 path for path, (size, _) in unpacked.contents.items() if _METADATA.fullmatch(path) and size < 10**7
@@ -101,7 +101,7 @@ class Wheels:
                 unpack(wheel, folder, self._families.of(artifact.name).omit, modified)
             except BadWheelError as error:
                 raise UnavailableError(f"the wheel of {_title(artifact)} cannot be installed: {error}") from None
-        entries.seal(folder)
+        folders.seal(folder)
 
     @contextlib.contextmanager
     def _wheel(self, artifact: Artifact, python: str, scratch: Path) -> Iterator[Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from docker import APIClient
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.image.context import write_archive
 from reprobot.image.row import Row

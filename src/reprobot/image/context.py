@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 from typing import IO
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import UsageError
 from reprobot.image.row import Row
 from reprobot.sandbox import layout

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 from packaging.utils import canonicalize_name
 
+from reprobot.cache.store import cache_dir
 from reprobot.catalog.catalog import Catalog
 from reprobot.environment.environments import Environments
 from reprobot.profiles import Profile, load_profile
 from reprobot.sandbox.choose import open_sandbox
 from reprobot.sandbox.model import Sandbox, SandboxName
 from reprobot.settings import Settings
-from reprobot.store import cache_dir
 from reprobot.text import one_line
 
 T = TypeVar("T")

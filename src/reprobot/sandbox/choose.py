@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.sandbox.model import Sandbox, SandboxName
 

@@ -17,7 +17,7 @@ from docker import APIClient
 from docker.errors import APIError
 from docker.types import DeviceRequest, LogConfig, Mount
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.sandbox import engine, layout
 from reprobot.sandbox.exchange import Exchanges

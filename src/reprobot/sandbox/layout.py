@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.sandbox.model import WORK, Job, Limits, UnsupportedJobError
 
 MB = 1 << 20

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reprobot import entries, store
+from reprobot.cache import folders, store
 from reprobot.errors import SettingsError
 
 GB = 10**9
@@ -24,7 +24,7 @@ _RECORD_SECONDS = 30 * 24 * 3600
 _KEPT_FREE = GB
 
 
-class Entry(Struct, frozen=True):
+class CachedFolder(Struct, frozen=True):
     path: Path
     size: int
     used: float
@@ -79,11 +79,11 @@ def make_room(cache: Path, most: int, wanted: int = 0) -> int:
         for entry in _oldest_first(found):
             if room >= 0:
                 break
-            if not needed[entry.path] and entries.evict(entry.path):
+            if not needed[entry.path] and folders.evict(entry.path):
                 needed.subtract(entry.needs)
                 room += entry.size
                 if entry.path.parent.name == "conda":
-                    entries.evict(cache / CONDA_PACKAGES)  # Or its files would live on there.
+                    folders.evict(cache / CONDA_PACKAGES)  # Or its files would live on there.
     return room
 
 
@@ -91,28 +91,28 @@ def clear(cache: Path) -> None:
     """Removes everything that no run is using."""
     make_room(cache, 0)
     with store.writing(cache):
-        entries.evict(cache / CONDA_PACKAGES)
+        folders.evict(cache / CONDA_PACKAGES)
         for name in (*_RECORDS, "conda-index"):
             for path in (cache / name).glob("**/*"):
                 if path.is_file():
                     path.unlink(missing_ok=True)
 
 
-def survey(cache: Path) -> list[Entry]:
+def survey(cache: Path) -> list[CachedFolder]:
     found = []
     for kind in _KINDS:
         for path in (cache / kind).glob("[!.]*"):
-            summary = entries.summary(path)
+            summary = folders.summary(path)
             # A prefix with no summary belongs to the sandbox, which does not hold it.
             if summary is None and kind == "conda":
                 continue
-            summary = summary or entries.Summary(disk_use(path))
+            summary = summary or folders.Summary(disk_use(path))
             needs = tuple(cache / name for name in summary.needs)
-            found.append(Entry(path, summary.size, entries.last_used(path), needs))
+            found.append(CachedFolder(path, summary.size, folders.last_used(path), needs))
     # The files that conda's unpacked packages share with a prefix are counted there.
-    unshared = (status.st_blocks for _, status, _ in entries.walk(cache / CONDA_PACKAGES) if status.st_nlink == 1)
+    unshared = (status.st_blocks for _, status, _ in folders.walk(cache / CONDA_PACKAGES) if status.st_nlink == 1)
     if size := sum(unshared) * 512:
-        found.append(Entry(cache / CONDA_PACKAGES, size, used=0))
+        found.append(CachedFolder(cache / CONDA_PACKAGES, size, used=0))
     return found
 
 
@@ -121,14 +121,14 @@ def disk_use(*folders: Path, seen: set[int] | None = None) -> int:
     seen = set() if seen is None else seen
     total = 0
     for folder in folders:
-        for _, status, _ in entries.walk(folder):
+        for _, status, _ in folders.walk(folder):
             if status.st_ino not in seen:
                 seen.add(status.st_ino)
                 total += status.st_blocks * 512
     return total
 
 
-def _oldest_first(found: list[Entry]) -> list[Entry]:
+def _oldest_first(found: list[CachedFolder]) -> list[CachedFolder]:
     """A wheel was in use whenever an environment that holds it was, and comes after it."""
     used = {entry.path: entry.used for entry in found}
     for entry in found:
@@ -141,8 +141,8 @@ def _sweep(cache: Path) -> None:
     """Removes what killed runs left, and old records."""
     for kind in _KINDS[:4]:
         for partial in (cache / kind).glob(".*.partial"):
-            entries.evict(partial.with_name(partial.name[1:].removesuffix(".partial")))
+            folders.evict(partial.with_name(partial.name[1:].removesuffix(".partial")))
     for name in _RECORDS:
-        for path, status, is_folder in entries.walk(cache / name):
+        for path, status, is_folder in folders.walk(cache / name):
             if not is_folder and status.st_mtime < time.time() - _RECORD_SECONDS:
                 (cache / name / path).unlink(missing_ok=True)

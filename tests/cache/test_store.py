@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reprobot import store
+from reprobot.cache import store
 from reprobot.errors import CacheError
 
 
@@ -19,7 +19,7 @@ def test_an_entry_is_built_once_however_many_ask(tmp_path):
 def test_a_killed_build_leaves_no_entry_and_nothing_for_the_next_one(tmp_path):
     code = """
 import os, pathlib, sys
-from reprobot import store
+from reprobot.cache import store
 store.build_once(pathlib.Path(sys.argv[1]), lambda folder: ((folder / "half").touch(), os.kill(os.getpid(), 9)))
 """
     assert subprocess.run([sys.executable, "-c", code, tmp_path / "entry"]).returncode == -9

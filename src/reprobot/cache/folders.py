@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reprobot import records, store
+from reprobot.cache import records, store
 
 _SUMMARY = ".reprobot-summary"
 _CONTENTS = ".reprobot-contents"

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from reprobot import store
+from reprobot.cache import store
 
 _T = TypeVar("_T")
 

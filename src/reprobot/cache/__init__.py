@@ -1,0 +1,1 @@
+"""The cache folder: how things get into it, stay whole, and are evicted."""
