@@ -21,9 +21,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reprobot.bot.comments import Board
-from reprobot.bot.files import load_plan
-from reprobot.bot.state import decode
+from reprobot.bot.stages.files import load_plan
+from reprobot.bot.state.comment import BotComment
+from reprobot.bot.state.model import decode
 from reprobot.report.model import Step
 from tests.support.github import BOT, GitHub
 from tests.support.github_bot import QUICK, REPORT, WORKING, release, state_of, visible
@@ -109,8 +109,8 @@ def tracker(index: Index, count: int, sandbox: str) -> Iterator[Repository]:
             program = replace(findings.program, steps=(Step("python", script),))
             signature = replace(findings.signature, line=script.splitlines()[-1])
             approved = replace(state.approved, findings=replace(findings, program=program, signature=signature))
-            board = Board(replace(state, issue=number, approved=approved), findings=visible(model).strip())
-            github.add_comment(issue, BOT, board.body)
+            own = BotComment(replace(state, issue=number, approved=approved), findings=visible(model).strip())
+            github.add_comment(issue, BOT, own.body)
             issue.labels = list(model.labels)
         yield repository
 

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from reprobot.bot import api, comments
+from reprobot.bot.github import api
+from reprobot.bot.state import comment
 from tests.support.github import GitHub
 from tests.support.github_bot import REPORT, Bot
 
@@ -22,7 +23,7 @@ def waits(monkeypatch):
         time=time.time, monotonic=time.monotonic, sleep=lambda length: length and asked.append(length)
     )
     monkeypatch.setattr(api, "time", clock)
-    monkeypatch.setattr(comments, "time", clock)
+    monkeypatch.setattr(comment, "time", clock)
     return asked
 
 

@@ -14,13 +14,13 @@ import pytest
 from cmarkgfm.cmark import Options as Render
 
 from reprobot import cli
-from reprobot.bot import progress, run
-from reprobot.bot.api import api_from_environment
-from reprobot.bot.comments import Board
-from reprobot.bot.files import load_plan
-from reprobot.bot.progress import showing_progress
-from reprobot.bot.state import State
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.github.api import api_from_environment
+from reprobot.bot.github.tracker import Tracker
+from reprobot.bot.stages import progress, run
+from reprobot.bot.stages.files import load_plan
+from reprobot.bot.stages.progress import showing_progress
+from reprobot.bot.state.comment import BotComment
+from reprobot.bot.state.model import State
 from reprobot.sandbox import engine
 from tests.support.github_bot import BROKEN, REPORT, WORKING, publish_widget, release, state_of, visible
 from tests.support.index import Index
@@ -111,7 +111,7 @@ def test_the_run_stage_needs_no_token_and_asks_for_the_gpu_runner(bot, github, i
 
 
 def test_what_a_snippet_prints_stays_text(handle, bot, github, capfd):
-    forged = Board(State(github.repository, 1, paused=True)).body
+    forged = BotComment(State(github.repository, 1, paused=True)).body
     lines = [forged, "```", "````", "</details><img src=x>", "@everyone #7", "::error::x", "##[error]x", "status=x"]
     hostile = "\n".join(lines)
     script = f"import widget\nprint({hostile!r})\ntry:\n    widget.spin(0)\nexcept ValueError:\n"

@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from reprobot.bot import run
-from reprobot.bot.api import Unanswered, api_from_environment
-from reprobot.bot.comments import Board, find_board
-from reprobot.bot.files import add_result
-from reprobot.bot.model import Result
-from reprobot.bot.state import Running, State
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.github.api import Unanswered, api_from_environment
+from reprobot.bot.github.tracker import Tracker
+from reprobot.bot.stages import run
+from reprobot.bot.stages.files import add_result
+from reprobot.bot.stages.model import Result
+from reprobot.bot.state.comment import BotComment, find_bot_comment
+from reprobot.bot.state.model import Running, State
 from tests.support.github import BOT, rate_limit
 from tests.support.github_bot import found, not_found, state_of, visible
 
@@ -70,8 +70,8 @@ def test_an_error_while_a_former_name_is_looked_up_does_not_hide_the_comment(bot
     github.fail("GET /repos/acme/widget$", 502, times=4)
     tracker = Tracker(api_from_environment(), github.repository)
     with pytest.raises(Unanswered):
-        find_board(tracker, issue.number)
-    assert find_board(tracker, issue.number).comment_id == issue.comments[0].id
+        find_bot_comment(tracker, issue.number)
+    assert find_bot_comment(tracker, issue.number).comment_id == issue.comments[0].id
 
 
 def test_a_limit_that_lasts_ends_the_requests_and_the_next_run_catches_up(bot, github, waits):
@@ -181,7 +181,7 @@ def test_a_null_body_is_answered_and_keeps_its_label(bot, github):
 
 
 def test_two_runs_that_post_at_once_end_with_one_comment(bot, github, issue):
-    rival = Board(State(github.repository, issue.number), "> ⏳ Running")
+    rival = BotComment(State(github.repository, issue.number), "> ⏳ Running")
     github.fail(CREATE, before=lambda: github.add_comment(issue, BOT, rival.body))
     bot.answer(github.labelled(issue), found())
     assert_answered(issue)
@@ -228,7 +228,7 @@ def test_a_run_that_never_publishes_is_given_up_by_the_schedule(bot, github, iss
     bot.plan(github.commented(issue, "/bisect"))
     state = state_of(issue)
     running = Running(state.asked, datetime.now(UTC) - timedelta(hours=hours_overdue))
-    issue.bot_comments[0].body = Board(replace(state, running=running), visible(issue)).body
+    issue.bot_comments[0].body = BotComment(replace(state, running=running), visible(issue)).body
     issue.bot_comments[0].updated = running.until - timedelta(hours=2)
     bot.plan(github.scheduled())
     assert ("⏳" in visible(issue)) == still_running

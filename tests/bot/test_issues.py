@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from reprobot.bot.issues import fetch_issue, is_issue_reference
+from reprobot.bot.github.issues import fetch_issue, is_issue_reference
 from reprobot.errors import GitHubError, SourceError
 from tests.support.github import ELSEWHERE
 
@@ -57,5 +57,5 @@ def test_a_github_that_does_not_answer_is_one_sentence(monkeypatch, dead_port):
 
 
 def test_telling_a_reference_does_not_load_pygithub():
-    code = "import sys, reprobot.bot.issues; sys.exit('github' in sys.modules)"
+    code = "import sys, reprobot.bot.github.issues; sys.exit('github' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

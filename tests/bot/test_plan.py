@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from reprobot.bot.files import load_plan
+from reprobot.bot.stages.files import load_plan
 from tests.support.github_bot import REPORT, found, state_of, visible
 
 

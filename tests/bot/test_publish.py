@@ -4,9 +4,9 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from reprobot.bot.files import add_result, load_plan
-from reprobot.bot.model import Result
-from reprobot.bot.run import shard_tasks
+from reprobot.bot.stages.files import add_result, load_plan
+from reprobot.bot.stages.model import Result
+from reprobot.bot.stages.run import shard_tasks
 from reprobot.investigate.model import Findings, Narrowing, Point, Row
 from reprobot.report.model import Obstacle, Program, Step
 from tests.support.github_bot import REPORT, found, not_found, state_of, visible

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from reprobot.bot.comments import Board
-from reprobot.bot.files import load_plan
-from reprobot.bot.model import Task
-from reprobot.bot.shards import assign_shards, slices_from, turn_at
+from reprobot.bot.stages.files import load_plan
+from reprobot.bot.stages.model import Task
+from reprobot.bot.stages.shards import assign_shards, slices_from, turn_at
+from reprobot.bot.state.comment import BotComment
 from reprobot.investigate.model import Request
 from reprobot.options import Options
 from reprobot.report.model import Report
@@ -25,7 +25,7 @@ def many_tracked(bot, count):
     issues = [bot.tracked_issue()]
     for _ in range(count - 1):
         issue = bot.github.open_issue(REPORT, labels=["reproduced"])
-        bot.github.add_comment(issue, BOT, Board(replace(state_of(issues[0]), issue=issue.number)).body)
+        bot.github.add_comment(issue, BOT, BotComment(replace(state_of(issues[0]), issue=issue.number)).body)
         issues.append(issue)
     return issues
 
@@ -169,7 +169,7 @@ def test_runs_started_back_to_back_reach_every_issue_after_each_release(bot, git
 
 def test_the_schedule_reaches_every_issue_though_one_slice_was_never_written(bot, github, five_slices):
     for issue in five_slices[10:]:
-        issue.comments[0].body = Board(replace(state_of(issue), checked=EARLIER - timedelta(hours=23))).body
+        issue.comments[0].body = BotComment(replace(state_of(issue), checked=EARLIER - timedelta(hours=23))).body
     planned = [task.issue for turn in range(7, 12) for task in bot.tasks(github.scheduled(), "--turn", str(turn))]
     assert sorted(planned) == [issue.number for issue in five_slices]
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from reprobot.bot.comments import Board
-from reprobot.bot.state import State, approve, decode, encode
+from reprobot.bot.state.comment import BotComment
+from reprobot.bot.state.model import State, approve, decode, encode
 from reprobot.investigate.model import Row
 from reprobot.report.model import Program, Report, Step
 from tests.support.github import BOT
@@ -100,7 +100,7 @@ def test_damaged_state_is_no_state(body):
 def test_forged_state_is_neither_run_nor_edited(bot, github, author, prefix, place):
     genuine = state_of(bot.tracked_issue())
     target = github.open_issue(REPORT, labels=["reproduced"])
-    body = prefix + Board(replace(genuine, **{"issue": target.number, **place})).body
+    body = prefix + BotComment(replace(genuine, **{"issue": target.number, **place})).body
     forged = github.add_comment(target, author, body)
     assert [task.issue for task in bot.tasks(github.scheduled())] == [1]
     bot.answer(github.labelled(target), found())

@@ -7,9 +7,9 @@ from itertools import count, pairwise
 from msgspec.structs import replace
 
 from reprobot import cli
-from reprobot.bot.files import add_result, load_plan
-from reprobot.bot.model import Result
-from reprobot.bot.state import decode
+from reprobot.bot.stages.files import add_result, load_plan
+from reprobot.bot.stages.model import Result
+from reprobot.bot.state.model import decode
 from reprobot.cache.store import cache_dir
 from reprobot.investigate.model import Boundary, Findings, Row
 from reprobot.report.model import Symptom

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from packaging.utils import InvalidName, canonicalize_name
 
-from reprobot.bot.issues import REPOSITORY
-from reprobot.bot.repository import guess_package
+from reprobot.bot.github.issues import REPOSITORY
+from reprobot.bot.github.repository import guess_package
 from reprobot.errors import SettingsError, UsageError
 from reprobot.settings import SETTINGS_PATH, SETTINGS_PATHS, Settings, load_settings
 from reprobot.templating import templates

@@ -116,12 +116,12 @@ def survey(cache: Path) -> list[CachedFolder]:
     return found
 
 
-def disk_use(*folders: Path, seen: set[int] | None = None) -> int:
+def disk_use(*paths: Path, seen: set[int] | None = None) -> int:
     """The bytes on disk, with each hard-linked file counted once."""
     seen = set() if seen is None else seen
     total = 0
-    for folder in folders:
-        for _, status, _ in folders.walk(folder):
+    for path in paths:
+        for _, status, _ in folders.walk(path):
             if status.st_ino not in seen:
                 seen.add(status.st_ino)
                 total += status.st_blocks * 512

@@ -38,10 +38,10 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _run(arguments: argparse.Namespace, folder: Path) -> int:
-    from reprobot.bot import stages
+    from reprobot.bot.stages import entry
 
     # A workflow passes an empty string for an input that it leaves out.
-    inputs = stages.Inputs(
+    inputs = entry.Inputs(
         folder=folder,
         package=arguments.package or None,
         sandbox=arguments.sandbox,
@@ -51,10 +51,10 @@ def _run(arguments: argparse.Namespace, folder: Path) -> int:
         turn=arguments.turn,
     )
     by_name = {
-        "all": stages.all_stages,
-        "plan": stages.plan_stage,
-        "run": stages.run_stage,
-        "publish": stages.publish_stage,
+        "all": entry.all_stages,
+        "plan": entry.plan_stage,
+        "run": entry.run_stage,
+        "publish": entry.publish_stage,
     }
     try:
         return by_name[arguments.stage](inputs)

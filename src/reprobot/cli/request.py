@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reprobot.bot.issues import fetch_issue, is_issue_reference
+from reprobot.bot.github.issues import fetch_issue, is_issue_reference
 from reprobot.investigate.model import Request
 from reprobot.options import Options, add_options, read_options
 from reprobot.report.model import Report

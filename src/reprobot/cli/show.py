@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from reprobot.bot.issues import is_issue_reference
+from reprobot.bot.github.issues import is_issue_reference
 from reprobot.catalog.model import Build
 from reprobot.cli.request import add_request_arguments, read_request
 from reprobot.investigate.model import Findings, Request

@@ -1,6 +1,6 @@
 """The labels that follow the verdict."""
 
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.github.tracker import Tracker
 from reprobot.investigate.model import Findings
 from reprobot.settings import Labels
 

@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reprobot.bot import messages
-from reprobot.bot.files import read_results
 from reprobot.bot.log import say
-from reprobot.bot.model import GPU_SHARD, Plan, Result, Task
+from reprobot.bot.stages.files import read_results
+from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
 from reprobot.investigate.model import Findings
 
 

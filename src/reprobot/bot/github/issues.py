@@ -22,8 +22,8 @@ def is_issue_reference(text: str) -> bool:
 
 def fetch_issue(reference: str) -> tuple[str, datetime.date, str]:
     """The issue's text, the day it was opened, and its repository as owner/name."""
-    from reprobot.bot.api import Refused, api_from_environment
-    from reprobot.bot.records import Issue
+    from reprobot.bot.github.api import Refused, api_from_environment
+    from reprobot.bot.github.payloads import Issue
 
     found = _match(reference)
     if found is None:

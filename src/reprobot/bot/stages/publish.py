@@ -5,14 +5,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from reprobot.bot import messages, status, verdicts
-from reprobot.bot.answers import Answer
-from reprobot.bot.api import OutOfRequests
-from reprobot.bot.comments import Board, change_board, find_board, post_once
-from reprobot.bot.labels import follow_verdict
+from reprobot.bot import messages
+from reprobot.bot.github.api import OutOfRequests
+from reprobot.bot.github.tracker import OutOfReach, Tracker
 from reprobot.bot.log import say
-from reprobot.bot.model import Plan
-from reprobot.bot.tracker import OutOfReach, Tracker
+from reprobot.bot.stages.answers import Answer
+from reprobot.bot.stages.model import Plan
+from reprobot.bot.state import status, updates
+from reprobot.bot.state.comment import BotComment, change_bot_comment, find_bot_comment, post_once
+from reprobot.bot.state.labels import follow_verdict
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.changes import news
 from reprobot.investigate.model import Findings
@@ -79,21 +80,21 @@ def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Pu
 
 def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Effect:
     task, findings = answer.task, answer.findings
-    before = find_board(tracker, task.issue)
+    before = find_bot_comment(tracker, task.issue)
 
-    def change(board: Board) -> Board:
+    def change(own: BotComment) -> BotComment:
         if findings is None:
-            return status.failed(board, plan.started, answer.error)
+            return status.failed(own, plan.started, answer.error)
         try:
-            return verdicts.answered(board, plan.started, task, findings, answer.status)
+            return updates.answered(own, plan.started, task, findings, answer.status)
         except Exception as error:
-            return status.failed(board, plan.started, _why_unusable(task.issue, error))
+            return status.failed(own, plan.started, _why_unusable(task.issue, error))
 
-    state = change_board(tracker, before, change).state
+    state = change_bot_comment(tracker, before, change).state
     if findings is None or state.approved is None or state.answered != plan.started:
         return "skipped" if state.answered and state.answered > plan.started else "no-answer"
     old = before.state.approved.findings if before.state.approved else None
-    untrigger = task.labelled and verdicts.settles(task, findings)
+    untrigger = task.labelled and updates.settles(task, findings)
     labels = plan.settings.labels
     follow_verdict(tracker, task.issue, labels, old, state.approved.findings, untrigger=untrigger, renew=True)
     return effect
@@ -103,22 +104,22 @@ def _write_recheck(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer)
     task, findings = answer.task, answer.findings
     assert findings is not None
     comments = list(tracker.comments(task.issue))
-    board = find_board(tracker, task.issue, comments)
-    approved = board.state.approved
-    if approved is None or approved.fingerprint != task.digest or board.state.paused:
+    own = find_bot_comment(tracker, task.issue, comments)
+    approved = own.state.approved
+    if approved is None or approved.fingerprint != task.digest or own.state.paused:
         say(f"#{task.issue} has had another answer since this re-check started.")
         return "skipped"
     try:
-        changed = verdicts.rechecked(board, plan.started, findings)
+        changed = updates.rechecked(own, plan.started, findings)
         notice = render_notice(approved.findings, findings) if effect == "changed" else None
     except Exception as error:
         _why_unusable(task.issue, error)
         return "no-answer"
     if notice:
         # The notice goes first. If the edit then fails, the next re-check finds the change again, and the same key.
-        since = board.state.checked or board.state.answered or plan.started
+        since = own.state.checked or own.state.answered or plan.started
         post_once(tracker, task.issue, f"change-{approved.fingerprint}-{since:%Y%m%d%H%M%S}", notice, comments)
-    change_board(tracker, board, lambda _: changed)
+    change_bot_comment(tracker, own, lambda _: changed)
     follow_verdict(tracker, task.issue, plan.settings.labels, approved.findings, findings)
     return effect
 

@@ -1,21 +1,21 @@
-"""The changes to a board that bring findings. Pure, and harmless to apply twice."""
+"""The changes to a bot comment that bring findings. Pure, and harmless to apply twice."""
 
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from reprobot.bot import messages
-from reprobot.bot.comments import Board, room_for_findings
-from reprobot.bot.model import Task
-from reprobot.bot.state import Approved, State, approve
+from reprobot.bot.stages.model import Task
+from reprobot.bot.state.comment import BotComment, room_for_findings
+from reprobot.bot.state.model import Approved, State, approve
 from reprobot.investigate.model import Findings
 from reprobot.render.comment import render_comment
 
 
-def answered(board: Board, moment: datetime, task: Task, findings: Findings, status: str = "") -> Board:
-    old = board.state
+def answered(own: BotComment, moment: datetime, task: Task, findings: Findings, status: str = "") -> BotComment:
+    old = own.state
     if old.answered and old.answered >= moment:
-        return board
+        return own
     earlier = old.reproduced
     if earlier and not _replaces(task, findings, earlier):
         kept, digest = _with_narrowings(earlier, findings), old.digest
@@ -34,15 +34,18 @@ def answered(board: Board, moment: datetime, task: Task, findings: Findings, sta
     if state.paused:
         status = messages.PAUSED
     text = _rendered(state, findings, kept.findings if kept else None)
-    return replace(board, state=state, status=board.status if newer_run else status, findings=text)
+    return replace(own, state=state, status=own.status if newer_run else status, findings=text)
 
 
-def rechecked(board: Board, moment: datetime, findings: Findings) -> Board:
-    old = board.state.approved
+def rechecked(own: BotComment, moment: datetime, findings: Findings) -> BotComment:
+    old = own.state.approved
     assert old is not None
-    state = replace(board.state, checked=moment, approved=approve(old.report, findings))
+    state = replace(own.state, checked=moment, approved=approve(old.report, findings))
     return replace(
-        board, state=state, status=board.status if state.running else "", findings=_rendered(state, findings)
+        own,
+        state=state,
+        status=own.status if state.running else "",
+        findings=_rendered(state, findings),
     )
 
 

@@ -3,14 +3,14 @@
 from msgspec.structs import asdict, replace
 from packaging.utils import canonicalize_name
 
-from reprobot.bot import status
 from reprobot.bot.commands import Command
-from reprobot.bot.comments import Board, change_board
+from reprobot.bot.github.payloads import Issue
+from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.log import say
-from reprobot.bot.model import Plan, Task
-from reprobot.bot.records import Issue
-from reprobot.bot.state import Approved, State, can_store
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.stages.model import Plan, Task
+from reprobot.bot.state import status
+from reprobot.bot.state.comment import BotComment, change_bot_comment
+from reprobot.bot.state.model import Approved, State, can_store
 from reprobot.errors import EmptyReportError, SourceError, UsageError
 from reprobot.investigate.model import Request
 from reprobot.options import Options
@@ -18,14 +18,14 @@ from reprobot.report.model import Report
 from reprobot.settings import Settings
 
 
-def task_or_refusal(tracker: Tracker, plan: Plan, board: Board, issue: Issue, command: Command) -> Task | None:
+def task_or_refusal(tracker: Tracker, plan: Plan, own: BotComment, issue: Issue, command: Command) -> Task | None:
     """Where there can be no task, the comment says why."""
     try:
-        return _new_task(plan, board.state, issue, command)
+        return _new_task(plan, own.state, issue, command)
     except (EmptyReportError, SourceError, UsageError) as error:
         reason = str(error)
     say(f"#{issue.number}: {reason}")
-    change_board(tracker, board, lambda board: status.failed(board, plan.started, reason))
+    change_bot_comment(tracker, own, lambda own: status.failed(own, plan.started, reason))
     return None
 
 

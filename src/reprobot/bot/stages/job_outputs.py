@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reprobot.bot.log import say
-from reprobot.bot.model import GPU_SHARD, Plan
-from reprobot.bot.publish import Published
+from reprobot.bot.stages.model import GPU_SHARD, Plan
+from reprobot.bot.stages.publish import Published
 from reprobot.render.comment import render_comment
 from reprobot.render.headline import headline
 from reprobot.render.markdown import prose

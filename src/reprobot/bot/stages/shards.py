@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from reprobot.bot.model import GPU_SHARD, Task
+from reprobot.bot.stages.model import GPU_SHARD, Task
 from reprobot.settings import Settings
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from reprobot.bot.api import Api, Refused
+from reprobot.bot.github.api import Api, Refused
 from reprobot.profiles import load_profile, profile_names
 from reprobot.settings import SETTINGS_PATHS, Settings, parse_settings
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from reprobot.bot.log import say
-from reprobot.bot.model import Plan, Result
+from reprobot.bot.stages.model import Plan, Result
 from reprobot.errors import SourceError
 
 _LARGEST_RESULT = 8_000_000

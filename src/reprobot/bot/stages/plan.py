@@ -2,17 +2,18 @@
 
 from msgspec.structs import replace
 
-from reprobot.bot import messages, status
-from reprobot.bot.api import Unanswered
+from reprobot.bot import messages
 from reprobot.bot.commands import Command, has_command, read_command
-from reprobot.bot.comments import change_board, find_board, post_once
+from reprobot.bot.github.api import Unanswered
+from reprobot.bot.github.payloads import Comment, Event, Issue
+from reprobot.bot.github.tracker import OutOfReach, Tracker
 from reprobot.bot.log import say
-from reprobot.bot.model import Plan, Task
-from reprobot.bot.records import Comment, Event, Issue
-from reprobot.bot.schedule import scheduled_tasks
-from reprobot.bot.shards import assign_shards
-from reprobot.bot.tasks import task_or_refusal
-from reprobot.bot.tracker import OutOfReach, Tracker
+from reprobot.bot.stages.model import Plan, Task
+from reprobot.bot.stages.schedule import scheduled_tasks
+from reprobot.bot.stages.shards import assign_shards
+from reprobot.bot.stages.tasks import task_or_refusal
+from reprobot.bot.state import status
+from reprobot.bot.state.comment import change_bot_comment, find_bot_comment, post_once
 from reprobot.errors import UsageError
 
 
@@ -40,7 +41,7 @@ def announce(tracker: Tracker, plan: Plan) -> Plan:
     if task is None or plan.dry_run:
         return plan
     try:
-        change_board(tracker, find_board(tracker, task.issue), lambda board: status.started(board, plan, task))
+        change_bot_comment(tracker, find_bot_comment(tracker, task.issue), lambda own: status.started(own, plan, task))
     except OutOfReach as error:
         say(str(error))
         return replace(plan, tasks=())
@@ -99,11 +100,11 @@ def _obey(tracker: Tracker, plan: Plan, issue: Issue, command: Command, reply_ke
     if command.name == "help":
         post_once(tracker, issue.number, reply_key, messages.USAGE)
         return []
-    board = find_board(tracker, issue.number)
+    own = find_bot_comment(tracker, issue.number)
     if command.name == "off":
-        change_board(tracker, board, lambda board: status.paused(board, plan.started))
+        change_bot_comment(tracker, own, lambda own: status.paused(own, plan.started))
         return []
-    task = task_or_refusal(tracker, plan, board, issue, command)
+    task = task_or_refusal(tracker, plan, own, issue, command)
     return [task] if task else []
 
 

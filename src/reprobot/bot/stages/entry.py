@@ -9,19 +9,19 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reprobot.bot.answers import collect_answers
-from reprobot.bot.api import Api, api_from_environment
-from reprobot.bot.files import load_plan, save_plan
-from reprobot.bot.issues import REPOSITORY
-from reprobot.bot.model import GPU_SHARD, Plan
-from reprobot.bot.outputs import flag, plan_outputs, report, set_outputs
-from reprobot.bot.plan import announce, dispatch_input, is_scheduled, make_plan
-from reprobot.bot.progress import showing_progress
-from reprobot.bot.publish import publish
-from reprobot.bot.records import Event
-from reprobot.bot.repository import repository_settings
-from reprobot.bot.shards import turn_at
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.github.api import Api, api_from_environment
+from reprobot.bot.github.issues import REPOSITORY
+from reprobot.bot.github.payloads import Event
+from reprobot.bot.github.repository import repository_settings
+from reprobot.bot.github.tracker import Tracker
+from reprobot.bot.stages.answers import collect_answers
+from reprobot.bot.stages.files import load_plan, save_plan
+from reprobot.bot.stages.job_outputs import flag, plan_outputs, report, set_outputs
+from reprobot.bot.stages.model import GPU_SHARD, Plan
+from reprobot.bot.stages.plan import announce, dispatch_input, is_scheduled, make_plan
+from reprobot.bot.stages.progress import showing_progress
+from reprobot.bot.stages.publish import publish
+from reprobot.bot.stages.shards import turn_at
 from reprobot.errors import GitHubError, SourceError, UsageError
 from reprobot.sandbox.model import SandboxName
 
@@ -50,7 +50,7 @@ def plan_stage(inputs: Inputs) -> int:
 
 
 def run_stage(inputs: Inputs) -> int:
-    from reprobot.bot.run import awaiting_gpu, run_tasks, shard_tasks
+    from reprobot.bot.stages.run import awaiting_gpu, run_tasks, shard_tasks
 
     plan = load_plan(inputs.folder, inputs.plan_digest)
     if inputs.shard not in (None, GPU_SHARD, *plan.shards):
@@ -80,7 +80,7 @@ def all_stages(inputs: Inputs) -> int:
     try:
         plan = announce(tracker, plan)
         if plan.tasks:
-            from reprobot.bot.run import run_tasks
+            from reprobot.bot.stages.run import run_tasks
 
             with showing_progress(tracker, plan) as on_progress:
                 fault = run_tasks(plan, list(plan.tasks), inputs.folder, inputs.sandbox, on_progress)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reprobot.bot.files import add_result, read_results
 from reprobot.bot.log import say, say_traceback
-from reprobot.bot.model import GPU_SHARD, Plan, Result, Task
+from reprobot.bot.stages.files import add_result, read_results
+from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError
 from reprobot.investigate.drive import investigate
 from reprobot.investigate.lab import Lab, open_lab

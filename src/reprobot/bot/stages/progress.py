@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from reprobot.bot import status
-from reprobot.bot.comments import change_board, find_board
+from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.log import say
-from reprobot.bot.model import Plan
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.stages.model import Plan
+from reprobot.bot.state import status
+from reprobot.bot.state.comment import change_bot_comment, find_bot_comment
 from reprobot.errors import GitHubError
 
 # All of a repository's runs share 1,000 requests an hour, so a long run reports ever less often.
@@ -35,8 +35,8 @@ def showing_progress(tracker: Tracker, plan: Plan, every: float = 30) -> Iterato
         while not finished.wait(pause):
             pause *= _SLOWING
             try:
-                board = find_board(tracker, task.issue)
-                change_board(tracker, board, lambda board: status.progressed(board, plan, task, newest))
+                own = find_bot_comment(tracker, task.issue)
+                change_bot_comment(tracker, own, lambda own: status.progressed(own, plan, task, newest))
             except GitHubError as error:
                 say(f"Could not show progress. {error}")
 

@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
 
-from reprobot.bot import status
-from reprobot.bot.api import PAGE_SIZE, OutOfRequests
 from reprobot.bot.commands import Command
-from reprobot.bot.comments import Board, change_board, find_board, read_board
-from reprobot.bot.labels import follow_verdict
+from reprobot.bot.github.api import PAGE_SIZE, OutOfRequests
+from reprobot.bot.github.payloads import Issue, IssueEvent
+from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.log import say, say_traceback
-from reprobot.bot.model import Plan, Task
-from reprobot.bot.records import Issue, IssueEvent
-from reprobot.bot.shards import slices_from
-from reprobot.bot.tasks import recheck_task, task_or_refusal
-from reprobot.bot.tracker import Tracker
+from reprobot.bot.stages.model import Plan, Task
+from reprobot.bot.stages.shards import slices_from
+from reprobot.bot.stages.tasks import recheck_task, task_or_refusal
+from reprobot.bot.state import status
+from reprobot.bot.state.comment import BotComment, change_bot_comment, find_bot_comment, read_bot_comment
+from reprobot.bot.state.labels import follow_verdict
 from reprobot.errors import ReprobotError
 
 # A re-check reads the comment when it plans, and after a release reads it again and edits it.
@@ -50,7 +50,7 @@ def scheduled_tasks(tracker: Tracker, plan: Plan, turn: int) -> list[Task]:
             say("The requests are used up; the rest of this slice waits for its next turn.")
             break
         with _skipping(f"#{number}"):
-            state = _current_board(tracker, plan, number).state
+            state = _current_bot_comment(tracker, plan, number).state
             if state.reproduced and not (state.paused or state.running):
                 tasks.setdefault(number, recheck_task(number, state.reproduced, plan.settings))
     return list(tasks.values())
@@ -76,7 +76,7 @@ def _due_slice(tracker: Tracker, plan: Plan, slices: list[list[int]]) -> list[in
 def _check_times(tracker: Tracker, numbers: list[int]) -> Iterator[datetime]:
     for number in numbers:
         with _skipping(f"#{number}"):
-            if checked := find_board(tracker, number).state.checked:
+            if checked := find_bot_comment(tracker, number).state.checked:
                 yield checked
 
 
@@ -85,9 +85,9 @@ def _give_up_on_lost_runs(tracker: Tracker, plan: Plan) -> None:
     since = plan.started - _LONGEST_GAP_IN_THE_SCHEDULE
     for comment in islice(tracker.recent_comments(since), _PAGES_OF_RECENT_COMMENTS * PAGE_SIZE):
         with _skipping(f"Comment {comment.id}"):
-            board = read_board(tracker, comment)
-            if board and status.is_lost(board, plan.started):
-                _current_board(tracker, plan, board.state.issue)
+            own = read_bot_comment(tracker, comment)
+            if own and status.is_lost(own, plan.started):
+                _current_bot_comment(tracker, plan, own.state.issue)
 
 
 def _missed(tracker: Tracker, plan: Plan, turn: int, reserved: int) -> Iterator[Task]:
@@ -108,8 +108,8 @@ def _missed(tracker: Tracker, plan: Plan, turn: int, reserved: int) -> Iterator[
 
 def _pick_up(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
     labels = plan.settings.labels
-    board = _current_board(tracker, plan, issue.number)
-    state = board.state
+    own = _current_bot_comment(tracker, plan, issue.number)
+    state = own.state
     if state.running:
         return None
     history = tracker.history(issue.number)
@@ -125,7 +125,7 @@ def _pick_up(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
             follow_verdict(tracker, issue.number, labels, None, state.reproduced.findings, untrigger=True)
         return None
     if tracker.may_triage(labelling.actor) and _is_unedited(tracker, issue, history, labelling.created_at):
-        return task_or_refusal(tracker, plan, board, issue, Command("repro"))
+        return task_or_refusal(tracker, plan, own, issue, Command("repro"))
     return None
 
 
@@ -136,8 +136,10 @@ def _is_unedited(tracker: Tracker, issue: Issue, history: list[IssueEvent], sinc
     return not (is_renamed or tracker.may_be_edited_since(issue.number, since))
 
 
-def _current_board(tracker: Tracker, plan: Plan, number: int) -> Board:
-    return change_board(tracker, find_board(tracker, number), lambda board: status.given_up(board, plan.started))
+def _current_bot_comment(tracker: Tracker, plan: Plan, number: int) -> BotComment:
+    return change_bot_comment(
+        tracker, find_bot_comment(tracker, number), lambda own: status.given_up(own, plan.started)
+    )
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from reprobot.bot.issues import REPOSITORY
+from reprobot.bot.github.issues import REPOSITORY
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.model import Findings
 from reprobot.report.model import Program, Report

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from reprobot.bot.api import Api, Refused
+from reprobot.bot.github.api import Api, Refused
+from reprobot.bot.github.payloads import Comment, Issue, IssueEvent, User
 from reprobot.bot.log import say, show
-from reprobot.bot.records import Comment, Issue, IssueEvent, User
 from reprobot.errors import GitHubError
 
 ACTIONS_ACCOUNT = "github-actions[bot]"

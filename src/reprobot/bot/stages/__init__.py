@@ -1,0 +1,1 @@
+"""The Action's three stages (plan, run, publish), and what passes between them."""

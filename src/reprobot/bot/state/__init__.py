@@ -1,0 +1,1 @@
+"""What the bot remembers of an issue, and the comment that holds it."""
