@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from reprobot.investigate.drive import investigate
+from reprobot.investigate.entry import investigate
 from reprobot.investigate.lab import Lab, open_lab
 from reprobot.investigate.model import Findings, Request
 from reprobot.investigate.versions import Versions

@@ -28,7 +28,7 @@ from pathlib import Path
 import psutil
 from uv import find_uv_bin
 
-from reprobot import conda
+from reprobot.cache import conda
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import choose_python

@@ -7,7 +7,7 @@ import socket
 import pytest
 from hypothesis import settings
 
-from reprobot import conda
+from reprobot.cache import conda
 from reprobot.cache.store import cache_dir as default_cache_dir
 from reprobot.errors import SandboxError
 from reprobot.sandbox.choose import open_sandbox

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from reprobot import cli, conda
+from reprobot import cli
 from reprobot.bot.setup import WORKFLOW_PATH
+from reprobot.cache import conda
 from reprobot.settings import Settings, load_settings, parse_settings
 
 ACTION = Path(__file__).parents[2] / "action.yml"

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from reprobot import cli, conda
+from reprobot import cli
 from reprobot.bot.setup import WORKFLOW_PATH
+from reprobot.cache import conda
 from tests.support.github import TOKEN
 from tests.support.github_bot import QUICK, REPORT, WORKING, publish_widget, release, state_of, visible
 from tests.support.index import Index

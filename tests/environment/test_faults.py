@@ -150,7 +150,7 @@ def test_a_damaged_interpreter_is_installed_again(bench, python_prefix, monkeypa
     def create(specs, folder, *rest):
         shutil.copytree(python_prefix, folder, True, shutil.ignore_patterns(".reprobot-*", "share"), dirs_exist_ok=True)
 
-    monkeypatch.setattr("reprobot.conda._create", create)
+    monkeypatch.setattr("reprobot.cache.conda._create", create)
     prefix = bench.cache / "conda" / python_prefix.name
     prefix.unlink()
     bench.use()

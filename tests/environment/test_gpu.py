@@ -4,8 +4,8 @@ from msgspec.structs import replace
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
 from reprobot.environment import gpu
-from reprobot.environment.demand import Families, plan
 from reprobot.environment.model import Environment, Recipe, Unavailable
+from reprobot.environment.resolver_input import Families, plan
 from reprobot.profiles import load_profile
 from tests.support.workbench import Workbench
 

@@ -4,7 +4,7 @@ import datetime
 
 import pytest
 
-from reprobot.investigate.drive import investigate
+from reprobot.investigate.entry import investigate
 from reprobot.investigate.lab import open_lab, package_profile
 from reprobot.investigate.model import Request
 from reprobot.options import Options

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from reprobot import conda
-from reprobot.cache import store
+from reprobot.cache import conda, store
 from reprobot.sandbox.model import Raised, UnsupportedJobError
 from tests.support.jobs import python_job, shell
 

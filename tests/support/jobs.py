@@ -1,6 +1,6 @@
 """Short ways to write a Job."""
 
-from reprobot.conda import PYTHON_PREFIX
+from reprobot.cache.conda import PYTHON_PREFIX
 from reprobot.sandbox.model import Job, Limits
 
 PYTHON = f"{PYTHON_PREFIX}/bin/python"

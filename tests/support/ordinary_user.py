@@ -11,8 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from reprobot import conda
-from reprobot.cache import store
+from reprobot.cache import conda, store
 
 UID = 61234
 

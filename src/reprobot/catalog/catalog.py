@@ -17,7 +17,7 @@ from reprobot.catalog.pythons import PYTHONS
 from reprobot.errors import UnknownPackageError
 from reprobot.profiles import Profile
 
-Versions = dict[Version, list[File]]
+FilesByVersion = dict[Version, list[File]]
 
 
 class Catalog:
@@ -26,7 +26,7 @@ class Catalog:
     def __init__(self, cache: Path) -> None:
         self.client = Client(user_indexes())
         self._cache = cache
-        self._versions: Memo[Versions] = Memo()
+        self._versions: Memo[FilesByVersion] = Memo()
 
     def releases(self, name: str) -> list[Build]:
         """Final releases and pre-releases, in version order."""
@@ -57,12 +57,12 @@ class Catalog:
     def repository(self, profile: Profile) -> str | None:
         if profile.building.repository:
             return profile.building.repository
-        from reprobot.catalog.links import repository_of
+        from reprobot.catalog.repository_url import repository_of
 
         finals = [files for version, files in self.versions(profile.name).items() if not version.is_prerelease]
         return repository_of(finals[-1], self.client) if finals else None
 
-    def versions(self, name: str, index: str | None = None) -> Versions:
+    def versions(self, name: str, index: str | None = None) -> FilesByVersion:
         """The files of each version, in version order. Empty if there is no such package."""
         try:
             name = canonicalize_name(name, validate=True)
@@ -89,9 +89,9 @@ def usable_wheel(files: Sequence[File], python: str) -> File | None:
     return wheels.get(tags.best_wheel(wheels, python) or "")
 
 
-def _by_version(files: Sequence[File]) -> Versions:
+def _by_version(files: Sequence[File]) -> FilesByVersion:
     parsed = {text: Version(text) for text in {file.version for file in files}}
-    grouped: Versions = {}
+    grouped: FilesByVersion = {}
     for file in files:
         grouped.setdefault(parsed[file.version], []).append(file)
     return {version: grouped[version] for version in sorted(grouped)}

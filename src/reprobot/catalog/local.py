@@ -8,9 +8,9 @@ from packaging.metadata import parse_email
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from reprobot.catalog import tags
-from reprobot.catalog.links import wheel_metadata
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import PYTHONS, allowed_by
+from reprobot.catalog.repository_url import wheel_metadata
 from reprobot.errors import UsageError
 
 

@@ -141,7 +141,7 @@ def _index(empty_cache: Path) -> str:
 
 
 def _conda(empty_cache: Path) -> str:
-    from reprobot import conda
+    from reprobot.cache import conda
 
     try:
         conda.solve(["python"], empty_cache)

@@ -15,7 +15,7 @@ from reprobot.settings import load_settings
 if TYPE_CHECKING:
     from docker import APIClient
 
-    from reprobot.image.row import Row
+    from reprobot.image.row import InstalledRow
 
 _TAG = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+((\.|__?|-+|/)[a-z0-9]+)*(:\w[\w.-]{0,127})?", re.ASCII)
 
@@ -76,7 +76,7 @@ def _engine() -> "APIClient":
         ) from None
 
 
-def _write(row: "Row", base_image: str, folder: Path) -> None:
+def _write(row: "InstalledRow", base_image: str, folder: Path) -> None:
     from reprobot.image.context import write_folder
 
     try:

@@ -31,8 +31,8 @@ def read_request(arguments: argparse.Namespace, settings: Settings, mode: Litera
 def _read_source(source: str, script: str | None, options: Options, settings: Settings) -> tuple[Report, Options]:
     from reprobot.investigate.lab import package_profile
     from reprobot.report.read import with_script
+    from reprobot.sources.fetch import read_with_links
     from reprobot.sources.files import read_text
-    from reprobot.sources.links import read_with_links
 
     profile = package_profile(options.package, settings) if options.package else None
     if is_issue_reference(source) and not Path(source).exists():

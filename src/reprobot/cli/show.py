@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bisect"]) -> None:
-    from reprobot.investigate.drive import investigate
+    from reprobot.investigate.entry import investigate
     from reprobot.investigate.lab import open_lab
 
     settings = load_settings(arguments.settings)

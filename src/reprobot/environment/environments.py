@@ -9,17 +9,16 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reprobot import conda
-from reprobot.cache import folders, records
+from reprobot.cache import conda, folders, records
 from reprobot.cache.memo import Memo
 from reprobot.catalog.catalog import Catalog
 from reprobot.environment import bytecode, control, gpu, jobs, layout, uv, venvs
-from reprobot.environment.demand import Families, name_of
 from reprobot.environment.installer import Installer
 from reprobot.environment.locks import Locks
 from reprobot.environment.model import Artifact, Environment, Lock, Recipe, Unavailable, UnavailableError
 from reprobot.environment.prefixes import Prefixes
 from reprobot.environment.resolution import cut_offs
+from reprobot.environment.resolver_input import Families, name_of
 from reprobot.environment.wheels import Wheels
 from reprobot.profiles import Profile
 from reprobot.report.model import Program

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from reprobot.conda import PYTHON_PREFIX
+from reprobot.cache.conda import PYTHON_PREFIX
 from reprobot.environment import layout
 from reprobot.environment.model import Environment
 from reprobot.report.model import Program

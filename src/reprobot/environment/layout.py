@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from reprobot.conda import PYTHON_PREFIX
+from reprobot.cache.conda import PYTHON_PREFIX
 
 PREFIX = "/opt/env"
 """Where the environment is, inside the sandbox."""

@@ -13,9 +13,9 @@ from reprobot.catalog import tags
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
 from reprobot.environment import uv, venvs
-from reprobot.environment.demand import Demand, Families, check_requirements, plan
 from reprobot.environment.model import Artifact, Lock, Recipe, Unavailable, UnavailableError
 from reprobot.environment.resolution import Resolution
+from reprobot.environment.resolver_input import Families, ResolverInput, check_requirements, plan
 from reprobot.environment.stubs import artifact_of, marked
 from reprobot.environment.wheels import Wheels, local_artifact
 from reprobot.profiles import Profile
@@ -76,24 +76,24 @@ class Locks:
     def _resolve(self, recipe: Recipe) -> Lock:
         build, python = recipe.build, recipe.python
         check_requirements(recipe, self._profile, self._families, self._allowed)
-        demand = plan(recipe, self._profile, self._families, build.version)
+        wanted = plan(recipe, self._profile, self._families, build.version)
         if image := self._image(recipe):
             packages = {build.distribution: build.version}
             return Lock(
-                recipe, build.distribution, packages, datetime.now(UTC), variables=demand.variables, image=image
+                recipe, build.distribution, packages, datetime.now(UTC), variables=wanted.variables, image=image
             )
         if python not in build.pythons:
             raise UnavailableError(f"{build.distribution} {build.version} does not install on Python {python} here")
         if venvs.is_virtual_environment(build):
-            return venvs.lock(recipe, demand.variables)
+            return venvs.lock(recipe, wanted.variables)
 
-        own = [self._artifact(name, each, python) for name, each in demand.exact.items()]
+        own = [self._artifact(name, each, python) for name, each in wanted.exact.items()]
         if build.kind == "commit":
-            demand = plan(recipe, self._profile, self._families, self._wheels.describe(own[0], python).artifact.version)
+            wanted = plan(recipe, self._profile, self._families, self._wheels.describe(own[0], python).artifact.version)
         resolution = Resolution(
-            demand,
+            wanted,
             python,
-            self._supplied(demand, own, python),
+            self._supplied(wanted, own, python),
             self._catalog,
             solve=lambda question: uv.solve(question, self._catalog.client.indexes, self._cache),
             describe=lambda artifact: self._wheels.describe(artifact, python),
@@ -105,7 +105,7 @@ class Locks:
         _check_size(recipe, artifacts)
         packages = {artifact.name: artifact.version for artifact in artifacts}
         as_of = as_of or datetime.now(UTC)
-        return Lock(recipe, artifacts[0].name, packages, as_of, tuple(artifacts), demand.conda, demand.variables)
+        return Lock(recipe, artifacts[0].name, packages, as_of, tuple(artifacts), wanted.conda, wanted.variables)
 
     def _image(self, recipe: Recipe) -> str | None:
         images = self._profile.building.images
@@ -127,10 +127,10 @@ class Locks:
         # With no hash, only the file itself tells whether a nightly was overwritten.
         return self._wheels.hashed(artifact_of(name, file)) if build.index else artifact_of(name, file)
 
-    def _supplied(self, demand: Demand, own: list[Artifact], python: str) -> list[uv.Stub]:
+    def _supplied(self, wanted: ResolverInput, own: list[Artifact], python: str) -> list[uv.Stub]:
         """The exact builds that uv cannot read from the user's index."""
         supplied = []
-        for artifact, build in zip(own, demand.exact.values(), strict=True):
+        for artifact, build in zip(own, wanted.exact.values(), strict=True):
             if artifact.kind != "wheel" or build.index:
                 supplied.append(artifact)
             nightly = self._profile.building.nightly

@@ -7,8 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reprobot import conda
-from reprobot.cache import folders, store
+from reprobot.cache import conda, folders, store
 from reprobot.cache.budget import CONDA_PACKAGES
 from reprobot.cache.memo import Memo
 from reprobot.environment.model import UnavailableError

@@ -1,4 +1,4 @@
-"""Asks uv again and again, giving way a little each time, until a demand resolves."""
+"""Asks uv again and again, giving way a little each time, until the input resolves."""
 
 import contextlib
 import re
@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.pythons import RELEASED
-from reprobot.environment.demand import Demand, name_of
 from reprobot.environment.model import Artifact, UnavailableError
+from reprobot.environment.resolver_input import ResolverInput, name_of
 from reprobot.environment.stubs import MARK, Stubs
 from reprobot.environment.uv import Question, Stub, UnresolvableError
 from reprobot.text import one_line
@@ -34,24 +34,24 @@ class Resolution:
 
     def __init__(
         self,
-        demand: Demand,
+        wanted: ResolverInput,
         python: str,
         supplied: Sequence[Stub],
         catalog: Catalog,
         solve: Callable[[Question], list[Artifact]],
         describe: Callable[[Artifact], Stub],
     ) -> None:
-        self._demand = demand
+        self._wanted = wanted
         self._python = python
         self._supplied = {stub.artifact.name: stub for stub in supplied}
         self._catalog = catalog
         self._solve = solve
         self._undated: set[str] = set()
-        self._stubs = Stubs(catalog, python, demand.source_only, describe)
+        self._stubs = Stubs(catalog, python, wanted.source_only, describe)
 
     def resolve(self, as_of: datetime | None) -> Resolved:
         """The artifacts and the cut-off that gave them."""
-        whole, dates = self._demand, cut_offs(as_of, self._python)
+        whole, dates = self._wanted, cut_offs(as_of, self._python)
         bare = replace(whole, exact=dict([next(iter(whole.exact.items()))]), requirements=())
         base: list[Artifact] = []
         if bare != whole:
@@ -70,16 +70,16 @@ class Resolution:
             blame = f"the snippet needs {', '.join(named)}, which cannot be had: " if named else ""
             raise UnavailableError(blame + self._explain(error)) from None
 
-    def _earliest(self, dates: list[datetime | None], demand: Demand, base: Sequence[Artifact]) -> Resolved:
+    def _earliest(self, dates: list[datetime | None], wanted: ResolverInput, base: Sequence[Artifact]) -> Resolved:
         for date in dates[:-1]:
             with contextlib.suppress(UnresolvableError):
-                return self._at(date, demand, base), date
-        return self._at(dates[-1], demand, base), dates[-1]
+                return self._at(date, wanted, base), date
+        return self._at(dates[-1], wanted, base), dates[-1]
 
-    def _at(self, date: datetime | None, demand: Demand, base: Sequence[Artifact]) -> list[Artifact]:
-        pins = dict(demand.pins)
+    def _at(self, date: datetime | None, wanted: ResolverInput, base: Sequence[Artifact]) -> list[Artifact]:
+        pins = dict(wanted.pins)
         for _ in range(_MOST_ROUNDS):
-            question = self._question(date, demand, base, pins)
+            question = self._question(date, wanted, base, pins)
             try:
                 artifacts = self._solve(question)
             except UnresolvableError as error:
@@ -92,14 +92,14 @@ class Resolution:
         raise UnresolvableError("its dependencies do not settle")
 
     def _question(
-        self, date: datetime | None, demand: Demand, base: Sequence[Artifact], pins: dict[str, str]
+        self, date: datetime | None, wanted: ResolverInput, base: Sequence[Artifact], pins: dict[str, str]
     ) -> Question:
-        asked = demand.requirements
-        versions = {name: build.version for name, build in demand.exact.items()}
+        asked = wanted.requirements
+        versions = {name: build.version for name, build in wanted.exact.items()}
         versions |= {name: stub.version for name, stub in self._supplied.items()}
-        extras = {next(iter(versions)): f"[{','.join(demand.extras)}]" if demand.extras else ""}
+        extras = {next(iter(versions)): f"[{','.join(wanted.extras)}]" if wanted.extras else ""}
         exact = tuple(f"{name}{extras.get(name, '')}=={version}" for name, version in versions.items())
-        companions = tuple(each for each in demand.companions if name_of(each) not in versions)
+        companions = tuple(each for each in wanted.companions if name_of(each) not in versions)
         # A Python came with a setuptools of its own day, whatever the age of the package.
         dates = {"setuptools": max(date, RELEASED[self._python])} if date else {}
         offered = self._stubs.offer(date, pins | versions, wheels_only={*map(name_of, asked), *versions})
@@ -109,7 +109,7 @@ class Resolution:
             requirements=exact + companions + asked,
             overrides=exact,
             constraints=tuple(f"{name}=={version}" for name, version in pins.items()),
-            excluded=demand.excluded,
+            excluded=wanted.excluded,
             preferences=tuple(artifact for artifact in base if artifact.name not in versions),
             dates={**dates, **dict.fromkeys([*versions, *pins, *self._undated])},
             stubs=(*self._supplied.values(), *offered),

@@ -13,10 +13,10 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from reprobot.catalog import tags
-from reprobot.catalog.catalog import Catalog, Versions, usable_wheel
+from reprobot.catalog.catalog import Catalog, FilesByVersion, usable_wheel
 from reprobot.catalog.model import File
-from reprobot.environment.demand import name_of
 from reprobot.environment.model import Artifact, UnavailableError
+from reprobot.environment.resolver_input import name_of
 from reprobot.environment.uv import Stub
 
 MARK = "+reprobot"
@@ -88,7 +88,9 @@ class Stubs:
         return stands
 
 
-def _eligible(versions: Versions, date: datetime | None, pin: str | None) -> Iterator[tuple[list[File], list[File]]]:
+def _eligible(
+    versions: FilesByVersion, date: datetime | None, pin: str | None
+) -> Iterator[tuple[list[File], list[File]]]:
     """For each release that may be picked: its files at the date, and all of them."""
     for version, files in versions.items():
         if pin is None:

@@ -11,8 +11,8 @@ from reprobot.cache import folders, records
 from reprobot.catalog.local import installed_versions, site_packages
 from reprobot.catalog.model import Build
 from reprobot.environment import layout
-from reprobot.environment.demand import name_of
 from reprobot.environment.model import Lock, Recipe, UnavailableError
+from reprobot.environment.resolver_input import name_of
 
 _SITE = "/opt/local"
 _EDITABLE = "/opt/editable"

@@ -16,9 +16,9 @@ from packaging.version import InvalidVersion, Version
 from reprobot.cache import folders, records, store
 from reprobot.catalog.client import Client, TooLargeError
 from reprobot.catalog.model import Build
-from reprobot.environment.demand import Families
 from reprobot.environment.layout import SITE
 from reprobot.environment.model import Artifact, UnavailableError
+from reprobot.environment.resolver_input import Families
 from reprobot.environment.uv import Stub
 from reprobot.errors import UsageError
 from reprobot.requirement import safe_requirement

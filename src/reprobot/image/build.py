@@ -8,12 +8,12 @@ from docker import APIClient
 from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.image.context import write_archive
-from reprobot.image.row import Row
+from reprobot.image.row import InstalledRow
 from reprobot.sandbox import engine
 from reprobot.text import one_line
 
 
-def build_image(api: APIClient, row: Row, base_image: str, tag: str, cache: Path) -> None:
+def build_image(api: APIClient, row: InstalledRow, base_image: str, tag: str, cache: Path) -> None:
     # In the cache, since /tmp can be held in memory.
     with tempfile.TemporaryFile(dir=cache) as archive:
         with store.writing(cache):

@@ -10,7 +10,7 @@ from typing import IO
 
 from reprobot.cache import store
 from reprobot.errors import UsageError
-from reprobot.image.row import Row
+from reprobot.image.row import InstalledRow
 from reprobot.sandbox import layout
 from reprobot.sandbox.model import WORK, UnsupportedJobError
 from reprobot.templating import templates
@@ -19,14 +19,14 @@ from reprobot.text import one_line
 _BOOKKEEPING = ".reprobot-"
 
 
-def default_tag(row: Row) -> str:
+def default_tag(row: InstalledRow) -> str:
     recipe = row.lock.recipe
     parts = [recipe.build.version, f"py{recipe.python}", recipe.backend, "gpu" if row.job.gpu else None]
     tag = re.sub(r"[^\w.-]", "_", "-".join(filter(None, parts)))
     return f"reprobot-{recipe.build.distribution}:{tag}"
 
 
-def write_folder(row: Row, base_image: str, folder: Path) -> None:
+def write_folder(row: InstalledRow, base_image: str, folder: Path) -> None:
     """Copies, not hard links: an edit there must not reach the cache."""
     for name, content in _own_files(row, base_image).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -38,7 +38,7 @@ def write_folder(row: Row, base_image: str, folder: Path) -> None:
         store.make_readable(entry)
 
 
-def write_archive(row: Row, base_image: str, file: IO[bytes]) -> None:
+def write_archive(row: InstalledRow, base_image: str, file: IO[bytes]) -> None:
     with tarfile.open(fileobj=file, mode="w") as archive:
         for inside, source in row.job.mounts.items():
             archive.add(source, inside, filter=lambda member: None if f"/{_BOOKKEEPING}" in member.name else member)
@@ -48,7 +48,7 @@ def write_archive(row: Row, base_image: str, file: IO[bytes]) -> None:
             archive.addfile(member, io.BytesIO(content))
 
 
-def _own_files(row: Row, base_image: str) -> dict[str, bytes]:
+def _own_files(row: InstalledRow, base_image: str) -> dict[str, bytes]:
     try:
         files = {f"work/{name}": content for name, content in layout.files(row.job).items()}
     except UnsupportedJobError as error:
@@ -57,7 +57,7 @@ def _own_files(row: Row, base_image: str) -> dict[str, bytes]:
     return files | {"opt/run.sh": commands.encode(), "Dockerfile": _dockerfile(row, base_image).encode()}
 
 
-def _dockerfile(row: Row, base_image: str) -> str:
+def _dockerfile(row: InstalledRow, base_image: str) -> str:
     variables = {"HOME": "/tmp", **layout.VARIABLES, **row.job.variables}
     del variables["HOSTNAME"]
     template = templates().get_template("Dockerfile.j2")

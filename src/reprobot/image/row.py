@@ -20,14 +20,14 @@ from reprobot.sandbox.model import Job
 from reprobot.verdict.criteria import Criteria
 
 
-class Row(Struct, frozen=True):
+class InstalledRow(Struct, frozen=True):
     lock: Lock
     job: Job
     outcome: str
 
 
 @contextlib.contextmanager
-def open_row(request: Request, version: str, lab: Lab) -> Iterator[Row]:
+def open_row(request: Request, version: str, lab: Lab) -> Iterator[InstalledRow]:
     """The row, with its environment installed and held against eviction."""
     programs = [program for program in request.report.programs if not program.obstacles]
     inquiry = _inquiry(request, programs, lab)
@@ -44,7 +44,7 @@ def open_row(request: Request, version: str, lab: Lab) -> Iterator[Row]:
         if isinstance(environment, Unavailable):
             raise _no_environment(build, environment)
         job = jobs.program_job(replace(environment, lock=lock), inquiry.criteria.program, lab.settings.limits)
-        yield Row(lock, job, outcome)
+        yield InstalledRow(lock, job, outcome)
 
 
 def _inquiry(request: Request, programs: list[Program], lab: Lab) -> Inquiry:

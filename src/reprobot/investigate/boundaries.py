@@ -16,7 +16,7 @@ from reprobot.investigate.narrow import narrow
 from reprobot.investigate.versions import order
 from reprobot.verdict.criteria import last_step
 from reprobot.verdict.history import Change, History, look_ahead, look_back
-from reprobot.verdict.lacks import lacks_feature
+from reprobot.verdict.missing_resources import lacks_feature
 from reprobot.verdict.model import Mark
 
 

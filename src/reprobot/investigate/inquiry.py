@@ -15,8 +15,8 @@ from reprobot.environment.model import Device, Recipe, Unavailable
 from reprobot.errors import IndexUnreachableError, UsageError
 from reprobot.investigate.cells import Cell, Cells, label
 from reprobot.investigate.lab import Lab
+from reprobot.investigate.missing_packages import wanted_package
 from reprobot.investigate.versions import Versions
-from reprobot.investigate.wants import wanted_package
 from reprobot.options import Options
 from reprobot.profiles import Profile
 from reprobot.report.model import Report

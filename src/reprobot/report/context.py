@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from reprobot.report.model import Symptom
-from reprobot.report.setup.versions import Versions
+from reprobot.report.setup.versions import NamedVersions
 from reprobot.report.vocabulary import Vocabulary
 
 
@@ -16,7 +16,7 @@ class Context(Struct, frozen=True):
     contrast: str = ""
     """The class of an error that the report holds up as right."""
     title: str = ""
-    versions: Versions = Versions()
+    versions: NamedVersions = NamedVersions()
     imports: Mapping[str, str] = {}
     """For each name that some snippet imports, the statement."""
     asked: tuple[str, ...] = ()

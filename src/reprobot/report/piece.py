@@ -9,7 +9,7 @@ from msgspec import Struct
 from reprobot.report.document import Role
 
 
-class Entry(Struct, frozen=True):
+class Prompt(Struct, frozen=True):
     """What was typed at one prompt, and what came back."""
 
     source: str
@@ -26,7 +26,7 @@ class Piece(Struct, frozen=True):
     text: str
     name: str = ""
     """The name of the file that it is."""
-    entries: tuple[Entry, ...] = ()
+    prompts: tuple[Prompt, ...] = ()
     """The prompts of a Python session, or the commands of a shell piece."""
     repairs: tuple[str, ...] = ()
     fenced: bool = False

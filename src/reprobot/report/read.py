@@ -15,7 +15,7 @@ from reprobot.report.guess import guess_package
 from reprobot.report.links import file_name, find_links, linked_blocks
 from reprobot.report.model import Obstacle, Report
 from reprobot.report.piece import Piece
-from reprobot.report.program.assemble import Plan, Script, assemble
+from reprobot.report.program.assemble import Outline, Script, assemble
 from reprobot.report.program.candidates import Candidate, find_candidates
 from reprobot.report.program.snippets import make_snippet
 from reprobot.report.requirements import asked_for
@@ -24,7 +24,7 @@ from reprobot.report.setup.machine import find_backend, find_gpu, find_pins, fin
 from reprobot.report.setup.versions import find_versions
 from reprobot.report.symptom.attribution import symptom_of
 from reprobot.report.symptom.contrast import without_contrast
-from reprobot.report.symptom.exceptions import Raised, find_raised
+from reprobot.report.symptom.exceptions import QuotedException, find_raised
 from reprobot.report.symptom.failures import find_failure
 from reprobot.report.text.languages import foreign_language
 from reprobot.report.text.pieces import cut_pieces
@@ -79,8 +79,8 @@ def with_script(report: Report, script: str, profile: Profile | None) -> Report:
     text = "\n".join(lines).strip("\n")
     pieces = (PROMPT.match(text) and read_session(text.split("\n"))) or [Piece("python", text)]
     asked = _asked(pieces)
-    context = Context(vocabulary, report.symptom, asked=asked, shows_values=bool(pieces[0].entries))
-    program = assemble(Plan((Script((make_snippet(pieces[0], 0),)),)), context)
+    context = Context(vocabulary, report.symptom, asked=asked, shows_values=bool(pieces[0].prompts))
+    program = assemble(Outline((Script((make_snippet(pieces[0], 0),)),)), context)
     # A maintainer knows better than a guess which files exist and which functions get called.
     obstacles = tuple(each for each in program.obstacles if each.kind in ("syntax", "undefined-names"))
     return replace(
@@ -107,7 +107,7 @@ def _asked(pieces: Sequence[Piece]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(requirement for text in texts for requirement in asked_for(text)))[:_MAX_ASKED]
 
 
-def _completed(context: Context, pieces: Sequence[Piece], raised: Sequence[Raised]) -> Context:
+def _completed(context: Context, pieces: Sequence[Piece], raised: Sequence[QuotedException]) -> Context:
     failure = find_failure(context.title, pieces, raised, context.vocabulary)
     prose = "\n".join([context.title, *(piece.text for piece in pieces if piece.kind in ("prose", "output"))])
     return replace(

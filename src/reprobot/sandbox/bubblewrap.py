@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, cast
 
-from reprobot import conda
+from reprobot.cache import conda
 from reprobot.errors import SandboxError
 from reprobot.sandbox import layout
 from reprobot.sandbox.exchange import Exchanges

@@ -7,8 +7,8 @@ from reprobot.sandbox.model import Run, StepRun
 from reprobot.text import one_line
 from reprobot.verdict import outputs
 from reprobot.verdict.criteria import Criteria, duration, fatal_line, last_step, printed, stdout
-from reprobot.verdict.lacks import LIMITS, lack, lack_in
 from reprobot.verdict.messages import core, find_line, likeness, missing_name, similar_lines
+from reprobot.verdict.missing_resources import LIMITS, lack, lack_in
 from reprobot.verdict.model import Judgement
 from reprobot.verdict.symptoms import bare, matched
 

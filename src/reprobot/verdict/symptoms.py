@@ -8,8 +8,8 @@ from reprobot.report.model import Symptom
 from reprobot.sandbox.model import Raised, Run
 from reprobot.verdict import outputs
 from reprobot.verdict.criteria import Criteria, fatal_line, last_step, printed, stdout
-from reprobot.verdict.lacks import lacks_feature
 from reprobot.verdict.messages import core, find_line, is_distinctive, likeness, words
+from reprobot.verdict.missing_resources import lacks_feature
 
 _HEAP_DAMAGE = re.compile(r"double free|\(\): (?:invalid|corrupted|unaligned)|corrupted")
 _WARNING_LINE = re.compile(r"\wWarning: |^WARNING\b")

@@ -11,7 +11,7 @@ from reprobot.bot.log import say, say_traceback
 from reprobot.bot.stages.files import add_result, read_results
 from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError
-from reprobot.investigate.drive import investigate
+from reprobot.investigate.entry import investigate
 from reprobot.investigate.lab import Lab, open_lab
 from reprobot.investigate.model import Findings
 from reprobot.sandbox.model import SandboxName

@@ -77,7 +77,7 @@ def _stored_report(approved: Approved) -> Report:
 def _read(plan: Plan, issue: Issue, script: str | None, options: Options) -> Report:
     from reprobot.investigate.lab import package_profile
     from reprobot.report.read import read_report, with_script
-    from reprobot.sources.links import read_with_links
+    from reprobot.sources.fetch import read_with_links
 
     assert options.package is not None
     profile = package_profile(options.package, plan.settings)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from reprobot.report.context import Context
 from reprobot.report.known import STANDARD_MODULES, WELL_KNOWN
 from reprobot.report.model import Obstacle, Program, Step, Symptom
-from reprobot.report.program.commands import Command, paths_read, paths_written
+from reprobot.report.program.commands import ShellCommand, paths_read, paths_written
 from reprobot.report.program.display import show_values
 from reprobot.report.program.imports import missing_imports, prepend
 from reprobot.report.program.obstacles import has_tests, never_called, placeholders
@@ -43,8 +43,8 @@ class Script(Struct, frozen=True):
         return "\n\n".join(snippet.code for snippet in self.snippets)
 
 
-class Plan(Struct, frozen=True):
-    steps: tuple[Script | Command, ...]
+class Outline(Struct, frozen=True):
+    steps: tuple[Script | ShellCommand, ...]
     modules: tuple[Script, ...] = ()
     """Python files that are imported or handed to a tool, not run."""
 
@@ -70,7 +70,7 @@ class _Draft:
             self.files[path] = code + "\n"
             self.written.append(path)
 
-    def add_command(self, command: Command) -> None:
+    def add_command(self, command: ShellCommand) -> None:
         self._note_paths(Paths(tuple(paths_read(command))))
         self.written += paths_written(command)
         self.modules |= {"pytest"} if command.kind == "pytest" else set()
@@ -109,15 +109,15 @@ class _Draft:
     def _completed(self, code: str, tree: ast.Module, script: Script, *, pytest: bool) -> str:
         context = self.context
         statements, undefined = missing_imports(tree, context.vocabulary, context.imports, context.prose)
-        entries = [entry for snippet in script.snippets for entry in snippet.piece.entries]
-        uses_last_value = bool(entries) and "_" in undefined
+        prompts = [prompt for snippet in script.snippets for prompt in snippet.piece.prompts]
+        uses_last_value = bool(prompts) and "_" in undefined
         if uses_last_value:
             undefined.remove("_")
         if undefined:
             self.obstacles.append(Obstacle("undefined-names", tuple(undefined)))
         self.repairs += [f"added {statement}" for statement in statements]
         if (context.shows_values or uses_last_value) and not pytest:
-            shown = show_values(code, tree, entries)
+            shown = show_values(code, tree, prompts)
             if shown != code and (shown_tree := parse(shown)):
                 self.repairs.append("printed the value of bare expressions, as the prompt does")
                 needs_sys = "sys.displayhook(" in shown and "import sys" not in statements
@@ -150,12 +150,12 @@ def _is_about(symptom: Symptom | None, path: str) -> bool:
     return bool(re.search(r"non.?exist|not.?exist|missing", path)) and symptom is not None
 
 
-def assemble(plan: Plan, context: Context) -> Program:
+def assemble(outline: Outline, context: Context) -> Program:
     files = {path: text + "\n" for name, text in context.files.items() if (path := safe_path(name))}
     draft = _Draft(context, files)
-    for module in plan.modules:
+    for module in outline.modules:
         draft.add_module(module)
-    for step in plan.steps:
+    for step in outline.steps:
         if isinstance(step, Script):
             draft.add_script(step)
         else:

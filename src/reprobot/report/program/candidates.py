@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from reprobot.report.captions import stance_on_code
 from reprobot.report.context import Context
 from reprobot.report.model import Program
 from reprobot.report.piece import Piece
-from reprobot.report.program.assemble import Plan, Script, assemble
-from reprobot.report.program.commands import Command, commands_of
-from reprobot.report.program.plans import plan_for_commands, plan_for_snippet
+from reprobot.report.program.assemble import Outline, Script, assemble
+from reprobot.report.program.commands import ShellCommand, commands_of
+from reprobot.report.program.outlines import outline_for_commands, outline_for_snippet
 from reprobot.report.program.plausible import could_show_the_bug, is_command_alone, is_quoted
 from reprobot.report.program.snippets import Snippet, make_snippet
-from reprobot.report.symptom.exceptions import Raised
-from reprobot.report.tone import tone_of_code
+from reprobot.report.symptom.exceptions import QuotedException
 
 MAX_PROGRAMS = 4
 
 _MAX_PIECES = 24
 _MAX_ASSEMBLED = 500_000
 _INLINE_CALL = re.compile(r"`((?:import [\w. ]+; ?)?[A-Za-z_][\w.]*+\((?!\w+=)(?=[^`\n]*[\d\"'\[])[^`\n]{1,200}\))`")
-_WEIGHT_OF_TONE = {1: 1, 0: 0, -1: -4}
+_WEIGHT_OF_STANCE = {1: 1, 0: 0, -1: -4}
 
 
 class Candidate(NamedTuple):
@@ -34,20 +34,20 @@ class Candidate(NamedTuple):
     has_imports: bool
 
 
-def find_candidates(pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> list[Candidate]:
+def find_candidates(pieces: Sequence[Piece], raised: Sequence[QuotedException], context: Context) -> list[Candidate]:
     snippets = [make_snippet(pieces[index], index) for index in _likeliest(pieces, "python")]
     snippets = [each for each in snippets if each.code and not is_quoted(each)]
     imports = {name: statement for each in reversed(snippets) for name, statement in each.imports.items()}
     context = replace(context, imports=imports)
     candidates: list[Candidate] = []
     budget = _MAX_ASSEMBLED
-    for index, plan in _plans(pieces, snippets, context):
-        used = [snippet for step in plan.steps if isinstance(step, Script) for snippet in step.snippets]
+    for index, outline in _outlines(pieces, snippets, context):
+        used = [snippet for step in outline.steps if isinstance(step, Script) for snippet in step.snippets]
         # Many variants of one huge script would each cost as much as the whole report.
         budget -= sum(len(snippet.code) for snippet in used)
         if candidates and budget < 0:
             break
-        program = assemble(plan, context)
+        program = assemble(outline, context)
         if could_show_the_bug(program, used, pieces, context) if used else not is_command_alone(program, pieces[index]):
             indexes = (*(snippet.index for snippet in used if snippet.index != index), index)
             has_imports = any(snippet.modules for snippet in used) or pieces[index].kind == "shell"
@@ -66,7 +66,7 @@ def _inline_candidates(pieces: Sequence[Piece], context: Context) -> Iterator[Ca
     calls = ((index, call) for index in prose for call in _INLINE_CALL.findall(pieces[index].text))
     for index, call in islice(calls, _MAX_PIECES):
         snippet = make_snippet(Piece("python", call), index)
-        program = assemble(Plan((Script((snippet,)),)), context)
+        program = assemble(Outline((Script((snippet,)),)), context)
         if not program.obstacles and could_show_the_bug(program, [snippet], pieces, context):
             yield Candidate(program, 0, (index,), has_imports=False)
 
@@ -78,23 +78,25 @@ def _likeliest(pieces: Sequence[Piece], kind: str) -> list[int]:
     return sorted(indexes[:_MAX_PIECES])
 
 
-def _plans(pieces: Sequence[Piece], snippets: Sequence[Snippet], context: Context) -> Iterator[tuple[int, Plan]]:
-    earlier: list[Command] = []
+def _outlines(pieces: Sequence[Piece], snippets: Sequence[Snippet], context: Context) -> Iterator[tuple[int, Outline]]:
+    earlier: list[ShellCommand] = []
     for index in _likeliest(pieces, "shell"):
         commands = commands_of(pieces[index], context.vocabulary)
-        if plan := plan_for_commands([*earlier, *commands], index, snippets):
-            yield index, plan
+        if outline := outline_for_commands([*earlier, *commands], index, snippets):
+            yield index, outline
         earlier += [
             command
             for command in commands
             if command.kind == "helper" and re.match(r"mkdir|touch|export|.* >", command.text)
         ]
     for snippet in snippets:
-        if plan := plan_for_snippet(snippet, snippets):
-            yield snippet.index, plan
+        if outline := outline_for_snippet(snippet, snippets):
+            yield snippet.index, outline
 
 
-def _score(indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> float:
+def _score(
+    indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[QuotedException], context: Context
+) -> float:
     score = 3.0 * any(pieces[index].role == "reproduce" for index in indexes)
     *earlier, last = indexes
     if pieces[last].kind == "shell":
@@ -103,10 +105,12 @@ def _score(indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Rai
     return score + _evidence(last, pieces, raised, context)
 
 
-def _evidence(index: int, pieces: Sequence[Piece], raised: Sequence[Raised], context: Context) -> float:
+def _evidence(index: int, pieces: Sequence[Piece], raised: Sequence[QuotedException], context: Context) -> float:
     """How strongly the report ties this piece to the failure."""
     piece = pieces[index]
-    score = 0.5 * piece.fenced - 3 * (piece.role == "expected") + _WEIGHT_OF_TONE[tone_of_code(piece, context.versions)]
+    score = (
+        0.5 * piece.fenced - 3 * (piece.role == "expected") + _WEIGHT_OF_STANCE[stance_on_code(piece, context.versions)]
+    )
     for first in raised[:1]:
         score += 3 * any(line in piece.text for line in first.lines)
         is_next = first.index == index + 1 or (first.index == index + 2 and pieces[index + 1].kind == "prose")
@@ -140,7 +144,7 @@ def _score_as_continuation(
     """A program that goes on from another, with no result shown in between, is the more complete telling."""
     index = candidate.indexes[-1]
     score = candidate.score
-    if tone_of_code(pieces[index], context.versions) < 0 or pieces[index].role == "expected":
+    if stance_on_code(pieces[index], context.versions) < 0 or pieces[index].role == "expected":
         return score
     for other in candidates:
         end = other.indexes[-1]

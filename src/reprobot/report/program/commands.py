@@ -19,7 +19,7 @@ _VARIABLES_AND_SCRIPT = re.compile(r"((?:(?!PYTHON|LD_)[A-Z][A-Z\d_]*+=[^\s$]*+ 
 _MAX_COMMANDS = 100
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     kind: Literal["script", "inline", "pytest", "tool", "helper"]
     """`script` is a plain `python FILE`, `inline` is `python -c`, and `tool` is one of the package's own."""
     text: str
@@ -27,8 +27,8 @@ class Command(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
-def commands_of(piece: Piece, vocabulary: Vocabulary) -> list[Command]:
-    texts = (text for entry in piece.entries[:_MAX_COMMANDS] for text in _with_exports(entry.source))
+def commands_of(piece: Piece, vocabulary: Vocabulary) -> list[ShellCommand]:
+    texts = (text for prompt in piece.prompts[:_MAX_COMMANDS] for text in _with_exports(prompt.source))
     return [command for text in texts if (command := _command(text, vocabulary))]
 
 
@@ -38,14 +38,14 @@ def _with_exports(text: str) -> list[str]:
     return [f"export {found[1].strip()}", found[2]] if found else [text]
 
 
-def _command(text: str, vocabulary: Vocabulary) -> Command | None:
+def _command(text: str, vocabulary: Vocabulary) -> ShellCommand | None:
     text = re.sub(r"^(?:uv|poetry|pipenv) run |^time ", "", text)
     words = words_of(text)
     if not words:
         return None
     program, *rest = words
     if program in HELPERS:
-        return Command("helper", text, arguments=tuple(rest))
+        return ShellCommand("helper", text, arguments=tuple(rest))
     if _ASKS_ABOUT_SETUP.search(text) and len(text) < 200:
         return None
     if PYTHON.fullmatch(program):
@@ -53,28 +53,30 @@ def _command(text: str, vocabulary: Vocabulary) -> Command | None:
         return _python_command(text.replace(program, "python", 1), rest, vocabulary, is_plain=is_plain)
     name = program.rpartition("/")[2]
     if name in ("pytest", "py.test"):
-        return Command("pytest", text.replace(program, "python -m pytest", 1), arguments=tuple(rest))
+        return ShellCommand("pytest", text.replace(program, "python -m pytest", 1), arguments=tuple(rest))
     return (
-        Command("tool", text.replace(program, name, 1), arguments=tuple(rest)) if vocabulary.is_script(name) else None
+        ShellCommand("tool", text.replace(program, name, 1), arguments=tuple(rest))
+        if vocabulary.is_script(name)
+        else None
     )
 
 
-def _python_command(text: str, words: Sequence[str], vocabulary: Vocabulary, *, is_plain: bool) -> Command | None:
+def _python_command(text: str, words: Sequence[str], vocabulary: Vocabulary, *, is_plain: bool) -> ShellCommand | None:
     match words:
         case ["-c", code] if is_plain:
-            return Command("inline", code)
+            return ShellCommand("inline", code)
         case ["-m", "pytest", *rest]:
-            return Command("pytest", text, arguments=tuple(rest))
+            return ShellCommand("pytest", text, arguments=tuple(rest))
         case ["-m", module, *rest]:
-            return Command("tool", text, arguments=tuple(rest)) if vocabulary.owns(module) else None
+            return ShellCommand("tool", text, arguments=tuple(rest)) if vocabulary.owns(module) else None
         case [file, *rest] if is_plain and file.endswith(".py") and not re.search(r"[|<>&;]", text):
-            return Command("script", text, file, tuple(rest))
+            return ShellCommand("script", text, file, tuple(rest))
     if "-c" in words or any(word.endswith(".py") for word in words):
-        return Command("tool", text, arguments=tuple(words))
+        return ShellCommand("tool", text, arguments=tuple(words))
     return None
 
 
-def paths_read(command: Command) -> Iterator[str]:
+def paths_read(command: ShellCommand) -> Iterator[str]:
     if command.kind == "helper":
         return
     words = [part for word in command.arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
@@ -87,7 +89,7 @@ def paths_read(command: Command) -> Iterator[str]:
             yield word
 
 
-def paths_written(command: Command) -> Iterator[str]:
+def paths_written(command: ShellCommand) -> Iterator[str]:
     yield from re.findall(r">>? ?([\w./-]+)", command.text)
     # A tool may make whatever it is told to, for the next command to use.
     if command.kind != "helper" or command.text.startswith(("mkdir", "touch", "cp", "mv", "ln")):

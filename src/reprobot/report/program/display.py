@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from reprobot.report.piece import Entry
+from reprobot.report.piece import Prompt
 from reprobot.report.syntax import dotted, nodes_of
 
 _FOR_EFFECT = re.compile(
@@ -16,12 +16,12 @@ _FOR_EFFECT = re.compile(
 _QUERIES = frozenset({"type", "len", "repr", "str", "numpy", "tolist", "predict", "head", "allclose", "equals"})
 
 
-def show_values(code: str, tree: ast.Module, entries: Sequence[Entry]) -> str:
+def show_values(code: str, tree: ast.Module, prompts: Sequence[Prompt]) -> str:
     """The code with its telling bare expressions handed to `sys.displayhook`, which prints as the prompt does."""
     hook = b'__import__("sys").displayhook(' if re.search(r"\bsys *[=,]", code) else b"sys.displayhook("
     # The parser's columns count bytes.
     lines = code.encode().split(b"\n")
-    for node in reversed(list(_worth_showing(code.split("\n"), tree, entries))):
+    for node in reversed(list(_worth_showing(code.split("\n"), tree, prompts))):
         first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
         if lines[last][node.end_col_offset :].startswith(b";"):
             continue
@@ -31,11 +31,11 @@ def show_values(code: str, tree: ast.Module, entries: Sequence[Entry]) -> str:
     return b"\n".join(lines).decode()
 
 
-def _worth_showing(lines: Sequence[str], tree: ast.Module, entries: Sequence[Entry]) -> Iterator[ast.Expr]:
-    answered = {_first_line(entry.source) for entry in entries if entry.output}
+def _worth_showing(lines: Sequence[str], tree: ast.Module, prompts: Sequence[Prompt]) -> Iterator[ast.Expr]:
+    answered = {_first_line(prompt.source) for prompt in prompts if prompt.output}
     # The reporter may have left out the answer to the last prompt, or one that `_` refers to.
-    is_last_used = bool(entries) and any(isinstance(node, ast.Name) and node.id == "_" for node in nodes_of(tree))
-    silent = set() if is_last_used else {_first_line(entry.source) for entry in entries[:-1]}
+    is_last_used = bool(prompts) and any(isinstance(node, ast.Name) and node.id == "_" for node in nodes_of(tree))
+    silent = set() if is_last_used else {_first_line(prompt.source) for prompt in prompts[:-1]}
     procedures = {node.name for node in tree.body if isinstance(node, ast.FunctionDef) and not _returns(node)}
     last_on_each_line = {node.lineno: node for node in tree.body}
     for node in last_on_each_line.values():

@@ -50,7 +50,7 @@ def could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequen
     is_in_place = any(snippet.piece.role == "reproduce" for snippet in used)
     if last.tree is None:
         has_braces = len(re.findall(r"(?m)^ *\}$", last.code)) > 1
-        return "import " in last.code or bool(last.piece.entries) or (is_in_place and not has_braces)
+        return "import " in last.code or bool(last.piece.prompts) or (is_in_place and not has_braces)
     if last.piece.role == "environment" and _ASKS_VERSIONS.search(last.code) and last.code.count("\n") < 6:
         return False
     if not does_something(last.tree) and not last.defined:

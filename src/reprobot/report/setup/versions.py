@@ -29,7 +29,7 @@ _ON_A_VERSION = re.compile(r"\b(?:on|in|with|since) (?:\w+ )?v?\d+\.\d+\.\d|^(?:
 _REVISION = re.compile(r"\b(?:(?=[\da-f]*[a-f])(?=[a-f]*\d)[\da-f]{7,40}|nightly|master|main|HEAD)\b")
 
 
-class Versions(NamedTuple):
+class NamedVersions(NamedTuple):
     failing: tuple[str, ...] = ()
     working: tuple[str, ...] = ()
     revision: str | None = None
@@ -39,7 +39,7 @@ class Versions(NamedTuple):
 
 def find_versions(
     title: str, fields: Sequence[Field], pieces: Sequence[Piece], asked: Iterable[str], vocabulary: Vocabulary
-) -> Versions:
+) -> NamedVersions:
     name = re.compile(rf"(?<![\w/.-]){vocabulary.pattern}(?![a-z_]|-[a-z])", re.IGNORECASE)
     answers = list(_answers(fields, name))
     answered = _settled([mention for answer in answers for mention in mentions_in(answer, name)])
@@ -70,7 +70,7 @@ def find_versions(
     failing = _most_precise(next((source for source in sources if source), []))
     working = _working([*answered, *printed, *said], failing)
     revision = None if failing else next((found[0] for answer in answers if (found := _REVISION.search(answer))), None)
-    return Versions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision, name)
+    return NamedVersions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision, name)
 
 
 def _working(mentions: Sequence[Mention], failing: Sequence[str]) -> list[str]:
@@ -124,7 +124,7 @@ def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
         if piece.kind == "prose":
             lines = (line.partition("__version__") for line in piece.lines if _asks_version(line, name))
             yield from (version for _, _, rest in lines for version in versions_in(rest[:15]))
-        if piece.kind == "python" and not piece.entries:
+        if piece.kind == "python" and not piece.prompts:
             for line in piece.lines:
                 if _asks_version(line, name):
                     yield from versions_in(line.partition("#")[2][:200])[:1]
@@ -136,7 +136,7 @@ def _printed(pieces: Sequence[Piece], name: re.Pattern[str]) -> Iterator[str]:
 
 
 def printed_in_session(piece: Piece, name: re.Pattern[str]) -> list[str]:
-    answers = (entry.output[:200] for entry in piece.entries if _asks_version(entry.source, name))
+    answers = (prompt.output[:200] for prompt in piece.prompts if _asks_version(prompt.source, name))
     return [version for answer in answers for version in versions_in(without_git_describe(answer))[:1]]
 
 

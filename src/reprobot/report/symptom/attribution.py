@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece, text_of
-from reprobot.report.symptom.exceptions import Raised
+from reprobot.report.symptom.exceptions import QuotedException
 from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
-from reprobot.report.symptom.outputs import find_wrong_output
+from reprobot.report.symptom.wrong_output import find_wrong_output
 
 _ERROR_TEXT = re.compile(r"^(?:Could not|Cannot|Failed to|Unable to) \w+ \w")
 _WISHED_ERROR = re.compile(
@@ -24,7 +24,7 @@ _OWN_ASSERT = re.compile(
 
 
 def symptom_of(
-    indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[Raised], context: Context
+    indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[QuotedException], context: Context
 ) -> Symptom | None:
     """The symptom of the program made of those pieces or, with none, of the report."""
     failure = context.symptom

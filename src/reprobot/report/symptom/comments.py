@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reprobot.report.setup.versions import Versions
+from reprobot.report.captions import stance_on_versions
+from reprobot.report.setup.versions import NamedVersions
 from reprobot.report.symptom.values import MARKED_WRONG, Results, labelled_value, value_in
-from reprobot.report.tone import tone_of_versions
 
 _LABEL = r"\b\s*(?:output|result|value)?s?\s*(?:is|:|=|->)?\s*"
 _WISH = re.compile(rf"\b(?<!as )(?<!not )(?:expect(?:ed|s)?|should (?:be|print|return|give)|instead of){_LABEL}", re.I)
@@ -33,19 +33,20 @@ class _Line(NamedTuple):
     """The comment lines under a bare label such as "Output:"."""
 
 
-def results_in_comments(code: str, versions: Versions) -> Results:
+def results_in_comments(code: str, versions: NamedVersions) -> Results:
     lines = list(_lines(code))
     judged = [_judged(line, versions) for line in lines if line.comment]
     actual = next((each.actual for each in judged if each.actual), "")
     return Results(actual or _noted(lines), next((each.expected for each in judged if each.expected), ""))
 
 
-def _judged(line: _Line, versions: Versions) -> Results:
+def _judged(line: _Line, versions: NamedVersions) -> Results:
     """The values that the comment itself calls wrong and right."""
     comment = line.comment
     labelled = [*_ON_A_VERSION.finditer(comment), *_AFTER_A_VERSION.finditer(comment)]
     by_version = {
-        tone_of_versions(each["version"], versions): _fact(each["value"]) or _token(each["value"]) for each in labelled
+        stance_on_versions(each["version"], versions): _fact(each["value"]) or _token(each["value"])
+        for each in labelled
     }
     if by_version.get(1) or by_version.get(-1):
         return Results(by_version.get(1, ""), by_version.get(-1, ""))

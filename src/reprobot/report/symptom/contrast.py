@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reprobot.report.piece import Entry, Piece
-from reprobot.report.setup.versions import Versions
+from reprobot.report.captions import last_clause, stance_on_versions
+from reprobot.report.piece import Piece, Prompt
+from reprobot.report.setup.versions import NamedVersions
 from reprobot.report.symptom.values import MARKED_WRONG
 from reprobot.report.syntax import parse
-from reprobot.report.tone import last_clause, tone_of_versions
 
 _RAISED = re.compile(r"Traceback \(most|^[\w.]+(?:Error|Exception)\b", re.MULTILINE)
 _CLASS = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception)\b")
@@ -31,13 +31,13 @@ _ON_A_VERSION = re.compile(r"\W*+(?:(?:on|in|with|under) )?(?:[\w-]+[ =]+)?v?\d+
 _REPAIR = "left out the lines that are meant to raise"
 
 
-def without_contrast(title: str, pieces: Sequence[Piece], versions: Versions) -> tuple[list[Piece], str]:
+def without_contrast(title: str, pieces: Sequence[Piece], versions: NamedVersions) -> tuple[list[Piece], str]:
     """The pieces with those errors set aside, and the class of the first, which the faulty case should raise too."""
     last = next((piece for piece in reversed(pieces) if piece.kind == "python"), None)
-    lacks_error = bool(_NO_ERROR.search(title) and last and _ends_in_answer(last.entries))
+    lacks_error = bool(_NO_ERROR.search(title) and last and _ends_in_answer(last.prompts))
     kept: list[Piece] = []
     for index, piece in enumerate(pieces):
-        if piece.entries and piece.kind != "shell":
+        if piece.prompts and piece.kind != "shell":
             kept.append(_session(piece, versions, lacks_error=lacks_error))
         elif piece.kind == "python":
             kept.append(_script(piece))
@@ -59,35 +59,35 @@ def _is_approved(words: str) -> bool:
     return bool(_REFUSAL.search(clause) and _APPROVAL.search(clause)) and not _DOUBT.search(clause)
 
 
-def _is_of_old_version(caption: str, versions: Versions) -> bool:
+def _is_of_old_version(caption: str, versions: NamedVersions) -> bool:
     clause = last_clause(caption)
-    return bool(_ON_A_VERSION.match(clause)) and tone_of_versions(clause, versions) < 0
+    return bool(_ON_A_VERSION.match(clause)) and stance_on_versions(clause, versions) < 0
 
 
-def _ends_in_answer(entries: Sequence[Entry]) -> bool:
-    answers = [entry.output for entry in entries if entry.is_answered]
+def _ends_in_answer(prompts: Sequence[Prompt]) -> bool:
+    answers = [prompt.output for prompt in prompts if prompt.is_answered]
     return bool(answers) and not _RAISED.search(answers[-1])
 
 
-def _session(piece: Piece, versions: Versions, *, lacks_error: bool) -> Piece:
+def _session(piece: Piece, versions: NamedVersions, *, lacks_error: bool) -> Piece:
     """A session's code or output without the errors that are there for contrast, and would stop a script short."""
-    last = piece.entries[-1]
+    last = piece.prompts[-1]
     if _RAISED.search(last.output):
         is_contrast = lacks_error or _is_approved(piece.caption) or _is_of_old_version(piece.caption, versions)
     else:
         is_contrast = lacks_error or bool(MARKED_WRONG.search(last.source.partition("#")[2]))
-    entries = tuple(
-        entry
-        for entry in piece.entries
+    prompts = tuple(
+        prompt
+        for prompt in piece.prompts
         if not (
-            _RAISED.search(entry.output) and (is_contrast or _is_approved("raises " + entry.source.partition("#")[2]))
+            _RAISED.search(prompt.output) and (is_contrast or _is_approved("raises " + prompt.source.partition("#")[2]))
         )
     )
-    if entries == piece.entries:
+    if prompts == piece.prompts:
         return piece
-    role = piece.role if piece.entries[-1] in entries or _ends_in_answer(entries) else "aside"
-    text = "\n".join(entry.source if piece.kind == "python" else entry.output for entry in entries)
-    return replace(piece, text=text, entries=entries, role=role, repairs=(*piece.repairs, _REPAIR))
+    role = piece.role if piece.prompts[-1] in prompts or _ends_in_answer(prompts) else "aside"
+    text = "\n".join(prompt.source if piece.kind == "python" else prompt.output for prompt in prompts)
+    return replace(piece, text=text, prompts=prompts, role=role, repairs=(*piece.repairs, _REPAIR))
 
 
 def _script(piece: Piece) -> Piece:

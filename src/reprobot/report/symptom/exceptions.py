@@ -41,7 +41,7 @@ _WISHED = re.compile(
 _MAX_MESSAGE_LINES = 200
 
 
-class Raised(Struct, frozen=True):
+class QuotedException(Struct, frozen=True):
     name: str
     message: str
     index: int
@@ -52,7 +52,7 @@ class Raised(Struct, frozen=True):
     """The source lines of the frames outside libraries, outermost first."""
 
 
-def find_raised(title: str, pieces: Sequence[Piece]) -> list[Raised]:
+def find_raised(title: str, pieces: Sequence[Piece]) -> list[QuotedException]:
     """Every exception, the likeliest to be the reported one first."""
     found = list(_in_text(title, -1))
     for index, piece in enumerate(pieces):
@@ -72,7 +72,7 @@ def find_raised(title: str, pieces: Sequence[Piece]) -> list[Raised]:
     )
 
 
-def _in_piece(piece: Piece, index: int) -> list[Raised]:
+def _in_piece(piece: Piece, index: int) -> list[QuotedException]:
     if piece.role == "environment" and re.search(r"show_versions|NameError", piece.text):
         # Collecting the versions went wrong, which is another story.
         return []
@@ -87,7 +87,7 @@ def _is_misplaced(piece: Piece) -> bool:
     return not re.search(r"should|expect|like", piece.caption, re.IGNORECASE) or "-packages" in piece.text
 
 
-def _in_text(line: str, index: int) -> Iterator[Raised]:
+def _in_text(line: str, index: int) -> Iterator[QuotedException]:
     if "Error" not in line and "Exception" not in line and "StopIteration" not in line:
         return
     for found in _IN_TEXT.finditer(line[:4000]):
@@ -98,7 +98,7 @@ def _in_text(line: str, index: int) -> Iterator[Raised]:
             message = (found[2] or "").strip()
             if before.endswith(('"', "'", "\u201c")):
                 message = message.rpartition(before[-1].replace("\u201c", "\u201d"))[0] or message
-            yield Raised(found[1], message, index, 1 if message else 0)
+            yield QuotedException(found[1], message, index, 1 if message else 0)
 
 
 class _Traceback(Struct):
@@ -132,9 +132,9 @@ class _Traceback(Struct):
         return True
 
 
-def _shown(piece: Piece, index: int) -> list[Raised]:
+def _shown(piece: Piece, index: int) -> list[QuotedException]:
     lines = piece.lines
-    shown: list[Raised] = []
+    shown: list[QuotedException] = []
     traceback = _Traceback()
     position = 0
     while position < len(lines):
@@ -149,11 +149,13 @@ def _shown(piece: Piece, index: int) -> list[Raised]:
         if traceback.is_chained:
             del shown[-1:]
         if not (traceback.is_ignored and shown):
-            shown.append(Raised(found[1], message, index, 2 + traceback.has_begun, tuple(traceback.lines[:50])))
+            shown.append(
+                QuotedException(found[1], message, index, 2 + traceback.has_begun, tuple(traceback.lines[:50]))
+            )
         traceback = _Traceback()
     if re.fullmatch(_CLASS, traceback.header):
         # The traceback was cut short, so only its header names the class.
-        shown.append(Raised(traceback.header, "", index, 2, tuple(traceback.lines[:50])))
+        shown.append(QuotedException(traceback.header, "", index, 2, tuple(traceback.lines[:50])))
     return shown
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+from reprobot.report.captions import says
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece, lines_of
-from reprobot.report.symptom.exceptions import Raised
+from reprobot.report.symptom.exceptions import QuotedException
 from reprobot.report.symptom.logs import find_warning, python_warning, warning_spoken_of
 from reprobot.report.text.lines import LOG, TRACEBACK, log_level
-from reprobot.report.tone import says
 from reprobot.report.vocabulary import Vocabulary
 
 _EXITS = r"(?:exit|return)(?:s|ed)? (?:with )?(?:code|status):? (?:is )?"
@@ -54,7 +54,7 @@ _QUOTED_ERROR = re.compile(
 )
 
 
-def exception_symptom(raised: Raised, code: str) -> Symptom:
+def exception_symptom(raised: QuotedException, code: str) -> Symptom:
     if raised.name == "KeyboardInterrupt":
         return Symptom("hang")
     line = next((line for line in reversed(raised.lines) if line in code), "")
@@ -62,7 +62,7 @@ def exception_symptom(raised: Raised, code: str) -> Symptom:
 
 
 def find_failure(
-    title: str, pieces: Sequence[Piece], raised: Sequence[Raised], vocabulary: Vocabulary
+    title: str, pieces: Sequence[Piece], raised: Sequence[QuotedException], vocabulary: Vocabulary
 ) -> Symptom | None:
     """The exception, crash, hang or warning that the report shows or plainly names. What is shown comes first."""
     told = [piece for piece in pieces if piece.role not in ("expected", "aside", "environment")]

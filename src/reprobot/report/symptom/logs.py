@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from reprobot.report.captions import says
 from reprobot.report.model import Symptom
 from reprobot.report.text.lines import LOG, PYTHON_WARNING, log_level
-from reprobot.report.tone import says
 from reprobot.report.vocabulary import Vocabulary
 
 _ABOUT_LOGS = re.compile(r"warn|\blog(?:s|ged|ging)?\b(?!\()|spam|deprecat|\bmessages?\b|\bnois[ey]|stderr", re.I)

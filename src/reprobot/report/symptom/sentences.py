@@ -5,10 +5,10 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from reprobot.report.captions import last_clause, stance_on_versions
 from reprobot.report.piece import Piece
-from reprobot.report.setup.versions import Versions
+from reprobot.report.setup.versions import NamedVersions
 from reprobot.report.symptom.values import LITERAL, Results, labelled_value
-from reprobot.report.tone import last_clause, tone_of_versions
 
 _VALUE = (
     r"(?:`(?P<quoted>[^`\n]{1,200})`|[\"\u201c](?P<text>[^\"\u201d\n]{1,200})[\"\u201d]"
@@ -52,7 +52,7 @@ _LABELLED = re.compile(
 _MOST_STATEMENTS = 20
 
 
-def results_in_sentences(prose: Sequence[Piece], code: str, versions: Versions) -> Iterator[Results]:
+def results_in_sentences(prose: Sequence[Piece], code: str, versions: NamedVersions) -> Iterator[Results]:
     """Readings of the prose, the surest first."""
     facts = "\n".join(piece.text for piece in prose if piece.role != "expected")
     everything = "\n".join(piece.text for piece in prose)
@@ -73,14 +73,14 @@ def results_after_labels(text: str) -> Results:
     return Results(found.get(False, ""), found.get(True, ""))
 
 
-def _by_version(text: str, code: str, versions: Versions) -> Results:
+def _by_version(text: str, code: str, versions: NamedVersions) -> Results:
     """From "1.1 prints 3", and from the rows of a table of versions."""
     found: dict[int, str] = {}
     for statement, value in (*_statements(_SAYS_RESULT, text, code), *_statements(_IN_A_ROW, text, code)):
         before = text[max(0, statement.start() - 200) : statement.start()].rpartition("\n")[2]
         label = statement.groupdict().get("label") or last_clause(f"{before}_")
         if "upgrad" not in label.lower():
-            found.setdefault(tone_of_versions(label, versions), value)
+            found.setdefault(stance_on_versions(label, versions), value)
     return Results(found.get(1, ""), found.get(-1, ""))
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from reprobot.report.document import Block
-from reprobot.report.piece import Entry, Piece
+from reprobot.report.piece import Piece, Prompt
 from reprobot.report.syntax import parse
 from reprobot.report.text.languages import language_of, language_of_tag
 from reprobot.report.text.lines import is_sentence
@@ -45,7 +45,7 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
         has_code = has_code or any(piece.kind == "python" for piece in found)
         for piece in _with_inline_commands(found, vocabulary):
             caption = _caption(pieces[-1], block) if pieces else block.heading
-            if piece.kind == "output" and (piece.entries or (not caption and _is_labelled_by_version(pieces))):
+            if piece.kind == "output" and (piece.prompts or (not caption and _is_labelled_by_version(pieces))):
                 caption = pieces[-1].caption
             piece = replace(
                 piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
@@ -69,7 +69,7 @@ def _with_inline_commands(pieces: Iterable[Piece], vocabulary: Vocabulary) -> It
                 and len(command.split()) > 2 - vocabulary.is_script(command.split()[0])
                 and " -c " not in command
             ):
-                yield Piece("shell", command, entries=(Entry(command),))
+                yield Piece("shell", command, prompts=(Prompt(command),))
         yield piece
 
 
@@ -100,7 +100,7 @@ def _indented_marks(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
 
 def _is_introduced_as_output(block: Block, pieces: Sequence[Piece], caption: str) -> bool:
     """Output may parse as Python, as `fpr = [0., 1.]` does."""
-    if not block.fenced or any(piece.entries for piece in pieces) or not _BEFORE_OUTPUT.search(caption):
+    if not block.fenced or any(piece.prompts for piece in pieces) or not _BEFORE_OUTPUT.search(caption):
         return False
     return not any(_IMPORT.match(line) or re.match(r"\s*(?:print\(|assert )", line) for line in block.lines)
 
@@ -114,7 +114,7 @@ def _caption(before: Piece, block: Block) -> str:
 
 def _named(piece: Piece, block: Block) -> Piece:
     """The piece with the file name that its fence, first line or caption gives it."""
-    if piece.name or piece.kind in ("shell", "prose") or piece.entries:
+    if piece.name or piece.kind in ("shell", "prose") or piece.prompts:
         return piece
     first, _, rest = piece.text.lstrip("\n").partition("\n")
     comment = _NAME_COMMENT.fullmatch(first.strip())
@@ -144,8 +144,8 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
     for is_shell, group in groupby(_parts(block, vocabulary), lambda piece: piece.kind == "shell"):
         if is_shell:
             commands = list(group)
-            entries = tuple(entry for command in commands for entry in command.entries)
-            yield Piece("shell", "\n".join(command.text for command in commands), entries=entries)
+            prompts = tuple(prompt for command in commands for prompt in command.prompts)
+            yield Piece("shell", "\n".join(command.text for command in commands), prompts=prompts)
         else:
             yield from group
 

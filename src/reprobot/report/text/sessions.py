@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from reprobot.report.piece import Entry, Piece
+from reprobot.report.piece import Piece, Prompt
 from reprobot.report.syntax import parse
 from reprobot.report.text.statements import split_statements
 
@@ -17,28 +17,28 @@ _SLIP = re.compile(r"^(?:NameError|SyntaxError|IndentationError)\b", re.MULTILIN
 
 def read_session(lines: Sequence[str]) -> list[Piece]:
     """The session's code and its output. The first line has a prompt."""
-    entries = [entry for entry in _entries(lines) if entry.source.strip()]
+    prompts = [prompt for prompt in _prompts(lines) if prompt.source.strip()]
     repairs = ["removed the prompts and their output"]
-    kept = [entry for entry in entries[:-1] if not _is_slip(entry)] + entries[-1:]
-    if len(kept) < len(entries):
+    kept = [prompt for prompt in prompts[:-1] if not _is_slip(prompt)] + prompts[-1:]
+    if len(kept) < len(prompts):
         repairs.append("left out lines that were mistyped at the prompt")
-    kept = [entry for entry in kept if entry.source not in ("exit()", "quit()", "exit", "quit")]
-    code = Piece("python", "\n".join(entry.source for entry in kept), entries=tuple(kept), repairs=tuple(repairs))
-    output = Piece("output", "\n>>>\n".join(entry.output for entry in kept if entry.output), entries=tuple(kept))
+    kept = [prompt for prompt in kept if prompt.source not in ("exit()", "quit()", "exit", "quit")]
+    code = Piece("python", "\n".join(prompt.source for prompt in kept), prompts=tuple(kept), repairs=tuple(repairs))
+    output = Piece("output", "\n>>>\n".join(prompt.output for prompt in kept if prompt.output), prompts=tuple(kept))
     return [piece for piece in (code, output) if piece.text]
 
 
-def _is_slip(entry: Entry) -> bool:
-    return bool(_SLIP.search(entry.output)) or entry.output == "KeyboardInterrupt"
+def _is_slip(prompt: Prompt) -> bool:
+    return bool(_SLIP.search(prompt.output)) or prompt.output == "KeyboardInterrupt"
 
 
-def _entries(lines: Sequence[str]) -> Iterator[Entry]:
+def _prompts(lines: Sequence[str]) -> Iterator[Prompt]:
     starts = [index for index, line in enumerate(lines) if PROMPT.match(line)]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
-        yield _entry(lines[start:end])
+        yield _prompt(lines[start:end])
 
 
-def _entry(lines: Sequence[str]) -> Entry:
+def _prompt(lines: Sequence[str]) -> Prompt:
     source = [PROMPT.sub("", lines[0], count=1)]
     index = 1
     while index < len(lines) and (continuation := _CONTINUATION.match(lines[index])):
@@ -53,7 +53,7 @@ def _entry(lines: Sequence[str]) -> Entry:
     code = "\n".join(source).rstrip()
     if len(source) == 1 and re.match(r" \S", code):
         code = code.lstrip()
-    return Entry("\n".join([code, *remarks]), textwrap.dedent(shown).strip("\n"))
+    return Prompt("\n".join([code, *remarks]), textwrap.dedent(shown).strip("\n"))
 
 
 def _unprompted_length(lines: Sequence[str]) -> int:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from reprobot.report.piece import Entry, Piece
+from reprobot.report.piece import Piece, Prompt
 from reprobot.report.text.lines import is_sentence
 from reprobot.report.vocabulary import Vocabulary
 
@@ -66,7 +66,7 @@ def read_commands(lines: Sequence[str], start: int, vocabulary: Vocabulary, *, f
     written = _WRITTEN.fullmatch(command)
     shown = _SHOWN.fullmatch(command) if fenced and _PROMPT.match(lines[start]) else None
     if not (heredoc or written or shown):
-        return [Piece("shell", command, entries=tuple(map(Entry, _split_chain(command))))], end
+        return [Piece("shell", command, prompts=tuple(map(Prompt, _split_chain(command))))], end
     body = list(_body(lines, end, heredoc[1] if heredoc else None))
     end += len(body)
     if end < len(lines) and not _PROMPT.match(lines[end]):
@@ -77,7 +77,7 @@ def read_commands(lines: Sequence[str], start: int, vocabulary: Vocabulary, *, f
     if PYTHON.fullmatch(command.split()[0]):
         return [Piece("python", text)], end
     whole = f"{command}\n{text}\n{heredoc[1] if heredoc else ''}"
-    return [Piece("shell", whole, entries=(Entry(whole),))], end
+    return [Piece("shell", whole, prompts=(Prompt(whole),))], end
 
 
 def _is_unfinished(command: str) -> bool:

@@ -11,7 +11,7 @@ import stat
 import sys
 
 from .caps import Caps
-from .step import Step, end_all_others, set_traceable
+from .step import Process, end_all_others, set_traceable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def _run(request: "dict[str, Any]", caps: Caps) -> "str | None":
     variables.update(request["variables"])
     variables["PYTHONPATH"] = ":".join(filter(None, [request["hook"], variables.get("PYTHONPATH")]))
     for number, command in enumerate(request["commands"]):
-        step = Step(command, variables, "{}/{}".format(request["notes"], number), request["kept"])
+        step = Process(command, variables, "{}/{}".format(request["notes"], number), request["kept"])
         limit = step.follow(caps)
         for name, content in step.frames():
             _send(name, content)

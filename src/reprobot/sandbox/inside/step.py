@@ -43,7 +43,7 @@ class Stream:
         return bytes(self._content[: self._kept] + gap + self._content[self._kept :])
 
 
-class Step:
+class Process:
     returncode: "int | None" = None
 
     def __init__(self, command: "list[str]", variables: "dict[str, str]", notes: str, kept: int) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from reprobot.profiles import load_profile
 from reprobot.report.model import Obstacle
-from reprobot.sources.links import MAX_BYTES, Server, read_with_links
+from reprobot.sources.fetch import MAX_BYTES, Server, read_with_links
 from tests.support.reports import code_of, fenced
 
 SCRIPT = "import numpy\nprint(numpy.e)\n"

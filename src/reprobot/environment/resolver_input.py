@@ -46,7 +46,7 @@ class Families:
         return self._by_name.get(name) or Family(name, frozenset([name]))
 
 
-class Demand(Struct, frozen=True):
+class ResolverInput(Struct, frozen=True):
     exact: dict[str, Build]
     """The package, then the swaps, by the name to resolve. They hold whatever any metadata says."""
     extras: tuple[str, ...]
@@ -60,7 +60,7 @@ class Demand(Struct, frozen=True):
     variables: dict[str, str]
 
 
-def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> Demand:
+def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> ResolverInput:
     """`version` is the package's own, which for a commit is not its build's."""
     building = profile.building
     family = families.of(recipe.build.distribution)
@@ -86,7 +86,7 @@ def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> 
     companions = _without(companions, taken, families)
     requirements = _without(recipe.requirements, taken, families)
     named = [*exact, *map(name_of, companions + requirements)]
-    return Demand(
+    return ResolverInput(
         exact=exact,
         extras=tuple(sorted(extras.union(cuda.extras))),
         companions=tuple(companions),

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from reprobot.report.known import IMPORTS
 from reprobot.report.piece import Piece
-from reprobot.report.program.assemble import Plan, Script
-from reprobot.report.program.commands import Command, paths_read
+from reprobot.report.program.assemble import Outline, Script
+from reprobot.report.program.commands import ShellCommand, paths_read
 from reprobot.report.program.obstacles import does_something, has_tests
 from reprobot.report.program.paths import paths_of, unwritten
 from reprobot.report.program.snippets import Snippet, make_snippet
@@ -43,7 +43,7 @@ def _prepares(other: Snippet, first: Snippet, wanted: set[str]) -> bool:
         return True
     if re.search(r"work|fail|raise|error", other.piece.caption, re.IGNORECASE):
         return False
-    return bool((wanted & set(other.undefined)) - IMPORTS.keys()) and not other.piece.entries
+    return bool((wanted & set(other.undefined)) - IMPORTS.keys()) and not other.piece.prompts
 
 
 def _goes_on_from(other: Snippet, snippet: Snippet) -> bool:
@@ -75,10 +75,10 @@ def _script(snippet: Snippet, snippets: Sequence[Snippet]) -> Script:
     return Script(_with_its_setup(snippet, snippets), snippet.piece.name)
 
 
-def _modules_for(steps: Sequence[Script | Command], snippets: Sequence[Snippet]) -> dict[str, Script]:
+def _modules_for(steps: Sequence[Script | ShellCommand], snippets: Sequence[Snippet]) -> dict[str, Script]:
     """The named files that the steps import or mention, as with a settings module."""
     used = [snippet for step in steps if isinstance(step, Script) for snippet in step.snippets]
-    text = "\n".join([*(each.code for each in used), *(step.text for step in steps if isinstance(step, Command))])
+    text = "\n".join([*(each.code for each in used), *(step.text for step in steps if isinstance(step, ShellCommand))])
     return {
         each.piece.name: Script((each,), each.piece.name)
         for each in snippets
@@ -87,7 +87,7 @@ def _modules_for(steps: Sequence[Script | Command], snippets: Sequence[Snippet])
     }
 
 
-def plan_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Plan | None:
+def outline_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Outline | None:
     """The snippet as the last step, after any scripts that write the files that it reads."""
     if _is_module(snippet, snippets):
         return None
@@ -102,7 +102,7 @@ def plan_for_snippet(snippet: Snippet, snippets: Sequence[Snippet]) -> Plan | No
             if len(still_missing) < len(missing):
                 steps.insert(0, _script(other, snippets))
                 missing = still_missing + _missing(steps[0])
-    return Plan(tuple(steps), tuple(_modules_for(steps, snippets).values()))
+    return Outline(tuple(steps), tuple(_modules_for(steps, snippets).values()))
 
 
 def _missing(script: Script) -> list[str]:
@@ -111,13 +111,13 @@ def _missing(script: Script) -> list[str]:
     return list(unwritten(read, [path for each in paths for path in each.written]))
 
 
-def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequence[Snippet]) -> Plan | None:
+def outline_for_commands(commands: Sequence[ShellCommand], index: int, snippets: Sequence[Snippet]) -> Outline | None:
     """The commands, with the snippets that they run, read or follow."""
     if all(command.kind == "helper" for command in commands):
         return None
     modules: dict[str, Script] = {}
     unnamed = _nearest([each for each in snippets if not each.piece.name], index)
-    steps: list[Script | Command] = []
+    steps: list[Script | ShellCommand] = []
     for command in commands:
         if command.kind == "inline":
             steps.append(Script((make_snippet(Piece("python", command.text), index),)))
@@ -135,7 +135,7 @@ def plan_for_commands(commands: Sequence[Command], index: int, snippets: Sequenc
     modules |= _modules_for(steps, snippets)
     if not any(isinstance(step, Script) for step in steps):
         steps[:0] = _preparation(snippets, modules, index)
-    return Plan(tuple(steps), tuple(modules.values()))
+    return Outline(tuple(steps), tuple(modules.values()))
 
 
 def _nearest(snippets: Sequence[Snippet], index: int) -> list[Snippet]:
@@ -149,7 +149,7 @@ def _called(file: str, snippets: Sequence[Snippet], index: int) -> Snippet | Non
     return next((each for each in _nearest(snippets, index) if each.piece.name.rpartition("/")[2] == name), None)
 
 
-def _tests_for(command: Command, snippets: Sequence[Snippet], index: int) -> Script | None:
+def _tests_for(command: ShellCommand, snippets: Sequence[Snippet], index: int) -> Script | None:
     tests = [snippet for snippet in _nearest(snippets, index) if snippet.tree and has_tests(snippet.tree)]
     if not tests or sum(bool(snippet.piece.name) for snippet in tests) > 1 or not command.text.startswith("python"):
         return None
@@ -159,7 +159,7 @@ def _tests_for(command: Command, snippets: Sequence[Snippet], index: int) -> Scr
     return Script(_with_its_setup(tests[0], snippets), name, options, pytest=True)
 
 
-def _inputs(command: Command, snippets: Sequence[Snippet], unnamed: list[Snippet], index: int) -> Iterator[Script]:
+def _inputs(command: ShellCommand, snippets: Sequence[Snippet], unnamed: list[Snippet], index: int) -> Iterator[Script]:
     """The Python files that a tool is given."""
     if command.kind == "helper":
         return

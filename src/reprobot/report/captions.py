@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from reprobot.report.piece import Piece
 from reprobot.report.setup.mentions import LIKEWISE, mentions_in
-from reprobot.report.setup.versions import Versions, printed_in_session
+from reprobot.report.setup.versions import NamedVersions, printed_in_session
 
 _FAILS = re.compile(
     r"fail|error|crash|raise|throw|wrong|incorrect|broken|\bbug\b|reproduc|\brepro\b|\bhang|segfault"
@@ -47,18 +47,20 @@ _DENIED = re.compile(
 )
 
 
-def tone_of_code(piece: Piece, versions: Versions) -> int:
+def stance_on_code(piece: Piece, versions: NamedVersions) -> int:
     """1 if the report calls the code failing, -1 if working, else 0."""
     first = piece.text.lstrip().partition("\n")[0]
     only_comment = first[:200] if first.startswith("#") and piece.text.count("#") == 1 else ""
     words = f"{piece.caption} {only_comment}"
-    return _last_word(words, bad=_FAILS, good=_WORKS) or _tone_of_label(words, piece, versions)
+    return _last_word(words, bad=_FAILS, good=_WORKS) or _stance_on_label(words, piece, versions)
 
 
-def tone_of_output(piece: Piece, versions: Versions) -> int:
+def stance_on_output(piece: Piece, versions: NamedVersions) -> int:
     """1 if the report gives the output as what happens, -1 if as what should, else 0."""
-    tone = _tone_of_label(piece.caption, piece, versions) or _last_word(_lead_in(piece.caption), bad=_FACT, good=_WISH)
-    return tone or -(piece.role == "expected")
+    stance = _stance_on_label(piece.caption, piece, versions) or _last_word(
+        _lead_in(piece.caption), bad=_FACT, good=_WISH
+    )
+    return stance or -(piece.role == "expected")
 
 
 def _lead_in(caption: str) -> str:
@@ -68,10 +70,10 @@ def _lead_in(caption: str) -> str:
     return _WISH_WITH_VALUE.sub("", _DENIED_WISH.sub("actual", words))
 
 
-def _tone_of_label(words: str, piece: Piece, versions: Versions) -> int:
+def _stance_on_label(words: str, piece: Piece, versions: NamedVersions) -> int:
     """A session that prints a working version is the one that works."""
     is_old = any(version in versions.working for version in printed_in_session(piece, versions.name))
-    return -1 if is_old else tone_of_versions(words, versions)
+    return -1 if is_old else stance_on_versions(words, versions)
 
 
 def last_clause(text: str) -> str:
@@ -84,7 +86,7 @@ def _last_word(caption: str, *, bad: re.Pattern[str], good: re.Pattern[str]) -> 
     return -1 if last_good and last_good >= last_bad else int(last_bad > 0)
 
 
-def tone_of_versions(caption: str, versions: Versions) -> int:
+def stance_on_versions(caption: str, versions: NamedVersions) -> int:
     """The last version that is named counts."""
     for named in reversed([mention.version for mention in mentions_in(caption, versions.name)]):
         if any(f"{each}.".startswith(f"{named}.") for each in versions.failing):

@@ -15,7 +15,7 @@ import threading
 import pytest
 import rattler
 
-from reprobot import conda
+from reprobot.cache import conda
 from reprobot.errors import IndexUnreachableError
 
 PLACEHOLDER = "/opt/placeholder"
@@ -58,7 +58,7 @@ def test_a_prefix_names_its_mount_and_no_link_script_runs(channel, tmp_path):
 
 
 def test_a_warm_call_does_not_load_rattler(channel, tmp_path):
-    code = "import pathlib, sys; from reprobot import conda; conda.install(['tool'], pathlib.Path(sys.argv[1]))"
+    code = "import pathlib, sys; from reprobot.cache import conda; conda.install(['tool'], pathlib.Path(sys.argv[1]))"
     command = [sys.executable, "-c", f"{code}; print('rattler' in sys.modules)", tmp_path / "cache"]
     assert [subprocess.check_output(command) for _ in range(2)] == [b"True\n", b"False\n"]
 

@@ -5,15 +5,15 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from reprobot.report.captions import stance_on_output
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
-from reprobot.report.piece import Entry, Piece, text_of
+from reprobot.report.piece import Piece, Prompt, text_of
 from reprobot.report.symptom.comments import results_in_comments
 from reprobot.report.symptom.logs import is_noise
 from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
 from reprobot.report.symptom.values import MARKED_WRONG, Results
 from reprobot.report.text.lines import LOG, PYTHON_WARNING, URL, is_sentence
-from reprobot.report.tone import tone_of_output
 
 _COMPLAINT = re.compile(
     r"wrong|incorrect|inconsistent|unexpected|differen|mismatch|ignore|instead of|\bnan\b|should", re.IGNORECASE
@@ -37,7 +37,7 @@ _SEEDED = re.compile(r"seed|random_state=\d|RandomState\(\d|default_rng\(\w|PRNG
 
 class _Shown(NamedTuple):
     text: str
-    tone: int
+    stance: int
     follows: bool
     """Whether it comes after the program as that program's own output."""
 
@@ -50,7 +50,7 @@ def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: 
     doctests = "\n".join(piece.text for piece in pieces if piece.kind == "output" and _DOCTEST.search(piece.text))
     sources = (
         results_after_labels(doctests),
-        Results(_in_session(last.entries, context) if last and last.kind == "python" else ""),
+        Results(_in_session(last.prompts, context) if last and last.kind == "python" else ""),
         _in_blocks(pieces, indexes, context),
         results_in_comments(code, context.versions),
         *results_in_sentences(prose, code, context.versions),
@@ -73,9 +73,9 @@ def _is_words(piece: Piece) -> bool:
     return piece.kind == "prose" or (piece.kind == "output" and piece.text[:8].lower() == "no error")
 
 
-def _in_session(entries: Sequence[Entry], context: Context) -> str:
+def _in_session(prompts: Sequence[Prompt], context: Context) -> str:
     """The answer marked as wrong or, as any of them may be the wrong one, all of them."""
-    answers = [each for each in entries if each.is_answered]
+    answers = [each for each in prompts if each.is_answered]
     marked = [
         each
         for each in answers
@@ -86,12 +86,12 @@ def _in_session(entries: Sequence[Entry], context: Context) -> str:
 
 def _in_blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Results:
     shown = list(_blocks(pieces, indexes, context))
-    wrong = [each.text for each in shown if each.tone > 0]
+    wrong = [each.text for each in shown if each.stance > 0]
     # Of several blocks with nothing said against any, the first may be the one that is right.
-    neutral = [each.text for each in shown if each.tone == 0 and each.follows] or [
-        each.text for each in shown if each.tone == 0
+    neutral = [each.text for each in shown if each.stance == 0 and each.follows] or [
+        each.text for each in shown if each.stance == 0
     ][:1]
-    return Results(next(iter(wrong), "\n".join(neutral)), next((each.text for each in shown if each.tone < 0), ""))
+    return Results(next(iter(wrong), "\n".join(neutral)), next((each.text for each in shown if each.stance < 0), ""))
 
 
 def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[_Shown]:
@@ -105,32 +105,34 @@ def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -
         piece = pieces[index]
         if piece.role in ("aside", "environment") or piece.kind not in ("output", "prose"):
             continue
-        tone = tone_of_output(piece, context.versions)
-        if piece.entries and (
-            tone >= 0 or index == end + 1 or piece.entries[-1].source.partition("#")[0].strip() not in code
+        stance = stance_on_output(piece, context.versions)
+        if piece.prompts and (
+            stance >= 0 or index == end + 1 or piece.prompts[-1].source.partition("#")[0].strip() not in code
         ):
             continue
         is_labelled = piece.role in ("actual", "expected") and bool(indexes or _RESULT_FIELD.search(piece.heading))
-        is_labelled |= tone < 0 and piece.kind == "output" and _is_same_run(piece, pieces[index - 1], last)
-        follows = index in own and bool(tone or index - end <= 2 or (piece.caption.endswith(":") and index - end <= 6))
+        is_labelled |= stance < 0 and piece.kind == "output" and _is_same_run(piece, pieces[index - 1], last)
+        follows = index in own and bool(
+            stance or index - end <= 2 or (piece.caption.endswith(":") and index - end <= 6)
+        )
         if piece.kind == "prose":
             text = piece.text.replace("`", "") if is_labelled and _is_unfenced_result(piece) else ""
         else:
             is_introduced = piece.caption or pieces[index - 1].kind == "shell" or _HAS_VALUE.search(piece.text)
             text = piece.text if is_labelled or (follows and is_introduced) else ""
-            text = _in_session(piece.entries, context) if text and piece.entries else text
+            text = _in_session(piece.prompts, context) if text and piece.prompts else text
         text = _as_printed(text, context)
         if not _ONLY_A_REMARK.match(text):
-            yield _Shown(text, tone, index in own and not _VARIANT.search(piece.caption))
+            yield _Shown(text, stance, index in own and not _VARIANT.search(piece.caption))
 
 
 def _is_same_run(output: Piece, before: Piece, last: str) -> bool:
     """Whether it is the output of the same session or command, on another version."""
-    return bool(before.entries) and before.text == last and output.caption == before.caption
+    return bool(before.prompts) and before.text == last and output.caption == before.caption
 
 
 def _is_another_program(piece: Piece, context: Context) -> bool:
-    return piece.kind == "python" and tone_of_output(piece, context.versions) >= 0
+    return piece.kind == "python" and stance_on_output(piece, context.versions) >= 0
 
 
 def _is_unfenced_result(piece: Piece) -> bool:
