@@ -5,11 +5,11 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reprobot.sandbox.steps import read_step
 
 from reprobot.errors import SandboxError
 from reprobot.sandbox.exchange import KEPT, Exchanges
 from reprobot.sandbox.model import Job
-from reprobot.sandbox.steps import read_step
 
 JOB = Job("python", (("python", "main.py"),))
 

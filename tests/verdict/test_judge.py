@@ -1,9 +1,9 @@
 import pytest
 from msgspec.structs import replace
+from reprobot.verdict.criteria import Criteria, signature_of
 
 from reprobot.report.model import Program, Step, Symptom
 from reprobot.sandbox.model import Raised, Run, StepRun
-from reprobot.verdict.criteria import Criteria, signature_of
 from reprobot.verdict.judge import judge
 
 

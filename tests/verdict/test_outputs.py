@@ -1,5 +1,4 @@
 import pytest
-
 from reprobot.verdict.outputs import occurrences
 
 

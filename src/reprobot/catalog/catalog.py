@@ -10,6 +10,7 @@ from packaging.version import Version
 from reprobot.cache.memo import Memo
 from reprobot.catalog import tags
 from reprobot.catalog.client import Client
+from reprobot.catalog.eras import with_eras
 from reprobot.catalog.indexes import user_indexes
 from reprobot.catalog.model import Build, BuildKind, File
 from reprobot.catalog.pages import load_page
@@ -29,14 +30,16 @@ class Catalog:
         self._versions: Memo[FilesByVersion] = Memo()
 
     def releases(self, name: str) -> list[Build]:
-        """Final releases and pre-releases, in version order."""
+        """Final releases and pre-releases, in version order within each era."""
         versions = self.versions(name)
         if not versions:
             raise UnknownPackageError(f"The package index has no package named {name}; check the spelling.")
-        return [
-            _build(name, version, files, "prerelease" if version.is_prerelease else "release")
-            for version, files in versions.items()
-        ]
+        return with_eras(
+            [
+                _build(name, version, files, "prerelease" if version.is_prerelease else "release")
+                for version, files in versions.items()
+            ]
+        )
 
     def nightlies(self, profile: Profile) -> list[Build]:
         """Those that were built for this platform, oldest first."""

@@ -24,6 +24,8 @@ class Build(Struct, frozen=True):
     """The git repository of a commit; the wheel or virtual environment of a local build."""
     revision: str | None = None
     subject: str | None = None
+    era: int = 0
+    """Counts the times that the project had restarted its numbering, as from 2023.1 to 1.0, before this build."""
     pure: bool = False
     """Whether it comes as a pure wheel or only as source, so that its commits may build without a compiler."""
 

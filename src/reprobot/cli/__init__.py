@@ -45,6 +45,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(words: list[str]) -> int:
     top = _Parser(prog="reprobot", description="Runs a bug report's snippet across a package's releases.")
+    if words[:1] == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"reprobot {version('reprobot')}")
+        return 0
+    top.add_argument("--version", action="store_true", help="show reprobot's version and exit")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)

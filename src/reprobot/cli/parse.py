@@ -12,12 +12,14 @@ from reprobot.errors import EmptyReportError
 from reprobot.profiles import Profile, load_profile
 from reprobot.report.model import Program, Report
 from reprobot.report.read import read_report, with_script
-from reprobot.sources.files import read_text
+from reprobot.sources.files import is_python, read_text
 from reprobot.text import one_line, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a report, a .py file, or - for standard input")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a report, a notebook, a .py file, or - for standard input"
+    )
     parser.add_argument("--package", metavar="NAME", help="the package under test (default: guessed from the report)")
     parser.add_argument("--json", action="store_true", help="print one line of JSON per file")
 
@@ -33,14 +35,18 @@ def main(arguments: argparse.Namespace) -> int:
 def _read(file: str, profile: Profile | None) -> Report:
     text = read_text(file)
     try:
-        return with_script(Report(), text, profile) if file.endswith(".py") else read_report(text, profile)
+        return with_script(Report(), text, profile) if is_python(file, text) else read_report(text, profile)
     except EmptyReportError as error:
         raise EmptyReportError(f"{file}: {error}") from None
 
 
 def _as_json(report: Report) -> dict[str, Any]:
     steps = report.programs[0].steps if report.programs else ()
-    return {"schema": 1, **msgspec.to_builtins(report), "steps": msgspec.to_builtins(steps)}
+    return {
+        "schema": 1,
+        **msgspec.to_builtins(report),
+        **msgspec.to_builtins({"steps": steps, "symptom": report.symptom}),
+    }
 
 
 def _as_text(file: str, report: Report) -> Iterator[str]:
@@ -59,10 +65,11 @@ def _as_text(file: str, report: Report) -> Iterator[str]:
     }
     yield from (_row(label, value) for label, value in facts.items() if value)
     yield from (_row("Obstacle", f"{each.kind} {', '.join(each.subjects)}") for each in report.obstacles)
-    if report.symptom:
-        details = msgspec.structs.asdict(report.symptom)
-        yield _row("Symptom", details.pop("kind"))
-        yield from (_row(f"  {label}", value) for label, value in details.items() if value)
+    for symptom in report.symptoms:
+        details = msgspec.structs.asdict(symptom)
+        marking = "" if symptom.is_marked else ", not marked as the bug"
+        yield _row("Symptom", f"{details.pop('kind')} ({details.pop('source')}{marking})")
+        yield from (_row(f"  {label}", str(value)) for label, value in details.items() if value and value is not True)
     for number, program in enumerate(report.programs, 1):
         yield from _program_as_text(number, program)
     yield ""

@@ -14,7 +14,9 @@ from reprobot.settings import Settings
 
 
 def add_request_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SOURCE", help="a report, a .py file, -, an issue's URL, or owner/repo#N")
+    parser.add_argument(
+        "source", metavar="SOURCE", help="a report, a notebook, a .py file, -, an issue's URL, or owner/repo#N"
+    )
     add_options(parser)
     parser.add_argument("--script", metavar="FILE", help="run this in place of the report's code")
     parser.add_argument("--sandbox", choices=["docker", "bubblewrap"], help="default: Docker where it works")
@@ -32,14 +34,14 @@ def _read_source(source: str, script: str | None, options: Options, settings: Se
     from reprobot.investigate.lab import package_profile
     from reprobot.report.read import with_script
     from reprobot.sources.fetch import read_with_links
-    from reprobot.sources.files import read_text
+    from reprobot.sources.files import is_python, read_text
 
     profile = package_profile(options.package, settings) if options.package else None
     if is_issue_reference(source) and not Path(source).exists():
         text, opened, _ = fetch_issue(source)
         report, options = read_with_links(text, profile), replace(options, date=options.date or opened)
-    elif source.endswith(".py"):
-        report = with_script(Report(package=profile.name if profile else None), read_text(source), profile)
+    elif is_python(source, text := read_text(source)):
+        report = with_script(Report(package=profile.name if profile else None), text, profile)
     else:
-        report = read_with_links(read_text(source), profile)
+        report = read_with_links(text, profile)
     return with_script(report, read_text(script), profile) if script else report, options

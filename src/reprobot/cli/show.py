@@ -65,7 +65,9 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 def _show(findings: Findings, arguments: argparse.Namespace) -> None:
     if arguments.json:
-        print(msgspec.json.encode(findings).decode())
+        from reprobot.render.as_json import findings_as_json
+
+        print(msgspec.json.encode(findings_as_json(findings)).decode())
     elif arguments.markdown:
         from reprobot.render.comment import render_comment
 

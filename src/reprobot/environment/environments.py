@@ -74,8 +74,8 @@ class Environments:
                 result = Unavailable(str(error), lock=lock)
             yield result
 
-    def run(self, environment: Environment, program: Program, limits: Limits) -> Run:
-        return self._sandbox.run(jobs.program_job(environment, program, limits))
+    def run(self, environment: Environment, program: Program, limits: Limits, *, is_traced: bool = False) -> Run:
+        return self._sandbox.run(jobs.program_job(environment, program, limits, is_traced=is_traced))
 
     def close(self) -> None:
         """Ends the downloads in progress, so that an interrupted run need not wait for them."""

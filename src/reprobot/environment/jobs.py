@@ -24,7 +24,7 @@ _THREAD_POOLS = (
 _DRIVER_LIBRARIES = ("/usr/local/nvidia/lib", "/usr/local/nvidia/lib64")
 
 
-def program_job(environment: Environment, program: Program, limits: Limits) -> Job:
+def program_job(environment: Environment, program: Program, limits: Limits, *, is_traced: bool = False) -> Job:
     python = "python3" if environment.lock.image else layout.PYTHON
     files, commands = steps(program, python)
     return Job(
@@ -34,6 +34,7 @@ def program_job(environment: Environment, program: Program, limits: Limits) -> J
         mounts=environment.mounts,
         variables=variables(environment),
         limits=limits,
+        is_traced=is_traced,
         gpu=environment.lock.recipe.device == "gpu",
         image=environment.lock.image,
     )
@@ -91,7 +92,7 @@ def why_it_failed(run: Run) -> str:
         return f"it reached the limit on {run.limit}"
     step = run.steps[-1]
     if step.raised:
-        return one_line(f"{step.raised.exception}: {step.raised.message}")
+        return one_line(f"{step.raised.name}: {step.raised.message}")
     if step.signal:
         return f"it crashed with {step.signal}"
     return one_line(step.stderr.strip().rpartition("\n")[2]) or f"it ended with exit code {step.exit_code}"

@@ -1,7 +1,7 @@
 """A Recipe to a Lock, remembered on disk."""
 
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,14 +13,13 @@ from reprobot.catalog import tags
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
 from reprobot.environment import uv, venvs
-from reprobot.environment.model import Artifact, Lock, Recipe, Unavailable, UnavailableError
+from reprobot.environment.model import GRACE, Artifact, Lock, Recipe, Unavailable, UnavailableError
 from reprobot.environment.resolution import Resolution
 from reprobot.environment.resolver_input import Families, ResolverInput, check_requirements, plan
 from reprobot.environment.stubs import artifact_of, marked
 from reprobot.environment.wheels import Wheels, local_artifact
 from reprobot.profiles import Profile
 
-GRACE = timedelta(days=2)
 MOST_REQUESTED_BYTES = 4_000_000_000
 _RULES = 2
 """Raised when a change here makes stored locks wrong."""

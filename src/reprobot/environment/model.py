@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +8,8 @@ from reprobot.catalog.model import Build
 from reprobot.sandbox.model import Run
 
 Device = Literal["cpu", "gpu"]
+GRACE = timedelta(days=2)
+"""A release's dependencies are those of this long after its upload."""
 
 
 class Recipe(Struct, frozen=True):
@@ -16,7 +18,7 @@ class Recipe(Struct, frozen=True):
     build: Build
     python: str
     as_of: datetime | None = None
-    """Dependencies are those of this moment. None means two days after the build's upload."""
+    """Dependencies are those of this moment. None means the GRACE after the build's upload."""
     requirements: tuple[str, ...] = ()
     """What the snippet or the user asks for besides the package."""
     pins: tuple[tuple[str, str], ...] = ()

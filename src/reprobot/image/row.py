@@ -10,14 +10,15 @@ from reprobot.catalog.model import Build
 from reprobot.environment import jobs
 from reprobot.environment.model import Lock, Unavailable
 from reprobot.errors import EmptyReportError, UnknownVersionError, UsageError
-from reprobot.investigate.boundaries import reporters_dependency
-from reprobot.investigate.confirm import anchor, reporters_recipe, try_harder, try_programs
-from reprobot.investigate.inquiry import Inquiry
+from reprobot.investigate.case import Case, open_case
+from reprobot.investigate.checker import Checker
+from reprobot.investigate.confirm import confirm
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.model import Request
-from reprobot.report.model import Program
+from reprobot.investigate.modes import with_reporters_dependencies
+from reprobot.render.wording import reason_in_words
 from reprobot.sandbox.model import Job
-from reprobot.verdict.criteria import Criteria
+from reprobot.verdict.model import Reason
 
 
 class InstalledRow(Struct, frozen=True):
@@ -29,57 +30,50 @@ class InstalledRow(Struct, frozen=True):
 @contextlib.contextmanager
 def open_row(request: Request, version: str, lab: Lab) -> Iterator[InstalledRow]:
     """The row, with its environment installed and held against eviction."""
-    programs = [program for program in request.report.programs if not program.obstacles]
-    inquiry = _inquiry(request, programs, lab)
-    try:
-        build = inquiry.versions.named(version)
-        reported, _ = inquiry.versions.reported(request.report, request.options.reported, request.options.date)
-        _confirm(inquiry, reported, programs, for_others=build != reported)
-        lock, outcome = _lock(inquiry, build, reported)
-    finally:
-        inquiry.stopped.set()
-    # The files are the same for either device, and this machine need not have a GPU to copy them.
-    as_cpu = replace(lock, recipe=replace(lock.recipe, device="cpu"))
-    with lab.environments(inquiry.profile).use(as_cpu, checked=False) as environment:
-        if isinstance(environment, Unavailable):
-            raise _no_environment(build, environment)
-        job = jobs.program_job(replace(environment, lock=lock), inquiry.criteria.program, lab.settings.limits)
-        yield InstalledRow(lock, job, outcome)
-
-
-def _inquiry(request: Request, programs: list[Program], lab: Lab) -> Inquiry:
     report, options = request.report, request.options
-    if report.code != "runnable" or not programs:
+    if not report.programs_to_run:
         raise EmptyReportError("The report has no code that can run; `reprobot run` says why, and --script gives some.")
     if not (package := options.package or report.package):
         raise UsageError("The report does not say which package it is about; name it with --package.")
-    criteria = Criteria(programs[0], programs[0].symptom or report.symptom, options.expect)
-    return Inquiry(lab, lab.profile(package), report, options, criteria)
+    case = open_case(lab, package, report, options)
+    try:
+        build = case.versions.named(version)
+        reported, _ = case.versions.reported(report, options.reported, options.date)
+        checker = _checker(case, reported, for_others=build != reported)
+        lock, outcome = _lock(checker, build, reported)
+    finally:
+        case.cells.stop()
+    # The files are the same for either device, and this machine need not have a GPU to copy them.
+    as_cpu = replace(lock, recipe=replace(lock.recipe, device="cpu"))
+    with lab.environments(case.profile).use(as_cpu, checked=False) as environment:
+        if isinstance(environment, Unavailable):
+            raise _no_environment(build, environment.reason)
+        job = jobs.program_job(replace(environment, lock=lock), checker.baseline.program, lab.settings.limits)
+        yield InstalledRow(lock, job, outcome)
 
 
-def _confirm(inquiry: Inquiry, reported: Build, programs: list[Program], *, for_others: bool) -> None:
+def _checker(case: Case, reported: Build, *, for_others: bool) -> Checker:
     """The run that confirms the report settles the script, and the Python and dependencies of every other row."""
-    confirmed = try_programs(inquiry, reported, programs, is_reported=True) or try_harder(inquiry, reported)
-    if confirmed:
-        anchor(inquiry, confirmed)
-    if confirmed and for_others:
-        reporters_dependency(inquiry, confirmed)
+    is_guess = case.versions.is_guess(case.report, case.options.reported)
+    confirmation = confirm(case, reported, case.report.programs_to_run, is_guess=is_guess)
+    checker = Checker(case, confirmation.baseline, confirmation.table)
+    return with_reporters_dependencies(checker, confirmation.cell)[0] if confirmation.cell and for_others else checker
 
 
-def _lock(inquiry: Inquiry, build: Build, reported: Build) -> tuple[Lock, str]:
+def _lock(checker: Checker, build: Build, reported: Build) -> tuple[Lock, str]:
     """With --gpu, of the row's GPU cell."""
-    column = inquiry.columns[-1]
-    cell = inquiry.row(build, column)
-    lock: Lock | Unavailable
-    if column.device == "gpu" and not inquiry.lab.sandbox.has_gpu():
-        recipe = reporters_recipe(inquiry, build, column) if build == reported else inquiry.recipe(build, column)
-        lock = inquiry.lab.environments(inquiry.profile).resolve(recipe)
-    else:
-        lock = cell.lock or cell.unavailable or Unavailable("it did not resolve")
+    case, column = checker.case, checker.case.columns[-1]
+    cell = checker.row(build, column)
+    lock: Lock | Unavailable | None = cell.lock
+    if column.device == "gpu" and not case.lab.sandbox.has_gpu():
+        own = case.reporters_recipe(build, checker.baseline.program, column)
+        lock = case.lab.environments(case.profile).resolve(own if build == reported else checker.recipe(build, column))
     if isinstance(lock, Unavailable):
-        raise _no_environment(build, lock)
-    return lock, inquiry.tally(cell).judgement.outcome
+        raise _no_environment(build, lock.reason)
+    if lock is None:
+        raise case.cells.fetch_fault or _no_environment(build, reason_in_words(cell.unavailable or Reason()))
+    return lock, (checker.sample(cell) or checker.tally(cell)).judgement.outcome
 
 
-def _no_environment(build: Build, unavailable: Unavailable) -> UnknownVersionError:
-    return UnknownVersionError(f"{build.version} cannot be installed, so it has no image: {unavailable.reason}.")
+def _no_environment(build: Build, reason: str) -> UnknownVersionError:
+    return UnknownVersionError(f"{build.version} cannot be installed, so it has no image: {reason}.")

@@ -1,100 +1,102 @@
 """Searches both ways from the confirming cell, and makes sure of each change that it finds."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+import dataclasses
+from collections.abc import Iterable
 from functools import partial
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
-from reprobot.investigate.causes import Blame, blame, moved_dependencies, on_one_python
-from reprobot.investigate.cells import Cell
-from reprobot.investigate.inquiry import Inquiry
+from reprobot.investigate.causes import Blame, blame, on_one_python
+from reprobot.investigate.checker import Checker
 from reprobot.investigate.lab import each, together
-from reprobot.investigate.model import Boundary
+from reprobot.investigate.model import Boundary, Note
 from reprobot.investigate.narrow import narrow
 from reprobot.investigate.versions import order
-from reprobot.verdict.criteria import last_step
 from reprobot.verdict.history import Change, History, look_ahead, look_back
 from reprobot.verdict.missing_resources import lacks_feature
-from reprobot.verdict.model import Mark
 
 
-def reporters_dependency(inquiry: Inquiry, confirmed: Cell) -> tuple[bool, Blame | None]:
-    """Whether the build fails only with the reporter's dependencies, and which of them is to blame."""
-    plain = replace(confirmed.recipe, as_of=None, pins=())
-    if plain == confirmed.recipe or not moved_dependencies(inquiry, inquiry.cell(plain), confirmed):
-        return False, None
-    note = "with the dependencies of its release date"
-    if inquiry.check(plain, note) != "good" or inquiry.check(plain, note, confirm=True) != "good":
-        return False, None
-    inquiry.notes.append(f"{confirmed.build.version} passes {note}.")
-    found = blame(inquiry, inquiry.cell(plain), confirmed)
-    if confirmed.lock and not (found and order(found.bad) < order(found.good)):
-        arrived = found.bad.uploaded if found else None
-        inquiry.floor = max(confirmed.lock.as_of, arrived + timedelta(hours=1) if arrived else confirmed.lock.as_of)
-        inquiry.notes.append(f"Later releases ran with dependencies no older than {inquiry.floor:%Y-%m-%d}.")
-        # They were run before this was known.
-        for key in [key for key in inquiry.table if key[0] != confirmed.build]:
-            del inquiry.table[key]
-    return True, found
+class Searched(Struct, frozen=True):
+    """What a search found."""
+
+    boundaries: tuple[Boundary, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
-def find_boundaries(inquiry: Inquiry, start: Build, *, back: bool = True, deep: bool = False) -> list[Boundary]:
-    line = inquiry.versions.line(start)
-    index = line.index(start)
-    earlier = partial(look_back, line[: index + 1] if back else [start], inquiry.observe, inquiry.is_cheap)
-    later = partial(look_ahead, line, start, partial(observe_later, inquiry), inquiry.is_cheap)
-    found = together(lambda: settle(inquiry, earlier(), deep=deep), lambda: settle(inquiry, later(), deep=deep))
-    return [*found[0], *found[1]]
-
-
-def observe_later(inquiry: Inquiry, build: Build, /, *, confirm: bool = False) -> Mark | None:
-    """After a crash, a clean exception from the same line counts as good. Before it, it may be a missing feature."""
-    mark = inquiry.observe(build, confirm=confirm)
-    return "good" if mark and inquiry.tally(inquiry.row(build)).judgement.good_side == "exception" else mark
-
-
-def settle(inquiry: Inquiry, history: History, *, deep: bool) -> list[Boundary]:
-    for good, bad in history.backports:
-        inquiry.notes.append(
-            f"{good.version} passes because of a backport: it came out after {bad.version}, which still has the bug."
-        )
-    if history.left:
-        inquiry.notes.append(
-            f"The time budget of {inquiry.minutes} minutes ran out. Not searched: {_ends(history.left)}."
-        )
-    return [found for found in each(partial(_boundary, inquiry, deep=deep), history.changes) if found]
-
-
-def _boundary(inquiry: Inquiry, change: Change, *, deep: bool) -> Boundary | None:
-    before, after = inquiry.row(change.before), inquiry.row(change.after)
-    hidden = tuple(build.version for build in change.hidden)
-    boundary = Boundary(change.kind, change.before.version, change.after.version, hidden)
-    is_unjudged = not any(inquiry.tally(cell).hits for cell in (before, after))
-    if change.kind == "arrival":
-        return None if is_unjudged else _arrival(inquiry, boundary, before)
-    bad, good = (before, after) if change.kind == "fix" else (after, before)
-    if not (sides := on_one_python(inquiry, bad, good)):
-        return None
-    before, after = sides if change.kind == "fix" else sides[::-1]
-    found = blame(inquiry, before, after) if not is_unjudged else None
-    return replace(
-        boundary,
-        kind="change" if is_unjudged else change.kind,
-        python=before.recipe.python,
-        good_side=inquiry.tally(good).judgement.good_side or "different",
-        dependency=found.dependency if found else None,
-        narrowings=narrow(inquiry, before, after, found) if deep else (),
+def joined(parts: Iterable[Searched]) -> Searched:
+    found = list(parts)
+    return Searched(
+        tuple(each for part in found for each in part.boundaries), tuple(each for part in found for each in part.notes)
     )
 
 
-def _arrival(inquiry: Inquiry, boundary: Boundary, before: Cell) -> Boundary | None:
-    if inquiry.tally(before).judgement.outcome != "other-failure":
-        return None
-    return replace(boundary, is_new_feature=lacks_feature(last_step(before.runs[0]), inquiry.criteria.source))
+def asking_of_changes(checker: Checker) -> Checker:
+    """Where no right output is known no build can pass, so a search for one would go through all of history."""
+    oracle = checker.baseline.oracle
+    knows_right = oracle.is_confirmed and (oracle.right or (oracle.symptom and oracle.symptom.expected))
+    return dataclasses.replace(checker, question="change") if oracle.wrong and not knows_right else checker
 
 
-def _ends(builds: Sequence[Build]) -> str:
-    versions = [build.version for build in sorted(builds, key=order)]
-    return versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
+def find_boundaries(checker: Checker, start: Build, *, back: bool = True, deep: bool = False) -> Searched:
+    checker, line = asking_of_changes(checker), checker.case.versions.line(start)
+    earlier = partial(look_back, line[: line.index(start) + 1] if back else [start], checker.observe, checker.is_cheap)
+    later = partial(look_ahead, line, start, checker.observe, checker.is_cheap)
+    return joined(together(lambda: settle(checker, earlier(), deep=deep), lambda: settle(checker, later(), deep=deep)))
+
+
+def settle(checker: Checker, history: History, *, deep: bool) -> Searched:
+    notes = [
+        Note("backport", (good.version, bad.version))
+        for good, bad in history.backports
+        if checker.tally(checker.row(good)).mark() == "good"
+    ]
+    if left := sorted(history.left, key=order):
+        ends = dict.fromkeys([left[0].version, left[-1].version])
+        notes.append(Note("not-searched", (str(checker.case.minutes), " to ".join(ends))))
+    return joined([Searched(notes=tuple(notes)), *each(partial(_boundary, checker, deep=deep), history.changes)])
+
+
+def _boundary(checker: Checker, change: Change, *, deep: bool) -> Searched:
+    if change.kind == "arrival" or change.kind == "departure":
+        return _edge(checker, change, deep=deep)
+    before, after = checker.row(change.before), checker.row(change.after)
+    bad, good = (before, after) if change.kind == "fix" else (after, before)
+    sides = on_one_python(checker, bad, good)
+    if isinstance(sides, Note):
+        return Searched(notes=(sides,) if checker.tally(good).mark() == "good" else ())
+    before, after = sides if change.kind == "fix" else sides[::-1]
+    cause = blame(checker, before, after) if checker.baseline.oracle.is_confirmed else None
+    blamed = cause if isinstance(cause, Blame) else None
+    narrowings, notes = narrow(checker, before, after, blamed) if deep else ((), ())
+    counted = checker.tally(sides[1])
+    passes = counted.mark() == "good" and checker.baseline.oracle.is_confirmed
+    boundary = Boundary(
+        kind=change.kind if passes else "change",
+        before=change.before.version,
+        after=change.after.version,
+        hidden=tuple(build.version for build in change.hidden),
+        python=before.recipe.python,
+        good_side="right" if passes else "exception" if counted.judgement.change == "exception" else "different",
+        dependency=blamed.dependency if blamed else None,
+        narrowings=narrowings,
+    )
+    return Searched((boundary,), (*([cause] if isinstance(cause, Note) else []), *notes))
+
+
+def _edge(checker: Checker, change: Change, *, deep: bool) -> Searched:
+    """No build beyond the last bad one passes. The next may still print something else, or raise where it crashed."""
+    is_arrival = change.kind == "arrival"
+    bad, beyond = (change.after, change.before) if is_arrival else (change.before, change.after)
+    cell = checker.row(beyond)
+    judgement = checker.tally(cell).judgement
+    # Before a crash, an exception may only mean that the feature was not there yet.
+    if judgement.change == "output" or (judgement.change == "exception" and not is_arrival):
+        changes = dataclasses.replace(checker, question="change")
+        if (changes.observe(bad, confirm=True), changes.observe(beyond, confirm=True)) == ("bad", "good"):
+            return _boundary(changes, replace(change, kind="regression" if is_arrival else "fix"), deep=deep)
+    if not (is_arrival and judgement.outcome == "other-failure" and checker.baseline.oracle.is_confirmed):
+        return Searched()
+    is_new = any(lacks_feature(failure, cell.script.source) for run in cell.runs for failure in run.failures[:1])
+    return Searched((Boundary("arrival", change.before.version, change.after.version, is_new_feature=is_new),))

@@ -9,11 +9,11 @@ from packaging.version import Version
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import choose_python
 from reprobot.environment.model import Recipe
+from reprobot.errors import IndexUnreachableError
 from reprobot.investigate.cells import Cell
-from reprobot.investigate.inquiry import Inquiry
-from reprobot.investigate.model import Dependency
+from reprobot.investigate.checker import Checker
+from reprobot.investigate.model import Dependency, Note
 from reprobot.investigate.versions import order
-from reprobot.verdict.criteria import printed
 from reprobot.verdict.model import Mark
 from reprobot.verdict.search import search
 
@@ -33,144 +33,132 @@ class Blame:
         return Dependency(self.bad.distribution, self.bad.version, self.good.version, self.held.build.version)
 
 
-def on_one_python(inquiry: Inquiry, bad: Cell, good: Cell) -> tuple[Cell, Cell] | None:
-    """The two sides of a change on one Python, if they still differ there."""
+def on_one_python(checker: Checker, bad: Cell, good: Cell) -> tuple[Cell, Cell] | Note:
+    """The two sides of a change on one Python, or why there are none."""
     if bad.recipe.python == good.recipe.python:
         return bad, good
     shared = [python for python in bad.build.pythons if python in good.build.pythons]
     used = (bad.recipe.python, good.recipe.python)
-    shared.sort(key=lambda python: (python not in used, abs(_minor(python) - _minor(used[0]))))
+    shared.sort(key=lambda python: (python not in used, abs(Version(python).minor - Version(used[0]).minor)))
+    facts = (bad.build.version, used[0], good.build.version, used[1])
     for python in shared[:3]:
         sides = [replace(cell.recipe, python=python) for cell in (bad, good)]
-        marks = [_side(inquiry, recipe) for recipe in sides]
+        marks = [checker.cross_check(recipe, Note("other-python"), confirm=True) for recipe in sides]
         if marks == ["bad", "good"]:
-            return inquiry.cell(sides[0]), inquiry.cell(sides[1])
+            return checker.cell(sides[0]), checker.cell(sides[1])
         if marks[0] == marks[1] and marks[0] in ("good", "bad"):
-            inquiry.good_python = python if marks[0] == "good" else inquiry.good_python
-            both = "both pass" if marks[0] == "good" else "both reproduce"
-            inquiry.notes.append(
-                f"The result depends on Python. {bad.build.version} reproduces on {used[0]} and {good.build.version} "
-                f"passes on {used[1]}, but on {python} {both}, so that is no boundary."
-            )
-            return None
-    inquiry.notes.append(
-        f"{bad.build.version} reproduces on Python {used[0]} and {good.build.version} passes on {used[1]}. "
-        "They could not be run on one Python, so either may be the cause."
-    )
-    return None
+            return Note("both-pass" if marks[0] == "good" else "both-reproduce", (*facts, python))
+    return Note("no-common-python", facts)
 
 
-def on_newest_python(inquiry: Inquiry) -> None:
+def on_newest_python(checker: Checker) -> Note | None:
     """An old Python holds dependencies back, so "still in the latest release" may be true only there."""
-    latest = inquiry.versions.latest
-    cell, python = inquiry.row(latest), choose_python(latest, None)
-    if inquiry.options.pythons or inquiry.mark(cell) != "bad" or not python:
-        return
+    latest = checker.case.versions.latest
+    cell, python = checker.row(latest), choose_python(latest, None)
+    if checker.case.options.pythons or checker.mark(cell) != "bad" or not python:
+        return None
     recipe = replace(cell.recipe, python=python)
-    if not (moved := moved_dependencies(inquiry, cell, inquiry.cell(recipe))):
-        return
-    if all(inquiry.check(recipe, "on its newest Python", confirm=confirm) == "good" for confirm in (False, True)):
-        inquiry.latest_good_python = python
-        newer = ", ".join(f"{build.distribution} {build.version}" for build in moved[:3])
-        inquiry.notes.append(f"{latest.version} passes on Python {python}, where it gets {newer}.")
+    moved = moved_dependencies(checker, cell, checker.cell(recipe))
+    if not (moved and is_good(checker, recipe, Note("newest-python"))):
+        return None
+    return Note("passes-on-newest-python", (latest.version, python, _names(moved[:3])))
 
 
-def blame(inquiry: Inquiry, older: Cell, newer: Cell) -> Blame | None:
-    """The dependency, if any, whose move alone carries the result from one cell's to the other's."""
+def is_good(checker: Checker, recipe: Recipe, note: Note) -> bool:
+    return all(checker.cross_check(recipe, note, confirm=confirm) == "good" for confirm in (False, True))
+
+
+def blame(checker: Checker, older: Cell, newer: Cell) -> Blame | Note | None:
+    """The dependency whose move alone carries the result from one cell's to the other's, or a note if several do."""
     for held, other in ((older, newer), (newer, older)):
-        moved = moved_dependencies(inquiry, held, other)
-        mark = _swapped(inquiry, held, moved)
-        if mark in (inquiry.mark(held), None):
+        moved = moved_dependencies(checker, held, other)
+        mark = _swapped(checker, held, moved)
+        if mark in (checker.mark(held), None):
             return None
         if mark != "neither":
-            found = _single(inquiry, held, _tipping(inquiry, held, moved))
-            if not found and not inquiry.is_out_of_time:
-                inquiry.notes.append(
-                    f"With the dependencies of {_whose(held, other)}, {held.build.version} "
-                    f"{'reproduces' if mark == 'bad' else 'passes'}, but no single one was found to have that effect."
-                )
-            return found
+            found = _single(checker, held, _tipping(checker, held, moved))
+            note = Note("no-single-dependency", (held.build.version,))
+            return found or (None if checker.case.cells.is_out_of_time else note)
     # Neither release works with all of the other's dependencies, but one at a time they may.
-    text = _told(inquiry, older, newer)
-    moved = moved_dependencies(inquiry, older, newer)
-    return _single(inquiry, older, [build for build in moved if build.distribution.replace("-", "_") in text])
+    text = _told(older, newer)
+    moved = moved_dependencies(checker, older, newer)
+    return _single(checker, older, [build for build in moved if build.distribution.replace("-", "_") in text])
 
 
 def swapped_recipe(held: Cell, swaps: list[Build]) -> Recipe:
     return replace(held.recipe, swaps=tuple(swaps))
 
 
-def _side(inquiry: Inquiry, recipe: Recipe) -> Mark | None:
-    mark = inquiry.check(recipe, "on the other side's Python", confirm=True)
-    return "good" if inquiry.tally(inquiry.cell(recipe)).judgement.good_side else mark
+def swap_note(recipe: Recipe) -> Note:
+    return Note("swapped", (_names(list(recipe.swaps)),))
 
 
-def _swapped(inquiry: Inquiry, held: Cell, swaps: list[Build], *, confirm: bool = False) -> Mark | None:
-    if not swaps:
-        return inquiry.mark(held, confirm=confirm)
-    note = f"with {', '.join(f'{build.distribution} {build.version}' for build in swaps)}"
-    return inquiry.check(swapped_recipe(held, swaps), note, confirm=confirm)
-
-
-def moved_dependencies(inquiry: Inquiry, held: Cell, other: Cell) -> list[Build]:
+def moved_dependencies(checker: Checker, held: Cell, other: Cell) -> list[Build]:
     """The other cell's versions of the dependencies that differ. Those that the runs mention come first."""
-    own = {inquiry.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
+    own = {checker.case.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
     names = [name for name, version in other.packages.items() if held.packages.get(name, version) != version]
-    text = _told(inquiry, held, other)
+    text = _told(held, other)
     # Old Pythons always get setuptools, and it moves every few weeks. When it is at fault, the output says so.
     own |= set() if re.search("setuptools|pkg_resources|distutils", text) else {"setuptools"}
     names.sort(key=lambda name: (-text.count(name.replace("-", "_")), name))
     return [Build(name, other.packages[name]) for name in names if name not in own]
 
 
-def _told(inquiry: Inquiry, *cells: Cell) -> str:
-    outputs = (printed(run, "") for cell in cells for run in cell.runs[:1])
-    return "".join([inquiry.criteria.source, *outputs]).lower()
+def _names(builds: list[Build]) -> str:
+    return ", ".join(f"{build.distribution} {build.version}" for build in builds)
 
 
-def _single(inquiry: Inquiry, held: Cell, suspects: list[Build]) -> Blame | None:
+def _swapped(checker: Checker, held: Cell, swaps: list[Build], *, confirm: bool = False) -> Mark | None:
+    if not swaps:
+        return checker.mark(held, confirm=confirm)
+    recipe = swapped_recipe(held, swaps)
+    return checker.cross_check(recipe, swap_note(recipe), confirm=confirm)
+
+
+def _told(*cells: Cell) -> str:
+    outputs = (run.text[-100_000:] for cell in cells for run in cell.plain[:1])
+    return "".join([cells[0].script.source, *outputs]).lower()
+
+
+def _single(checker: Checker, held: Cell, suspects: list[Build]) -> Blame | None:
     for suspect in suspects[:_SINGLE_SWAPS]:
         flips = (
-            _swapped(inquiry, held, [suspect], confirm=confirm) not in (inquiry.mark(held), "neither", None)
+            _swapped(checker, held, [suspect], confirm=confirm) not in (checker.mark(held), "neither", None)
             for confirm in (False, True)
         )
         if all(flips):
-            return _bisect(inquiry, held, suspect)
+            return _bisect(checker, held, suspect)
     return None
 
 
-def _tipping(inquiry: Inquiry, held: Cell, moved: list[Build]) -> list[Build]:
+def _tipping(checker: Checker, held: Cell, moved: list[Build]) -> list[Build]:
     """Swap ever more of them. Those at which the result turns are the suspects."""
 
     def observe(count: int, /, *, confirm: bool = False) -> Mark | None:
-        return _swapped(inquiry, held, moved[:count])
+        return _swapped(checker, held, moved[:count])
 
     span = search(range(len(moved) + 1), observe)
     return moved[span.near : span.far] if span.far else []
 
 
-def _bisect(inquiry: Inquiry, held: Cell, suspect: Build) -> Blame:
+def _bisect(checker: Checker, held: Cell, suspect: Build) -> Blame:
     own = Build(suspect.distribution, held.packages[suspect.distribution])
-    known = {order(build): build for build in inquiry.lab.catalog.releases(suspect.distribution)}
-    low, high = sorted([order(own), order(suspect)])
+    try:
+        known = {Version(build.version): build for build in checker.case.lab.catalog.releases(suspect.distribution)}
+    except IndexUnreachableError:
+        known = {}
+    low, high = ends = sorted((known.get(Version(end.version), end) for end in (own, suspect)), key=order)
     inner = [
         build
-        for version, build in known.items()
-        if low < version < high and build.kind == "release" and held.recipe.python in build.pythons
+        for build in known.values()
+        if order(low) < order(build) < order(high) and build.kind == "release" and held.recipe.python in build.pythons
     ]
-    line = sorted([*inner, *(known.get(order(end), end) for end in (own, suspect))], key=order)
+    line = sorted([*inner, *ends], key=order)
 
     def observe(build: Build, /, *, confirm: bool = False) -> Mark | None:
-        return _swapped(inquiry, held, [] if order(build) == order(own) else [build], confirm=confirm)
+        is_own = Version(build.version) == Version(own.version)
+        return _swapped(checker, held, [] if is_own else [build], confirm=confirm)
 
     span = search(line, observe, walk=False)
     first, second = (span.near, span.far) if span.far else (line[0], line[-1])
     return Blame(held, first, second) if observe(first) == "bad" else Blame(held, second, first)
-
-
-def _whose(held: Cell, other: Cell) -> str:
-    return "the report" if held.build == other.build else other.build.version
-
-
-def _minor(python: str) -> int:
-    return Version(python).minor

@@ -1,29 +1,42 @@
-"""A program's runs in one environment. Nothing is installed or run twice by accident."""
+"""A program's runs in one environment. Nothing is installed or run twice by accident, and nothing here judges."""
 
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from reprobot.catalog.model import Build
+from reprobot.catalog.pythons import fallback_pythons
 from reprobot.environment.model import Lock, Recipe, Unavailable
+from reprobot.errors import IndexUnreachableError
 from reprobot.investigate.lab import Lab
+from reprobot.investigate.missing_packages import wanted_package
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
-from reprobot.verdict.criteria import Criteria, duration
-from reprobot.verdict.judge import judge
-from reprobot.verdict.model import Judgement
+from reprobot.verdict.evidence import Evidence
+from reprobot.verdict.model import Reason
+from reprobot.verdict.script import Script
+
+_MOST_WANTED = 3
+
+ShowsSymptom = Callable[[Evidence], bool]
 
 
 @dataclass(eq=False)
 class Cell:
     recipe: Recipe
-    program: Program
+    script: Script
     lock: Lock | None = None
-    unavailable: Unavailable | None = None
+    unavailable: Reason | None = None
+    """Why it cannot run."""
+    control: Run | None = None
+    """The control import, where that failed."""
     revision: str | None = None
-    runs: list[Run] = field(default_factory=list)
-    judged: tuple[Criteria, list[Judgement]] | None = None
+    plain: list[Evidence] = field(default_factory=list)
+    traced: list[Evidence] = field(default_factory=list)
     guard: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -34,62 +47,130 @@ class Cell:
     def packages(self) -> dict[str, str]:
         return self.lock.packages if self.lock else {}
 
-    def drop_cut_short(self) -> None:
-        """A run that was stopped sooner than another one finished was slow, not hung."""
-        slowest = max((duration(run) for run in self.runs if run.limit is None), default=0)
-        kept = [run for run in self.runs if run.limit != "time" or duration(run) > slowest]
-        if len(kept) < len(self.runs):
-            self.runs, self.judged = kept, None
+    @property
+    def runs(self) -> list[Evidence]:
+        """The plain runs, and the traced ones that ended as one of those did. Tracing can change a result."""
+        endings = {run.run.last_step.exit_code for run in self.plain}
+        return [*self.plain, *(run for run in self.traced if run.run.last_step.exit_code in endings)]
 
-    def judgements(self, criteria: Criteria) -> list[Judgement]:
-        """One per run. The criteria sharpen as an investigation goes on, and earlier runs are then judged anew."""
-        known = self.judged[1] if self.judged and self.judged[0] is criteria else []
-        found = [*known, *(judge(run, criteria) for run in self.runs[len(known) :])]
-        self.judged = criteria, found
-        return found
+    def add(self, run: Run) -> None:
+        runs = self.traced if run.is_traced else self.plain
+        # A build mostly prints the same each time, and that can be many megabytes.
+        earlier = (each for each in runs if _without_times(each.run) == _without_times(run) and run.limit is None)
+        runs.append(next(earlier, None) or Evidence(run, self.script))
+        # A run that was stopped sooner than another one finished was slow, not hung.
+        slowest = max((each.run.seconds for each in self.plain if each.run.limit is None), default=0)
+        self.plain = [each for each in self.plain if each.run.limit != "time" or each.run.seconds > slowest]
 
 
 class Cells:
-    def __init__(self, lab: Lab, profile: Profile) -> None:
+    """Safe to use from several threads."""
+
+    def __init__(self, lab: Lab, profile: Profile, seconds: float, *, may_change_python: bool) -> None:
         self._lab = lab
         self._profile = profile
+        self._may_change_python = may_change_python
+        self._deadline = time.monotonic() + seconds
+        self._scripts: dict[int, Script] = {}
         self._by_recipe: dict[tuple[Recipe, int], Cell] = {}
         self._by_contents: dict[object, Cell] = {}
+        self.fetch_fault: IndexUnreachableError | None = None
+        """The first, of those that each cost a build its row."""
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    @property
+    def has_runs(self) -> bool:
+        return any(cell.plain for cell in list(self._by_contents.values()))
+
+    def stop(self) -> None:
+        self._deadline = 0
 
     def get(self, recipe: Recipe, program: Program) -> Cell:
-        """The recipe's cell, resolved but perhaps not yet installed. Recipes that resolve alike share one."""
+        """Exactly this recipe, resolved but perhaps not yet installed. Recipes that resolve alike share a cell."""
         key = (recipe, id(program))
         if key not in self._by_recipe:
-            self._by_recipe.setdefault(key, self._resolve(recipe, program))
+            script = self._scripts.get(id(program)) or self._scripts.setdefault(id(program), Script(program))
+            self._by_recipe.setdefault(key, self._resolve(recipe, script))
         return self._by_recipe[key]
+
+    def usable(self, recipe: Recipe, program: Program, limits: Limits, shows_symptom: ShowsSymptom) -> Cell:
+        """This recipe or, where it gives no environment, the closest one that does. Run once, if there is time."""
+        tried = []
+        for each in self._fallbacks(recipe):
+            tried.append(cell := self._supplied(self.get(each, program), limits, shows_symptom))
+            if not cell.unavailable:
+                return cell
+            if cell.unavailable.kind == "not-fetched":
+                break
+        return tried[0]
 
     def is_cached(self, recipe: Recipe) -> bool:
         return self._lab.environments(self._profile).is_cached(recipe)
 
-    def fill(self, cell: Cell, count: int, limits: Limits, shows_symptom: Callable[[Run], bool]) -> None:
-        """Run the cell until it has `count` runs, unless it turns out to have no environment."""
+    def fill(
+        self, cell: Cell, count: int, limits: Limits, shows_symptom: ShowsSymptom, *, traced: bool = False
+    ) -> None:
+        """Run the cell until it has `count` such runs, unless it has no environment or the time is up.
+
+        A first run that was made in time still gets its traced one, without which it may say nothing.
+        """
         with cell.guard:
-            if len(cell.runs) >= count or cell.unavailable:
+            is_owed = traced and cell.plain and not cell.traced
+            count = count if not self.is_out_of_time else 1 if is_owed else 0
+            if len(cell.traced if traced else cell.plain) >= count or cell.unavailable:
                 return
             with self._lab.holding:
-                failure = self._run(cell, count, limits, checked=not cell.runs)
+                failure = self._run(cell, count, limits, traced=traced, checked=not cell.plain)
                 # An import that fails is usually a broken environment, but it can be the bug itself.
-                if failure and failure.control and shows_symptom(failure.control):
-                    failure = self._run(cell, count, limits, checked=False)
+                if failure and cell.control and shows_symptom(Evidence(_without_places(cell.control), cell.script)):
+                    failure = self._run(cell, count, limits, traced=traced, checked=False)
             cell.unavailable = failure
-            cell.drop_cut_short()
 
-    def _resolve(self, recipe: Recipe, program: Program) -> Cell:
+    def _fallbacks(self, recipe: Recipe) -> Iterator[Recipe]:
+        yield recipe
+        plain = replace(recipe, as_of=None, pins=())
+        if plain != recipe:
+            yield plain
+        if self._may_change_python and recipe.python in recipe.build.pythons:
+            yield from (replace(plain, python=python) for python in fallback_pythons(recipe.build, recipe.python))
+
+    def _supplied(self, cell: Cell, limits: Limits, shows_symptom: ShowsSymptom) -> Cell:
+        """Run the cell. If it fails for want of another package, run it with that one, as its user would."""
+        program = cell.script.program
+        own_files = [name for obstacle in program.obstacles for name in obstacle.subjects]
+        self.fill(cell, 1, limits, shows_symptom)
+        for _ in range(_MOST_WANTED):
+            failed = cell.plain[0].run if cell.plain else cell.control
+            name = wanted_package(failed) if failed and not any(map(shows_symptom, cell.plain[:1])) else None
+            if not name or name in (self._profile.name, *cell.packages) or f"{name.replace('-', '_')}.py" in own_files:
+                break
+            supplied = self.get(replace(cell.recipe, requirements=(*cell.recipe.requirements, name)), program)
+            self.fill(supplied, 1, limits, shows_symptom)
+            if not (supplied.plain or supplied.control):
+                break
+            cell = supplied
+        return cell
+
+    def _resolve(self, recipe: Recipe, script: Script) -> Cell:
+        if recipe.python not in recipe.build.pythons:
+            reason = Reason("no-build-for-python", recipe.python) if recipe.build.pythons else Reason("no-build")
+            return Cell(recipe, script, unavailable=reason)
         if recipe.device == "gpu" and not self._lab.sandbox.has_gpu():
-            return Cell(recipe, program, unavailable=Unavailable("no GPU on this machine"))
-        lock = self._lab.environments(self._profile).resolve(recipe)
+            return Cell(recipe, script, unavailable=Reason("no-gpu"))
+        try:
+            lock = self._lab.environments(self._profile).resolve(recipe)
+        except IndexUnreachableError as error:
+            return Cell(recipe, script, unavailable=self._not_fetched(error))
         if isinstance(lock, Unavailable):
-            return Cell(recipe, program, unavailable=lock)
+            return Cell(recipe, script, unavailable=Reason("no-environment", lock.reason))
         unreleased = tuple(build for build in recipe.swaps if build.kind != "release")
         contents = (recipe.build, recipe.python, recipe.device, recipe.backend, unreleased, *lock.packages.items())
-        return self._by_contents.setdefault((frozenset(contents), id(program)), Cell(recipe, program, lock))
+        return self._by_contents.setdefault((frozenset(contents), id(script)), Cell(recipe, script, lock))
 
-    def _run(self, cell: Cell, count: int, limits: Limits, *, checked: bool) -> Unavailable | None:
+    def _run(self, cell: Cell, count: int, limits: Limits, *, traced: bool, checked: bool) -> Reason | None:
         assert cell.lock
         environments = self._lab.environments(self._profile)
         if checked and not environments.is_cached(cell.recipe):
@@ -97,14 +178,21 @@ class Cells:
         try:
             with environments.use(cell.lock, checked=checked) as environment:
                 if isinstance(environment, Unavailable):
-                    return environment
+                    cell.control = environment.control
+                    return Reason("no-environment", environment.reason)
                 cell.revision = environment.revision
-                while len(cell.runs) < count:
+                for _ in range(count - len(cell.traced if traced else cell.plain)):
                     with self._lab.running:
-                        cell.runs.append(environments.run(environment, cell.program, limits))
+                        cell.add(environments.run(environment, cell.script.program, limits, is_traced=traced))
         except UnsupportedJobError as error:
-            return Unavailable(str(error))
+            return Reason("no-environment", str(error))
+        except IndexUnreachableError as error:
+            return self._not_fetched(error)
         return None
+
+    def _not_fetched(self, error: IndexUnreachableError) -> Reason:
+        self.fetch_fault = self.fetch_fault or error
+        return Reason("not-fetched", str(error))
 
 
 def label(recipe: Recipe) -> str:
@@ -113,3 +201,13 @@ def label(recipe: Recipe) -> str:
     extras = [f"{len(swaps)} other dependency versions"] if len(swaps) > 2 else swaps
     extras += [*filter(None, [recipe.backend]), *(["a GPU"] if recipe.device == "gpu" else [])]
     return f"{recipe.build.version} on Python {recipe.python}{' with ' if extras else ''}{' and '.join(extras)}"
+
+
+def _without_times(run: Run) -> Run:
+    return replace(run, started=0, steps=tuple(replace(step, seconds=0, memory_mb=0) for step in run.steps))
+
+
+def _without_places(control: Run) -> Run:
+    """The control import's lines are none of the script's."""
+    steps = (replace(step, failure=step.failure and replace(step.failure, places=())) for step in control.steps)
+    return replace(control, steps=tuple(steps))

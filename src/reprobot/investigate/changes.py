@@ -10,7 +10,11 @@ def news(previous: Findings, current: Findings) -> Literal["nothing", "new-relea
     if len(current.boundaries) > len(previous.boundaries) or nightly_turned(previous, current):
         return "changed"
     outcomes = [
-        [row.outcome for row in findings.results if row.kind == "nightly" or row.version == findings.latest]
+        [
+            row.outcome
+            for row in findings.results
+            if row.kind in ("nightly", "prerelease") or row.version == findings.latest
+        ]
         for findings in (previous, current)
     ]
     return "new-release" if current.latest != previous.latest or outcomes[0] != outcomes[1] else "nothing"
@@ -19,7 +23,7 @@ def news(previous: Findings, current: Findings) -> Literal["nothing", "new-relea
 def nightly_turned(previous: Findings, current: Findings) -> Row | None:
     """The new nightly's row, if it passes where the bug was last seen, or the other way round."""
     was, now = last_word(previous, nightly=True), last_word(current, nightly=True)
-    return now if was and now and now.kind == "nightly" and bool(was.hits) != bool(now.hits) else None
+    return now if was and now and now.kind == "nightly" and was.mark != now.mark else None
 
 
 def last_word(findings: Findings, *, nightly: bool) -> Row | None:
@@ -28,6 +32,6 @@ def last_word(findings: Findings, *, nightly: bool) -> Row | None:
     kinds = ("release", "nightly") if nightly else ("release",)
     for row in reversed(findings.results):
         in_column = confirmed is None or (row.device, row.backend) == (confirmed.device, confirmed.backend)
-        if row.kind in kinds and in_column and (row.hits or row.outcome == "passes"):
+        if row.kind in kinds and in_column and row.mark != "neither":
             return row
     return None

@@ -1,151 +1,206 @@
-"""Finds the run that shows what the report describes. Every other run is then compared with that one."""
+"""From a report to a Baseline: finds the run that shows what the report describes."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
+from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
-from reprobot.investigate.inquiry import Column, Inquiry
+from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.lab import each
-from reprobot.investigate.versions import end_of, parse
-from reprobot.report.model import Program, Symptom
-from reprobot.verdict.criteria import duration, last_step, signature_of
-from reprobot.verdict.judge import judge
-from reprobot.verdict.outputs import count_lines, same_output
-from reprobot.verdict.symptoms import bare
+from reprobot.investigate.model import Baseline, Note, NoteKind, Setup
+from reprobot.investigate.probe import Probe, Sighting, working_builds
+from reprobot.investigate.versions import order, parse
+from reprobot.report.model import Program
+from reprobot.verdict.missing_resources import does_not_fit, missing_resource
+from reprobot.verdict.model import Agreement
+from reprobot.verdict.oracle import unconfirmed_oracle
 
+_ONLY_SO: dict[NoteKind, NoteKind] = {
+    "release-dependencies": "only-as-released",
+    "todays-dependencies": "only-today",
+    "full-build": "only-full-build",
+}
 _RETRY_SECONDS = 10
-_OUR_FAULT = ("NameError", "SyntaxError", "IndentationError", "TabError")
+_TOO_OLD = 3
+"""After this many releases in a row on which the script cannot run, looking back stops."""
 
 
-def reporters_recipe(inquiry: Inquiry, build: Build, column: Column | None = None) -> Recipe:
-    """The build as the reporter had it: their pins, and the dependencies of the report's day."""
-    recipe, day = inquiry.recipe(build, column), inquiry.options.date
-    is_later = day and build.uploaded and end_of(day) > build.uploaded + timedelta(days=2)
-    pins = tuple(sorted(inquiry.report.pins.items()))
-    return replace(recipe, as_of=end_of(day) if day and is_later else None, pins=pins)
+@dataclass(frozen=True)
+class Confirmation:
+    baseline: Baseline
+    table: Table
+    """What was run on the way."""
+    cell: Cell | None = None
+    """The one that showed the symptom."""
+    agreed: tuple[Agreement, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
-def try_programs(inquiry: Inquiry, build: Build, programs: Sequence[Program], *, is_reported: bool) -> Cell | None:
-    """Keep the first program and column that show the symptom on `build`; with none, the likeliest."""
-    first: dict[tuple[Build, Column], Cell] = {}
-    criteria = inquiry.criteria
+def confirm(case: Case, reported: Build, programs: Sequence[Program], *, is_guess: bool) -> Confirmation:
+    """`is_guess`: the reporter may have had any release."""
+    probes = [Probe(case, program, column) for program in programs for column in case.columns]
+    tried: dict[Probe, Cell] = {}
+    for probe in probes:
+        cell = tried[probe] = probe.run(case.reporters_recipe(reported, probe.program, probe.column))
+        if sighting := probe.sighting(cell, is_named=True):
+            return _confirmed(case, sighting, _table(tried, probe.program))
+    probe, first = probes[0], tried[probes[0]]
+    table = _table(tried, probe.program)
+    sighting = _try_harder(probe, first, table) or _try_other_builds(probe, reported, table, is_guess=is_guess)
+    return _confirmed(case, sighting, table) if sighting else _unconfirmed(probe, first, table)
+
+
+def confirm_among(
+    case: Case, builds: Sequence[Build], reported: Build, programs: Sequence[Program], *, is_range: bool
+) -> Confirmation:
+    """Runs these builds and no others. The one closest to the report that shows the symptom gives the baseline."""
+    nearest = sorted(builds, key=lambda build: (order(build) < order(reported), build != reported))
+    tables = []
     for program in programs:
-        inquiry.criteria = replace(criteria, program=program, symptom=program.symptom or inquiry.report.symptom)
-        tried = {}
-        for column in inquiry.columns:
-            recipe = reporters_recipe(inquiry, build, column) if is_reported else inquiry.recipe(build, column)
-            cell = tried[build, column] = inquiry.usable(recipe)
-            if is_reported:
-                adopt_failure(inquiry, cell)
-            if inquiry.tally(cell).hits:
-                inquiry.table.update(tried)
-                inquiry.column = column
-                return cell
-        first = first or tried
-    inquiry.criteria = criteria
-    inquiry.table.update(first)
+        probes = [Probe(case, program, column, nearest) for column in case.columns]
+        table = Table()
+        tables.append((probes[0], table))
+
+        def run(probe: Probe, build: Build, table: Table = table) -> Cell:
+            own = case.reporters_recipe(build, probe.program, probe.column) if build == reported else None
+            cell = probe.run(own) if own else probe.run_build(build)
+            return table.rows.setdefault((build, probe.column), cell) if cell.plain or cell.unavailable else cell
+
+        keys = [(probe, build) for build in nearest for probe in probes]
+        if len(programs) == 1 and not any(symptom.kind == "hang" for symptom in probes[0].symptoms):
+            # The newest builds are the largest, and starting with them leaves no core idle at the end.
+            each(lambda key: run(*key), sorted(keys, key=lambda key: order(key[1]), reverse=True))
+        for probe, build in keys:
+            cell = run(probe, build)
+            # A bare script is about its failure on the reported release, or on the one end of a range that fails.
+            is_only_failure = is_range and sum(_succeeds(run(probe, end)) for end in builds) == 1
+            is_bare = any(symptom.source == "run" for symptom in probe.symptoms)
+            is_named = build == reported or is_only_failure or not (is_bare or reported in builds)
+            if sighting := probe.sighting(cell, is_named=is_named):
+                return _confirmed(case, sighting, table)
+    probe, table = tables[0]
+    first = table.rows.get((min(builds, key=order) if is_range else nearest[0], probe.column))
+    return _unconfirmed(probe, first, table)
+
+
+def _succeeds(cell: Cell) -> bool:
+    return any(run.run.succeeded for run in cell.plain[:1])
+
+
+def _table(tried: dict[Probe, Cell], program: Program) -> Table:
+    return Table({(cell.build, probe.column): cell for probe, cell in tried.items() if probe.program is program})
+
+
+def _confirmed(case: Case, sighting: Sighting, table: Table) -> Confirmation:
+    cell = sighting.cell
+    setup = Setup(sighting.column, cell.recipe.python, cell.recipe.light)
+    baseline = Baseline(cell.script.program, sighting.oracle, setup)
+    table = Table(table.rows | {(cell.build, sighting.column): cell}, table.cross_checks)
+    counted = Checker(case, baseline, table).tally(cell)
+    baseline = replace(baseline, hits=counted.hits, runs=counted.runs)
+    return Confirmation(baseline, table, cell, sighting.agreed, sighting.notes)
+
+
+def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
+    if cell and _succeeds(cell):
+        probe.trace(cell)
+    shown = (symptom for symptom in probe.symptoms if symptom.source not in ("phrase", "run"))
+    named = (symptom for symptom in probe.symptoms if symptom.source == "phrase" and symptom.is_marked)
+    oracle = unconfirmed_oracle(next(shown, None) or next(named, None), cell.runs if cell else [])
+    setup = Setup(probe.column, cell.recipe.python if cell and cell.plain else None)
+    return Confirmation(Baseline(probe.program, oracle, setup), table)
+
+
+def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
+    """The reported build with other dependencies, as the full build, and again in case the bug is flaky."""
+    if not _is_worth_a_search(probe, first):
+        return None
+    for recipe, note in _other_recipes(probe.case, first):
+        cell = probe.case.cells.get(recipe, probe.program)
+        probe.repeat(cell, 1)
+        if cell is first or not (cell.plain or cell.unavailable):
+            continue
+        if sighting := probe.sighting(cell, is_named=True):
+            table.cross_checks[first] = Note("first-tried")
+            only = Note(_ONLY_SO[note.kind], (first.build.version, *note.values))
+            return Sighting(cell, sighting.column, sighting.oracle, sighting.agreed, (only, *sighting.notes))
+        table.cross_checks[cell] = note
+    if not _succeeds(first):
+        return None
+    probe.repeat(first, max(3, min(10, int(_RETRY_SECONDS / (first.plain[0].run.seconds + 0.5)))))
+    return probe.sighting(first, is_named=True)
+
+
+def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: bool) -> Sighting | None:
+    """The other versions that the report names, then those close to it, and then, for a guess, the past."""
+    case, first = probe.case, table.rows[reported, probe.column]
+    if not _is_worth_a_search(probe, first):
+        return None
+    named = [] if case.options.reported else list(filter(None, map(case.versions.find, case.report.versions[:4])))
+    version = parse(case.report.versions[0]) if named else None
+    # "2.8" can mean any patch release, and no version at all means whatever was current.
+    meant = (
+        None
+        if case.options.reported
+        else case.versions.newest_on(case.options.date, version.release if version else ())
+    )
+    close = [*filter(None, [meant]), *case.versions.neighbours(reported), *case.versions.newest()]
+    past = case.versions.looking_back(meant or reported) if is_guess else []
+    working, misses = working_builds(case), 0
+
+    def look(build: Build) -> tuple[Cell, Sighting | None]:
+        cell = probe.run_build(build)
+        if cell.plain or cell.unavailable:
+            table.rows.setdefault((build, probe.column), cell)
+        return cell, probe.sighting(cell, is_named=build in named)
+
+    builds = [build for build in dict.fromkeys([*named, *close, *past]) if build != reported and build not in working]
+    for build, (cell, sighting) in _in_batches(look, builds, case.lab.workers):
+        if sighting:
+            return sighting
+        misses = 0 if build not in past or _fits(cell) else misses + 1
+        if misses == _TOO_OLD or case.cells.is_out_of_time:
+            break
     return None
 
 
-def adopt_failure(inquiry: Inquiry, cell: Cell) -> None:
-    """A script that someone hands over with no symptom is about the way it fails."""
-    criteria = inquiry.criteria
-    if criteria.kind or not inquiry.report.scripted or inquiry.tally(cell).judgement.outcome != "other-failure":
-        return
-    step = last_step(cell.runs[0])
-    if step.signal:
-        symptom = Symptom("crash", signal=step.signal)
-    elif step.raised and bare(step.raised.exception) not in _OUR_FAULT:
-        symptom = Symptom("exception", step.raised.exception, step.raised.message[:2000], line=step.line)
-    else:
-        return
-    inquiry.criteria = replace(criteria, symptom=symptom)
-    inquiry.notes.append(f"No symptom was given, so the script's failure on {cell.build.version} was taken as the bug.")
+def _in_batches(
+    look: Callable[[Build], tuple[Cell, Sighting | None]], builds: Sequence[Build], size: int
+) -> Iterator[tuple[Build, tuple[Cell, Sighting | None]]]:
+    for start in range(0, len(builds), size):
+        batch = builds[start : start + size]
+        yield from zip(batch, each(look, batch), strict=True)
 
 
-def try_harder(inquiry: Inquiry, reported: Build) -> Cell | None:
-    """Before saying "not reproduced": other dependencies, the full build, more runs, and other releases."""
-    first = inquiry.row(reported)
-    outcome = inquiry.tally(first).judgement.outcome
-    if outcome == "unjudged":
-        return _contrast(inquiry, first)
-    if outcome == "untestable" and first.runs:
-        return None
-    for recipe, note in _other_recipes(inquiry, first):
-        if inquiry.check(recipe, note) == "bad":
-            inquiry.checks[first] = "as first tried"
-            inquiry.notes.append(f"{reported.version} reproduces only {note}.")
-            cell = inquiry.table[reported, inquiry.column] = inquiry.cell(recipe)
-            inquiry.light = recipe.light
-            return cell
-    if outcome == "passes":
-        inquiry.sample(first, least=max(3, min(10, int(_RETRY_SECONDS / (duration(first.runs[0]) + 0.5)))))
-        if inquiry.tally(first).hits:
-            return first
-    inquiry.criteria = replace(inquiry.criteria, strict=True)
-    return next(
-        (cell for cell in each(inquiry.row, _other_builds(inquiry, reported)) if inquiry.tally(cell).hits), None
+def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
+    """Not if the report gives nothing to look for, or if the script lacks something that no build has."""
+    run = next(iter(first.plain), None)
+    lacks = run and run.ending and missing_resource(run.ending, run.script)
+    is_stuck = run and (run.run.limit or (lacks and lacks.kind not in ("needs-package", "needs-python")))
+    has_goal = any(
+        (each.is_marked or each.stands_alone)
+        and (each.exception or each.message or each.actual or each.kind in ("crash", "hang"))
+        for each in probe.symptoms
     )
+    return has_goal and not is_stuck
 
 
-def anchor(inquiry: Inquiry, cell: Cell) -> None:
-    """From here on, judge by this cell's run, and keep to its Python."""
-    shown = (run for run in cell.runs if judge(run, inquiry.criteria).outcome == "reproduces")
-    signature = signature_of(next(shown, cell.runs[0]), inquiry.criteria)
-    inquiry.criteria = replace(inquiry.criteria, signature=signature, strict=False)
-    inquiry.python = cell.recipe.python
+def _fits(cell: Cell) -> bool:
+    return any(not (run.ending and does_not_fit(run.ending)) for run in cell.plain[:1])
 
 
-def is_steady(inquiry: Inquiry, cell: Cell) -> bool:
-    """Whether the cell prints something, and the same each time."""
-    inquiry.sample(cell, least=2)
-    first, *others = map(inquiry.criteria.output, cell.runs)
-    return bool(first.strip()) and all(same_output(first, other) for other in others)
-
-
-def _other_recipes(inquiry: Inquiry, first: Cell) -> Iterator[tuple[Recipe, str]]:
+def _other_recipes(case: Case, first: Cell) -> Iterator[tuple[Recipe, Note]]:
     if not first.lock:
         return
     recipe = first.recipe
-    yield replace(recipe, as_of=None, pins=()), "with the dependencies of its release date"
-    if inquiry.options.date is None:
+    yield replace(recipe, as_of=None, pins=()), Note("release-dependencies")
+    if case.options.date is None:
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        yield replace(recipe, as_of=today), "with today's dependencies"
+        yield replace(recipe, as_of=today), Note("todays-dependencies")
     if first.lock.distribution != recipe.build.distribution:
-        yield replace(recipe, light=False), f"as {recipe.build.distribution}, not {first.lock.distribution}"
-
-
-def _other_builds(inquiry: Inquiry, reported: Build) -> list[Build]:
-    versions, report, day = inquiry.versions, inquiry.report, inquiry.options.date
-    named = [] if inquiry.options.reported else list(report.versions[:3])
-    version = parse(named[0]) if named else None
-    # "2.8" can mean any patch release, and no version at all means whatever was current.
-    meant = versions.newest_on(day, version.release if version else ()) if not inquiry.options.reported else None
-    builds = [*map(versions.find, named), meant, *versions.neighbours(reported), versions.latest]
-    return [build for build in dict.fromkeys([*builds, versions.find("nightly")]) if build and build != reported]
-
-
-def _contrast(inquiry: Inquiry, first: Cell) -> Cell | None:
-    """The report gives only the right output. If another release prints just that, this one's output is the bug."""
-    symptom, versions = inquiry.criteria.symptom, inquiry.versions
-    if not (symptom and symptom.expected and is_steady(inquiry, first)):
-        return None
-    output = inquiry.criteria.output(first.runs[0])
-    others = [*map(versions.find, inquiry.report.working_versions[:2]), versions.latest]
-    for cell in each(inquiry.row, [build for build in others if build and build != first.build]):
-        right = inquiry.criteria.output(cell.runs[0]) if cell.runs and cell.runs[0].succeeded else ""
-        if count_lines(symptom.expected, right) > count_lines(symptom.expected, output):
-            right_lines = set(right.splitlines())
-            wrong = [line for line in output.splitlines() if line not in right_lines]
-            if wrong and len(wrong) <= 40:
-                inquiry.criteria = replace(inquiry.criteria, symptom=replace(symptom, actual="\n".join(wrong)))
-                inquiry.notes.append(
-                    f"The report gives only the expected output. {cell.build.version} prints it, "
-                    f"so what {first.build.version} prints in its place was taken as the bug."
-                )
-                return first
-    return None
+        yield replace(recipe, light=False), Note("full-build", (recipe.build.distribution, first.lock.distribution))

@@ -2,69 +2,67 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal
-
-from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.errors import IndexUnreachableError, UsageError
+from reprobot.investigate.case import Case, open_case
 from reprobot.investigate.findings import conclude
-from reprobot.investigate.inquiry import Inquiry
 from reprobot.investigate.lab import Lab
-from reprobot.investigate.model import Findings, Request
-from reprobot.investigate.modes import Answer, fill_columns, just_these, one_range, whole_history
+from reprobot.investigate.model import Findings, Mode, Request
+from reprobot.investigate.modes import Conclusion, fill_columns, just_these, one_range, whole_history
 from reprobot.investigate.recheck import recheck
 from reprobot.profiles import Profile
-from reprobot.report.model import Program, Report
-from reprobot.verdict.criteria import Criteria
+from reprobot.report.model import Report
+from reprobot.verdict.model import Oracle
 
 
 def investigate(request: Request, lab: Lab, local: Sequence[Build] = ()) -> Findings:
     """`local` builds are wheels or virtual environments on this machine, each one more row."""
     report, options, previous = request.report, request.options, request.previous
-    programs = [program for program in report.programs if not program.obstacles]
     package = options.package or report.package or lab.settings.package
-    if request.mode == "recheck" and previous and previous.program:
-        criteria = Criteria(previous.program, previous.symptom, options.expect, previous.signature)
-    elif report.code == "runnable" and programs:
-        criteria = Criteria(programs[0], programs[0].symptom or report.symptom, options.expect)
-    elif package:
+    if previous and not previous.results:
+        return previous
+    if not (previous or report.programs_to_run):
         # Code that does not use the package is no reproducer, so a mistyped package must not end as "no code".
         with suppress(IndexUnreachableError):
-            lab.catalog.releases(package)
-        return _not_runnable(lab.profile(package), report)
-    else:
-        return _not_runnable(Profile(""), report)
+            lab.catalog.releases(package) if package else None
+        return _not_runnable(lab.profile(package) if package else Profile(""), report)
     if not package:
         raise UsageError("The report does not say which package it is about; name it with --package.")
-    inquiry = Inquiry(lab, lab.profile(package), report, options, criteria)
+    case = open_case(lab, package, report, options)
     try:
-        return recheck(inquiry, previous) if previous else _answer(inquiry, request, programs, local)
+        return recheck(case, previous) if previous else _answer(case, request, local)
     finally:
-        inquiry.stopped.set()
+        case.cells.stop()
 
 
-def _answer(inquiry: Inquiry, request: Request, programs: Sequence[Program], local: Sequence[Build]) -> Findings:
-    options = request.options
-    reported, note = inquiry.versions.reported(request.report, options.reported, options.date)
-    mode: Literal["run", "bisect", "versions"]
+def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
+    report, options = request.report, request.options
+    programs = report.programs_to_run
+    reported, note = case.versions.reported(report, options.reported, options.date)
+    mode: Mode
     if options.versions and request.mode == "run":
-        mode, answer = "versions", just_these(inquiry, reported, programs, options.versions)
+        mode, conclusion = "versions", just_these(case, reported, programs, options.versions)
     elif span := request.span or options.versions:
-        mode, answer = "bisect", one_range(inquiry, reported, programs, span)
+        mode, conclusion = "bisect", one_range(case, reported, programs, span)
     else:
-        mode, answer = "run", whole_history(inquiry, reported, programs, deep=request.mode == "bisect")
-    if note and any(build == reported for build, _ in inquiry.table):
-        inquiry.notes.insert(0, note)
-    fill_columns(inquiry, [*_key_builds(inquiry, reported, answer), *local])
-    return replace(conclude(inquiry, mode, reported, answer), stand_in=note is not None)
+        is_guess = case.versions.is_guess(report, options.reported)
+        mode, conclusion = (
+            "run",
+            whole_history(case, reported, programs, is_guess=is_guess, deep=request.mode == "bisect"),
+        )
+    fill_columns(conclusion.checker, [*_key_builds(case, reported, conclusion), *local])
+    # One build that cannot be fetched costs its row. If none could be, the fault is the index's or the network's.
+    if case.cells.fetch_fault and not case.cells.has_runs:
+        raise case.cells.fetch_fault
+    return conclude(conclusion, mode, reported, note)
 
 
-def _key_builds(inquiry: Inquiry, reported: Build, answer: Answer) -> list[Build]:
+def _key_builds(case: Case, reported: Build, conclusion: Conclusion) -> list[Build]:
     """Those that the answer rests on. The others were only stepping stones, and get no further columns."""
-    sides = {side for boundary in answer.boundaries for side in (boundary.before, boundary.after)}
-    named = {reported.version, inquiry.versions.latest.version, *sides}
-    builds = dict.fromkeys(build for build, _ in inquiry.table)
+    sides = {side for boundary in conclusion.searched.boundaries for side in (boundary.before, boundary.after)}
+    named = {reported.version, case.versions.latest.version, *sides}
+    builds = dict.fromkeys(build for build, _ in conclusion.checker.table.rows)
     return [build for build in builds if build.version in named or build.kind == "nightly"]
 
 
@@ -76,5 +74,5 @@ def _not_runnable(profile: Profile, report: Report) -> Findings:
         status="not-runnable",
         obstacles=report.obstacles,
         program=next(iter(report.programs), None),
-        symptom=report.symptom,
+        oracle=Oracle(report.symptom),
     )

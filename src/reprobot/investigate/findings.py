@@ -1,69 +1,81 @@
-"""An inquiry's cells to Findings."""
+"""An investigation's cells to Findings."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
+from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
-from reprobot.investigate.inquiry import Inquiry
-from reprobot.investigate.model import Boundary, Findings, Row
-from reprobot.investigate.modes import Answer
+from reprobot.investigate.checker import Checker
+from reprobot.investigate.lab import each
+from reprobot.investigate.model import Boundary, Findings, Mode, Note, Row, Status
+from reprobot.investigate.modes import Conclusion
 from reprobot.investigate.versions import parse
 from reprobot.sandbox.model import Run
 from reprobot.text import one_line, printable
+from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
+from reprobot.verdict.model import Reason
 
 _OUTPUT = 3000
 
 
-def conclude(inquiry: Inquiry, mode: Literal["run", "bisect", "versions"], reported: Build, answer: Answer) -> Findings:
-    _set_aside_soundings(inquiry, answer)
-    table = list(dict.fromkeys(inquiry.table.values()))
-    rows = sort_rows([row_of(inquiry, cell) for cell in table])
-    checks = [row_of(inquiry, cell, note) for cell, note in inquiry.checks.items() if cell not in table]
-    confirmed, status = answer.confirmed, _status(inquiry, reported, answer, rows)
-    if inquiry.is_out_of_time and not any("time budget" in note for note in inquiry.notes):
-        inquiry.notes.append(f"The time budget of {inquiry.minutes} minutes ran out, so some checks were not made.")
-    is_missed = status in ("not-reproduced", "unjudged")
-    wants_gpu = bool(inquiry.report.gpu) or any(row.detail == "needs a GPU" for row in rows)
-    signature = inquiry.criteria.signature
+def conclude(conclusion: Conclusion, mode: Mode, reported: Build, stand_in: Note | None) -> Findings:
+    checker, confirmed = conclusion.checker, conclusion.confirmation.cell
+    case, baseline = checker.case, checker.baseline
+    aside = dict.fromkeys(_soundings(conclusion), Note("further-back"))
+    table = [cell for cell in dict.fromkeys(checker.table.rows.values()) if cell not in aside]
+    rows = sort_rows(case, each(lambda cell: row_of(checker, cell), table))
+    others = {cell: note for cell, note in (checker.table.cross_checks | aside).items() if cell not in table}
+    checks = each(lambda cell: row_of(checker, cell, others[cell]), others)
+    has_row = any(row.version == reported.version for row in rows)
+    notes = [*([stand_in] if stand_in and has_row else []), *conclusion.confirmation.notes, *conclusion.searched.notes]
+    notes = [*notes, *general_notes(checker, notes)]
+    status = "reproduced" if confirmed else _unconfirmed_status(rows, reported)
+    own = checker.table.rows.get((reported, baseline.setup.column))
+    wants_gpu = bool(case.report.gpu and status != "not-runnable") or any(
+        row.reason.kind == "needs-gpu" for row in rows
+    )
+    lacks_file = status == "not-runnable" and any(row.reason.kind in ("needs-file", "needs-package") for row in rows)
     findings = Findings(
-        package=inquiry.profile.name,
-        title=inquiry.profile.title,
+        package=case.profile.name,
+        title=case.profile.title,
         mode=mode,
         reported=reported.version,
+        stand_in=stand_in is not None,
         confirmed=confirmed.build.version if confirmed else None,
         status=status,
-        latest=inquiry.versions.latest.version,
-        dependencies=(answer.dependency,) if answer.dependency else (),
+        latest=case.versions.latest.version,
+        dependencies=(conclusion.blame.dependency,) if conclusion.blame else (),
         results=rows,
         cross_checks=tuple(checks),
-        notes=tuple(dict.fromkeys(inquiry.notes)),
-        differences=_differences(inquiry, reported) if is_missed else (),
-        needs_gpu=is_missed and wants_gpu and not any(row.device == "gpu" and row.runs for row in rows),
-        program=inquiry.criteria.program,
-        symptom=inquiry.criteria.symptom,
-        matched=_matched(inquiry, confirmed) if confirmed else "",
-        signature=replace(signature, output=signature.output[-_OUTPUT:]) if signature and confirmed else None,
-        sandbox=inquiry.lab.sandbox.name,
-        options=inquiry.options,
-        scripted=inquiry.report.scripted,
-        light=inquiry.light,
-        good_python=inquiry.good_python,
-        latest_good_python=inquiry.latest_good_python,
+        notes=tuple(dict.fromkeys(notes)),
+        differences=tuple(_differences(checker, own))[:12] if status in ("not-reproduced", "unjudged") else (),
+        obstacles=baseline.program.obstacles if lacks_file else (),
+        needs_gpu=not confirmed and wants_gpu and not any(row.device == "gpu" and row.runs for row in rows),
+        program=baseline.program,
+        oracle=baseline.oracle,
+        setup=baseline.setup,
+        agreed=conclusion.confirmation.agreed,
+        sandbox=case.lab.sandbox.name,
+        options=case.options,
+        scripted=case.report.scripted,
+        good_python=next((note.values[-1] for note in notes if note.kind == "both-pass"), None),
+        latest_good_python=next((note.values[1] for note in notes if note.kind == "passes-on-newest-python"), None),
     )
-    return with_boundaries(findings, answer.boundaries)
+    return with_boundaries(findings, conclusion.searched.boundaries)
 
 
-def _set_aside_soundings(inquiry: Inquiry, answer: Answer) -> None:
-    """Releases from long before the feature were run only to rule out a good one, and would crowd the table."""
-    edges = [parse(boundary.before) for boundary in answer.boundaries if boundary.kind == "arrival"]
-    for key, cell in list(inquiry.table.items()):
-        version = parse(cell.build.version)
-        if any(edge and version and version < edge for edge in edges) and inquiry.mark(cell) == "neither":
-            inquiry.checks[inquiry.table.pop(key)] = "further back"
+def general_notes(checker: Checker, known: Sequence[Note]) -> Iterator[Note]:
+    case = checker.case
+    asked = {*checker.baseline.program.requirements, *case.options.requirements}
+    added = {name for cell in checker.table.rows.values() for name in cell.recipe.requirements} - asked
+    yield from (Note("also-installed", (name,)) for name in sorted(added))
+    if case.versions.has_lost_nightlies:
+        yield Note("no-nightly")
+    if case.cells.is_out_of_time and not any(note.kind == "not-searched" for note in known):
+        yield Note("out-of-time", (str(case.minutes),))
 
 
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
@@ -86,82 +98,86 @@ def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
     )
 
 
-def sort_rows(rows: Sequence[Row]) -> tuple[Row, ...]:
+def sort_rows(case: Case, rows: Sequence[Row]) -> tuple[Row, ...]:
     def place(row: Row) -> tuple[object, ...]:
-        version = parse(row.version)
-        return row.kind == "local", version is None, version or row.version, row.device, row.backend or ""
+        return row.kind == "local", case.versions.position(row.version), row.device, row.backend or ""
 
     return tuple(sorted(rows, key=place))
 
 
-def row_of(inquiry: Inquiry, cell: Cell, note: str = "") -> Row:
+def row_of(checker: Checker, cell: Cell, note: Note | None = None) -> Row:
     # A pass from before the bug was known to be flaky needs more runs.
-    has_enough = inquiry.sample(cell) is not None
-    counted, recipe = inquiry.tally(cell), cell.recipe
-    outcome, detail = counted.judgement.outcome, counted.judgement.detail
+    has_enough = checker.sample(cell) is not None
+    counted, recipe = checker.tally(cell), cell.recipe
+    outcome, reason = counted.judgement.outcome, counted.judgement.reason
     if outcome == "passes" and not has_enough:
-        outcome, detail = "untestable", "too few runs to rule out a flaky bug"
+        outcome, reason = "untestable", Reason("too-few-runs")
+    run = _most_telling(checker, cell)
     return Row(
         version=recipe.build.version,
         python=recipe.python or None,
         device=recipe.device,
         outcome=outcome,
-        detail=one_line(detail, 300),
+        reason=replace(reason, quote=one_line(reason.quote, 300)),
         kind=recipe.build.kind,
         distribution=cell.lock.distribution if cell.lock else recipe.build.distribution,
         backend=recipe.backend,
         yanked=recipe.build.yanked,
-        runs=len(cell.runs),
+        runs=counted.runs if cell.plain else 0,
         hits=counted.hits,
-        note=one_line(note, 300),
-        output=_output(inquiry, cell),
+        note=note and replace(note, values=tuple(one_line(value, 300) for value in note.values)),
+        output=_end_of_output(run) if run else "",
         packages=cell.packages,
+        seconds=round(run.seconds, 2) if run else 0,
+        memory_mb=max((step.memory_mb for step in run.steps), default=0) if run else 0,
     )
 
 
-def _output(inquiry: Inquiry, cell: Cell) -> str:
-    """The end of the most telling run."""
-    control = cell.unavailable.control if cell.unavailable else None
-    runs: list[Run] = cell.runs or ([control] if control else [])
-    if not runs:
-        return ""
-    run = min(runs, key=lambda each: (judge(each, inquiry.criteria).outcome != "reproduces", each.succeeded))
+def _soundings(conclusion: Conclusion) -> Iterator[Cell]:
+    """Releases from long before the feature were run only to rule out a good one, and would crowd the table."""
+    checker = conclusion.checker
+    position = checker.case.versions.position
+    edges = [position(each.before) for each in conclusion.searched.boundaries if each.kind == "arrival"]
+    for cell in checker.table.rows.values():
+        is_before = cell.build.kind != "local" and any(position(cell.build.version) < edge for edge in edges)
+        if is_before and checker.tally(cell).mark() == "neither":
+            yield cell
+
+
+def _most_telling(checker: Checker, cell: Cell) -> Run | None:
+    def rank(run: Evidence) -> tuple[bool, bool]:
+        judgement = judge(checker.baseline.oracle, run)
+        return not (judgement and judgement.outcome == "reproduces"), run.run.succeeded
+
+    return min(dict.fromkeys(cell.plain), key=rank).run if cell.plain else cell.control
+
+
+def _end_of_output(run: Run) -> str:
     streams = [printable(text[-_OUTPUT:]).strip("\n") for step in run.steps for text in (step.stdout, step.stderr)]
     text = "\n".join(filter(None, streams))
     return text if len(text) < _OUTPUT else "…\n" + text[-_OUTPUT:].partition("\n")[2]
 
 
-def _matched(inquiry: Inquiry, confirmed: Cell) -> str:
-    """What agreed with the report itself, not with the signature taken from this very run."""
-    criteria = replace(inquiry.criteria, signature=None)
-    return next(filter(None, (judge(run, criteria).matched for run in confirmed.runs)), "")
+def _unconfirmed_status(rows: Sequence[Row], reported: Build) -> Status:
+    """Only the reported release can show that a report does not hold."""
+    own = [row for row in rows if row.version == reported.version]
+    tested = [row for row in own or rows if row.outcome != "untestable"]
+    if not tested:
+        return "not-runnable"
+    return "not-reproduced" if own and all(row.mark == "good" for row in tested) else "unjudged"
 
 
-def _status(
-    inquiry: Inquiry, reported: Build, answer: Answer, rows: Sequence[Row]
-) -> Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]:
-    if answer.confirmed:
-        return "reproduced"
-    own = [row for row in rows if row.version == reported.version] or rows
-    if any(row.outcome == "unjudged" for row in own):
-        return "unjudged"
-    lacks = all(row.outcome == "untestable" and row.detail.startswith("needs ") for row in rows)
-    return "not-runnable" if lacks and not any("GPU" in row.detail for row in rows) else "not-reproduced"
-
-
-def _differences(inquiry: Inquiry, reported: Build) -> tuple[str, ...]:
-    report, found = inquiry.report, []
-    if report.os not in (None, "Linux"):
-        found.append(f"The reporter is on {report.os}; these runs were on Linux.")
-    if report.gpu and not any(cell.recipe.device == "gpu" and cell.runs for cell in inquiry.table.values()):
-        found.append(f"The reporter has a GPU ({one_line(report.gpu, 60)}); these runs used the CPU.")
-    cell = inquiry.table.get((reported, inquiry.column))
+def _differences(checker: Checker, cell: Cell | None) -> Iterator[Note]:
+    report = checker.case.report
+    if report.os and report.os != "Linux":
+        yield Note("other-system", (report.os,))
+    if report.gpu and not any(each.recipe.device == "gpu" and each.plain for each in checker.table.rows.values()):
+        yield Note("no-gpu", (one_line(report.gpu, 60),))
     if cell and report.python and cell.recipe.python and cell.recipe.python != report.python:
-        found.append(f"The reporter has Python {report.python}; {reported.version} ran on {cell.recipe.python}.")
+        yield Note("other-reported-python", (report.python, cell.build.version, cell.recipe.python))
     packages = cell.packages if cell else {}
     for name, version in report.pins.items():
         if name in packages and parse(packages[name]) != parse(version):
-            found.append(f"The reporter has {name} {version}; the run had {packages[name]}.")
-    if cell and cell.program.repairs:
-        found.append("The script was edited to make it run; the edits are listed below.")
-    return tuple(found[:12])
+            yield Note("other-pin", (name, version, packages[name]))
+    if cell and checker.baseline.program.repairs:
+        yield Note("edited")

@@ -7,7 +7,6 @@ from reprobot.report.requirements import is_reporters_own
 from reprobot.report.vocabulary import distribution_of
 from reprobot.requirement import safe_requirement
 from reprobot.sandbox.model import Run
-from reprobot.verdict.criteria import last_step
 
 _WANTED = re.compile(
     r"No module named '(\w+)'|Missing optional dependency '([\w-]+)'|pip install -?U? ?['\"`]?([A-Za-z][\w-]+)"
@@ -17,8 +16,8 @@ _WANTED = re.compile(
 
 
 def wanted_package(run: Run) -> str | None:
-    raised = last_step(run).raised
-    if not raised or "ImportError" not in (raised.exception, *raised.bases):
+    raised = run.last_step.raised
+    if not raised or not raised.is_a("ImportError"):
         return None
     found = _WANTED.search(raised.message[:2000])
     module = found[found.lastindex or 0] if found else ""

@@ -1,5 +1,6 @@
 """What is asked of an investigation and what it finds. Both pass through JSON unchanged."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -7,8 +8,68 @@ from msgspec import Struct
 from reprobot.catalog.model import BuildKind
 from reprobot.environment.model import Device
 from reprobot.options import Options
-from reprobot.report.model import Obstacle, Program, Report, Symptom
-from reprobot.verdict.model import Outcome, Signature
+from reprobot.report.model import Obstacle, Program, Report
+from reprobot.verdict.model import Agreement, Mark, Oracle, Outcome, Reason
+from reprobot.verdict.repeats import mark
+
+Status = Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
+Mode = Literal["run", "bisect", "versions"]
+NoteKind = Literal[
+    # Which build stands for the reporter's
+    "not-on-index", "no-version", "not-a-release", "doubtful-version",
+    # How the symptom was settled
+    "failure-adopted", "settled-by-contrast", "right-from-working", "right-from-both-sides", "working-has-bug",
+    "only-as-released", "only-today", "only-full-build", "also-installed", "try-expect", "unsteady-output",
+    # What the search met
+    "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
+    "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike",
+    # What else moved
+    "passes-as-released", "dependency-floor", "both-pass", "both-reproduce", "no-common-python",
+    "passes-on-newest-python", "no-single-dependency",
+    # How a cross-check differs from the table's row
+    "first-tried", "release-dependencies", "todays-dependencies", "full-build", "other-python", "newest-python",
+    "swapped", "further-back", "text",
+    # How the runs differ from the reporter's
+    "other-system", "no-gpu", "other-reported-python", "other-pin", "edited",
+]  # fmt: skip
+
+
+class Note(Struct, frozen=True):
+    """A fact that qualifies the answer. `render` puts it into words."""
+
+    kind: NoteKind
+    values: tuple[str, ...] = ()
+
+
+class Column(Struct, frozen=True):
+    """One way to run every build."""
+
+    python: str | None = None
+    device: Device = "cpu"
+    backend: str | None = None
+
+
+class Setup(Struct, frozen=True):
+    """What other builds take over from the run that confirmed the report."""
+
+    column: Column
+    python: str | None = None
+    """Other builds keep it as far as they can."""
+    is_light: bool = True
+    """False where the profile's lighter build did not show the bug and the full one did."""
+    floor: datetime | None = None
+    """Set where a dependency brought the bug: no build then gets dependencies from before this."""
+
+
+class Baseline(Struct, frozen=True):
+    """All that it takes to check another build."""
+
+    program: Program
+    oracle: Oracle
+    setup: Setup
+    hits: int = 0
+    runs: int = 0
+    """How many runs of the confirming build showed the symptom, of how many."""
 
 
 class Row(Struct, frozen=True):
@@ -18,7 +79,7 @@ class Row(Struct, frozen=True):
     python: str | None
     device: Device
     outcome: Outcome
-    detail: str = ""
+    reason: Reason = Reason()
     kind: BuildKind = "release"
     distribution: str = ""
     backend: str | None = None
@@ -26,11 +87,17 @@ class Row(Struct, frozen=True):
     runs: int = 1
     hits: int = 0
     """How many of the runs showed the symptom."""
-    note: str = ""
+    note: Note | None = None
     """How a cross-check differs from the table's row, such as "with keras 3.2.1"."""
     output: str = ""
     """The end of what it printed."""
     packages: dict[str, str] = {}
+    seconds: float = 0.0
+    memory_mb: int = 0
+
+    @property
+    def mark(self) -> Mark:
+        return mark(self.outcome, self.hits)
 
 
 class Point(Struct, frozen=True):
@@ -69,7 +136,7 @@ class Boundary(Struct, frozen=True):
     """Two builds with different results and no usable build between them."""
 
     kind: Literal["regression", "arrival", "fix", "return", "change"]
-    """`arrival`: earlier builds fail in another way. `change`: the output differs, and nothing says which is right."""
+    """`arrival`: earlier builds fail in another way. `change`: the other side differs, but does not pass."""
     before: str
     after: str
     hidden: tuple[str, ...] = ()
@@ -85,18 +152,17 @@ class Boundary(Struct, frozen=True):
 
 
 class Findings(Struct, frozen=True, kw_only=True):
-    schema: int = 1
     package: str
     title: str
     """The package's name as its project writes it."""
-    mode: Literal["run", "bisect", "versions"] = "run"
+    mode: Mode = "run"
     reported: str | None = None
     """The build that stands for the reporter's version."""
     stand_in: bool = False
     """The reporter named no version, or one that the index does not have."""
     confirmed: str | None = None
     """The build on which the symptom was first seen: the reported one, unless that does not show it."""
-    status: Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
+    status: Status
     last_good: str | None = None
     first_bad: str | None = None
     first_fixed: str | None = None
@@ -106,24 +172,23 @@ class Findings(Struct, frozen=True, kw_only=True):
     results: tuple[Row, ...] = ()
     cross_checks: tuple[Row, ...] = ()
     boundaries: tuple[Boundary, ...] = ()
-    notes: tuple[str, ...] = ()
-    """Plain-text sentences that qualify the answer."""
-    differences: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    differences: tuple[Note, ...] = ()
     """Where nothing reproduced: how the runs differ from the reporter's set-up."""
     obstacles: tuple[Obstacle, ...] = ()
     needs_gpu: bool = False
     """The report names a GPU, and nothing reproduced on the CPU."""
     program: Program | None = None
-    symptom: Symptom | None = None
-    matched: str = ""
-    signature: Signature | None = None
-    """The run that confirmed the report."""
+    oracle: Oracle = Oracle(None)
+    setup: Setup | None = None
+    agreed: tuple[Agreement, ...] = ()
+    """What the confirming run has in common with the report."""
+    stored_match: str = ""
+    """The same in words, in findings that were stored by a release that had no other form for it."""
     sandbox: str | None = None
     options: Options = Options()
     scripted: bool = False
     """A maintainer's script took the place of the report's."""
-    light: bool = True
-    """False where the profile's lighter build did not show the bug and the full one did."""
     good_python: str | None = None
     """A Python on which a release that has the bug passes."""
     latest_good_python: str | None = None
@@ -132,7 +197,15 @@ class Findings(Struct, frozen=True, kw_only=True):
     def row(self, version: str | None) -> Row | None:
         """That version's row: the one that reproduces, where it has several."""
         rows = [row for row in self.results if row.version == version]
-        return next((row for row in rows if row.outcome == "reproduces"), rows[0] if rows else None)
+        return next((row for row in rows if row.mark == "bad"), rows[0] if rows else None)
+
+    @property
+    def baseline(self) -> Baseline | None:
+        """None if nothing ran, or if the findings were stored by a release that had no oracle."""
+        if not (self.program and self.setup) or self.oracle.is_confirmed != (self.status == "reproduced"):
+            return None
+        row = self.row(self.confirmed)
+        return Baseline(self.program, self.oracle, self.setup, row.hits if row else 0, row.runs if row else 0)
 
     @property
     def is_regression(self) -> bool:
@@ -141,8 +214,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     @property
     def is_fixed_in_latest(self) -> bool:
         latest = self.row(self.latest)
-        fixed = any(boundary.kind == "fix" for boundary in self.boundaries)
-        return fixed and latest is not None and latest.outcome == "passes"
+        is_fixed = any(boundary.kind == "fix" and boundary.good_side == "right" for boundary in self.boundaries)
+        return is_fixed and latest is not None and latest.mark == "good"
 
 
 class Request(Struct, frozen=True):

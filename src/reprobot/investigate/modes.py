@@ -1,163 +1,200 @@
 """The three questions: how did this bug come and go, what changed in this range, and what do these versions do."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
+
+from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.errors import UsageError
-from reprobot.investigate.boundaries import find_boundaries, observe_later, reporters_dependency, settle
-from reprobot.investigate.causes import on_newest_python
+from reprobot.investigate.boundaries import Searched, asking_of_changes, find_boundaries, joined, settle
+from reprobot.investigate.case import Case
+from reprobot.investigate.causes import Blame, blame, is_good, moved_dependencies, on_newest_python
 from reprobot.investigate.cells import Cell
-from reprobot.investigate.confirm import adopt_failure, anchor, is_steady, reporters_recipe, try_harder, try_programs
-from reprobot.investigate.inquiry import Column, Inquiry
+from reprobot.investigate.checker import Checker, Table
+from reprobot.investigate.confirm import Confirmation, confirm, confirm_among
 from reprobot.investigate.lab import each, together
-from reprobot.investigate.model import Boundary, Dependency
+from reprobot.investigate.model import Boundary, Note
 from reprobot.investigate.narrow import narrow
+from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
 from reprobot.report.model import Program
 from reprobot.verdict.history import Change, History, look_back
+from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.search import search
 
-
-@dataclass
-class Answer:
-    confirmed: Cell | None = None
-    boundaries: list[Boundary] = field(default_factory=list)
-    dependency: Dependency | None = None
-    """The one that makes the reported release fail, where it passes with those of its own date."""
+_RUNS_OF_THE_BASELINE = 5
+"""With fewer, the good side of each boundary would need more."""
 
 
-def whole_history(inquiry: Inquiry, reported: Build, programs: Sequence[Program], *, deep: bool) -> Answer:
-    confirmed = try_programs(inquiry, reported, programs, is_reported=True) or try_harder(inquiry, reported)
+@dataclasses.dataclass(frozen=True)
+class Conclusion:
+    confirmation: Confirmation
+    checker: Checker
+    """The one that the rows are judged by in the end."""
+    searched: Searched = dataclasses.field(default_factory=Searched)
+    blame: Blame | None = None
+    """The dependency that makes the reported release fail, where it passes with those of its own date."""
+
+
+def whole_history(
+    case: Case, reported: Build, programs: Sequence[Program], *, is_guess: bool, deep: bool
+) -> Conclusion:
+    confirmation = confirm(case, reported, programs, is_guess=is_guess)
+    checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
     if confirmed is None:
-        return _unconfirmed(inquiry, reported, deep=deep)
-    anchor(inquiry, confirmed)
-    is_hang = inquiry.criteria.kind == "hang"
-    together(
-        lambda: inquiry.sample(confirmed, least=1 if is_hang else 3), partial(inquiry.row, inquiry.versions.latest)
-    )
-    by_dependency, blame = reporters_dependency(inquiry, confirmed)
-    answer = Answer(confirmed, dependency=blame.dependency if blame else None)
+        return Conclusion(confirmation, checker, _unconfirmed(checker, reported, deep=deep))
+    is_hang = checker.baseline.oracle.failure and checker.baseline.oracle.failure.kind == "limit"
+    least = 1 if is_hang else _RUNS_OF_THE_BASELINE
+    together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
+    checker, cause, notes = with_reporters_dependencies(checker, confirmed)
+    # With a dependency older than any release would get, other releases pass for that reason alone.
+    may_search = not notes or checker.baseline.setup.floor
+    start = _final_start(checker, confirmed.build)
 
-    def search_releases() -> None:
-        # With a dependency older than any release would get, other releases pass for that reason alone.
-        if not by_dependency or inquiry.floor:
-            start = _final_start(inquiry, confirmed.build)
-            answer.boundaries = find_boundaries(inquiry, start, back=not by_dependency, deep=deep)
+    def search_releases() -> Searched:
+        return find_boundaries(checker, start, back=not notes, deep=deep) if may_search else Searched()
 
-    together(search_releases, partial(_newest, inquiry), partial(on_newest_python, inquiry))
+    searched, *others = together(search_releases, partial(_newest, checker), partial(_on_newest_python, checker))
+    if learnt := _right_on_both_sides(checker, searched):
+        checker, note = learnt
+        searched = joined([Searched(notes=(note,)), search_releases()])
+    parts = [Searched(notes=notes), searched, *others, _said_to_work(checker)]
     if deep:
-        answer.boundaries += _since_latest(inquiry)
-    if deep and blame:
-        version, python = confirmed.build.version, confirmed.recipe.python
-        if days := narrow(inquiry, confirmed, confirmed, blame):
-            answer.boundaries.append(Boundary("change", version, version, (), python, "right", blame.dependency, days))
-    return answer
+        parts += [_since_latest(checker), _dependencys_nightlies(checker, confirmed, cause)]
+    return Conclusion(confirmation, checker, joined(parts), cause)
 
 
-def one_range(inquiry: Inquiry, reported: Build, programs: Sequence[Program], span: str) -> Answer:
-    line = inquiry.versions.span(span)
+def one_range(case: Case, reported: Build, programs: Sequence[Program], span: str) -> Conclusion:
+    line = case.versions.span(span)
     if len(line) < 2:
         raise UsageError(f"Both ends of {span} are {line[0].version}, so there is nothing to bisect.")
-    ends = [line[0], line[-1]]
-    confirmed = _run_all(inquiry, ends, reported, programs)
-    first, last = cells = [inquiry.row(build) for build in ends]
-    if confirmed is None and sum(bool(cell.runs) and cell.runs[0].succeeded for cell in cells) == 1:
-        for cell in cells:
-            adopt_failure(inquiry, cell)
-        confirmed = _first_hit(inquiry, cells)
-    if confirmed:
-        anchor(inquiry, confirmed)
-        inquiry.sample(confirmed, confirm=True)
-    elif inquiry.tally(first).judgement.outcome == "unjudged" and is_steady(inquiry, first):
-        anchor(inquiry, first)
-    marks = [inquiry.mark(first), inquiry.mark(last)]
+    confirmation = confirm_among(case, [line[0], line[-1]], reported, programs, is_range=True)
+    checker = Checker(case, confirmation.baseline, confirmation.table)
+    if confirmation.cell:
+        checker.sample(confirmation.cell, confirm=True)
+    asking = asking_of_changes(checker)
+    marks = [asking.observe(line[0]), asking.observe(line[-1])]
     if marks.count("bad") != 1:
-        return Answer(confirmed)
-    if marks[0] == "bad":
-        found = search(line, partial(observe_later, inquiry), walk=False, is_cheap=inquiry.is_cheap)
-        changes = (Change("fix", found.near, found.far, found.between),) if found.far else ()
-        history = History(changes, left=() if found.finished else found.between)
-    else:
-        history = look_back(line, inquiry.observe, inquiry.is_cheap, walk=False)
-    return Answer(confirmed, settle(inquiry, history, deep=True))
+        return Conclusion(confirmation, checker)
+    history = (
+        look_further(asking, line)
+        if marks[0] == "bad"
+        else look_back(line, asking.observe, asking.is_cheap, walk=False)
+    )
+    return Conclusion(confirmation, checker, settle(asking, history, deep=True))
 
 
-def just_these(inquiry: Inquiry, reported: Build, programs: Sequence[Program], listed: str) -> Answer:
-    return Answer(_run_all(inquiry, inquiry.versions.listed(listed), reported, programs))
+def just_these(case: Case, reported: Build, programs: Sequence[Program], listed: str) -> Conclusion:
+    builds = case.versions.listed(listed)
+    confirmation = confirm_among(case, builds, reported, programs, is_range=False)
+    checker = Checker(case, confirmation.baseline, confirmation.table)
+    fill_columns(checker, builds)
+    return Conclusion(confirmation, checker)
 
 
-def fill_columns(inquiry: Inquiry, builds: Sequence[Build]) -> None:
-    each(lambda key: inquiry.row(*key), [(build, column) for build in builds for column in inquiry.columns])
+def look_further(checker: Checker, line: Sequence[Build]) -> History:
+    """Where the bug goes along a line that starts with a bad build."""
+    span = search(line, checker.observe, walk=False, is_cheap=checker.is_cheap)
+    changes = [Change("fix", span.near, span.far, span.between)] if span.far else []
+    if span.finished and span.between and not span.far:
+        changes.append(Change("departure", span.near, span.between[0]))
+    return History(tuple(changes), left=() if span.finished else span.between)
 
 
-def _run_all(inquiry: Inquiry, builds: list[Build], reported: Build, programs: Sequence[Program]) -> Cell | None:
-    """Run each build in each column. The one closest to the report that shows the symptom sets the standard."""
-    nearest = sorted(builds, key=lambda build: (order(build) < order(reported), build != reported))
-    if len(programs) > 1 or inquiry.criteria.kind == "hang":
-        for build in nearest[:2]:
-            if cell := try_programs(inquiry, build, programs, is_reported=build == reported):
-                anchor(inquiry, cell)
-                break
-        inquiry.table = {key: cell for key, cell in inquiry.table.items() if cell.program is inquiry.criteria.program}
-
-    def run(key: tuple[Build, Column]) -> None:
-        if key[0] == reported and key not in inquiry.table:
-            inquiry.table[key] = inquiry.usable(reporters_recipe(inquiry, *key))
-            adopt_failure(inquiry, inquiry.table[key])
-        inquiry.row(*key)
-
-    keys = [(build, column) for build in nearest for column in inquiry.columns]
-    # The newest builds are the largest, and starting with them leaves no core idle at the end.
-    each(run, sorted(keys, key=lambda key: order(key[0]), reverse=True))
-    hit = next((key for key in keys if key in inquiry.table and inquiry.tally(inquiry.table[key]).hits), None)
-    if hit is None:
-        return None
-    inquiry.column = hit[1]
-    anchor(inquiry, inquiry.table[hit])
-    return inquiry.table[hit]
+def fill_columns(checker: Checker, builds: Sequence[Build]) -> None:
+    keys = [(build, column) for build in builds for column in checker.case.columns]
+    each(lambda key: checker.sample(checker.row(*key)), keys)
 
 
-def _first_hit(inquiry: Inquiry, cells: Sequence[Cell]) -> Cell | None:
-    return next((cell for cell in cells if inquiry.tally(cell).hits), None)
+def with_reporters_dependencies(checker: Checker, confirmed: Cell) -> tuple[Checker, Blame | None, tuple[Note, ...]]:
+    """Where the build fails only with the reporter's dependencies: which is to blame, and a checker that keeps it."""
+    plain = replace(confirmed.recipe, as_of=None, pins=())
+    has_moved = plain != confirmed.recipe and moved_dependencies(checker, checker.cell(plain), confirmed)
+    if not (has_moved and is_good(checker, plain, Note("release-dependencies"))):
+        return checker, None, ()
+    cause = blame(checker, checker.cell(plain), confirmed)
+    found = cause if isinstance(cause, Blame) else None
+    notes = (Note("passes-as-released", (confirmed.build.version,)), *([cause] if isinstance(cause, Note) else []))
+    if not confirmed.lock or (found and order(found.bad) < order(found.good)):
+        return checker, found, notes
+    arrived = found.bad.uploaded if found else None
+    floor = max(confirmed.lock.as_of, arrived + timedelta(hours=1) if arrived else confirmed.lock.as_of)
+    baseline = replace(checker.baseline, setup=replace(checker.baseline.setup, floor=floor))
+    # The other rows were run before this was known.
+    rows = {key: cell for key, cell in checker.table.rows.items() if key[0] == confirmed.build}
+    later = Checker(checker.case, baseline, Table(rows, checker.table.cross_checks))
+    return later, found, (*notes, Note("dependency-floor", (f"{floor:%Y-%m-%d}",)))
 
 
-def _unconfirmed(inquiry: Inquiry, reported: Build, *, deep: bool) -> Answer:
+def _unconfirmed(checker: Checker, reported: Build, *, deep: bool) -> Searched:
     """With nothing to judge by, changes of output are still worth knowing."""
-    cell = inquiry.row(reported)
-    outcome = inquiry.tally(cell).judgement.outcome
+    cell = checker.row(reported)
+    counted = checker.sample(cell) or checker.tally(cell)
+    outcome, parts = counted.judgement.outcome, []
     if outcome in ("other-failure", "unjudged"):
-        inquiry.notes.append("If what it prints is the bug, run it again with `--expect TEXT`, quoting a part of that.")
-    if outcome != "unjudged":
-        return Answer()
-    boundaries = []
-    if is_steady(inquiry, cell):
-        anchor(inquiry, cell)
-        boundaries = find_boundaries(inquiry, reported, deep=deep)
-    elif inquiry.criteria.output(cell.runs[0]).strip():
-        inquiry.notes.append("The output differs from run to run, so changes in it were not searched for.")
-    _newest(inquiry)
-    return Answer(boundaries=boundaries)
+        parts.append(Searched(notes=(Note("try-expect"),)))
+    if outcome == "unjudged" and checker.baseline.oracle.wrong:
+        is_steady = (checker.sample(cell, least=_RUNS_OF_THE_BASELINE) or counted).judgement.change == "none"
+        unsteady = Searched(notes=(Note("unsteady-output"),))
+        parts.append(find_boundaries(checker, reported, deep=deep) if is_steady else unsteady)
+    if cell.plain and outcome != "untestable":
+        each(checker.row, [*checker.case.versions.newest(), *working_builds(checker.case)])
+    return joined(parts)
 
 
-def _newest(inquiry: Inquiry) -> None:
-    def run(name: str) -> None:
-        if build := inquiry.versions.find(name):
-            inquiry.row(build)
-
-    each(run, ["latest", "nightly"])
+def _newest(checker: Checker) -> Searched:
+    each(checker.row, checker.case.versions.newest())
+    return Searched()
 
 
-def _final_start(inquiry: Inquiry, build: Build) -> Build:
+def _on_newest_python(checker: Checker) -> Searched:
+    return Searched(notes=tuple(filter(None, [on_newest_python(checker)])))
+
+
+def _said_to_work(checker: Checker) -> Searched:
+    builds = working_builds(checker.case)
+    marks = each(checker.observe, builds)
+    wrong = [build for build, mark in zip(builds, marks, strict=True) if mark == "bad"]
+    return Searched(notes=tuple(Note("working-has-bug", (build.version,)) for build in wrong))
+
+
+def _right_on_both_sides(checker: Checker, searched: Searched) -> tuple[Checker, Note] | None:
+    """What the releases before and after a bug agree on is the right output."""
+    changes = [each for each in searched.boundaries if each.kind == "change" and each.good_side == "different"]
+    cells = {
+        build.version: cell
+        for (build, column), cell in checker.table.rows.items()
+        if column == checker.baseline.setup.column
+    }
+    sides = [changes[0].before, changes[1].after] if len(changes) > 1 else []
+    if not sides or any(checker.tally(cells[side]).judgement.change != "output" for side in sides):
+        return None
+    oracle = with_right_output(checker.baseline.oracle, *(cells[side].runs for side in sides))
+    if oracle == checker.baseline.oracle:
+        return None
+    baseline = replace(checker.baseline, oracle=oracle)
+    return dataclasses.replace(checker, baseline=baseline), Note("right-from-both-sides", tuple(sides))
+
+
+def _final_start(checker: Checker, build: Build) -> Build:
     """Boundaries are final releases, so from a nightly or a release candidate, step to one next to it."""
-    others = [] if build.kind == "release" else inquiry.versions.neighbours(build)[::-1]
-    return next((other for other in others if inquiry.observe(other) == "bad"), build)
+    others = [] if build.kind == "release" else checker.case.versions.neighbours(build)[::-1]
+    return next((other for other in others if checker.observe(other) == "bad"), build)
 
 
-def _since_latest(inquiry: Inquiry) -> list[Boundary]:
+def _since_latest(checker: Checker) -> Searched:
     """A fix that is only in the nightlies so far."""
-    latest, nightly = inquiry.versions.latest, inquiry.versions.find("nightly")
-    if not nightly or (inquiry.observe(latest), inquiry.observe(nightly, confirm=True)) != ("bad", "good"):
-        return []
-    return settle(inquiry, History((Change("fix", latest, nightly),)), deep=True)
+    latest, nightly = checker.case.versions.latest, checker.case.versions.find("nightly")
+    if not nightly or (checker.observe(latest), checker.observe(nightly, confirm=True)) != ("bad", "good"):
+        return Searched()
+    return settle(checker, History((Change("fix", latest, nightly),)), deep=True)
+
+
+def _dependencys_nightlies(checker: Checker, confirmed: Cell, cause: Blame | None) -> Searched:
+    days, notes = narrow(checker, confirmed, confirmed, cause) if cause else ((), ())
+    version, python = confirmed.build.version, confirmed.recipe.python
+    boundary = Boundary("change", version, version, (), python, "right", cause.dependency if cause else None, days)
+    return Searched((boundary,) if days else (), notes)

@@ -1,86 +1,147 @@
 """Brings earlier findings up to date with the newest release and nightly."""
 
-from functools import partial
-
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
-from reprobot.investigate.boundaries import observe_later, settle
+from reprobot.investigate.boundaries import Searched, asking_of_changes, settle
+from reprobot.investigate.case import Case
 from reprobot.investigate.changes import last_word
-from reprobot.investigate.findings import row_of, sort_rows, with_boundaries
-from reprobot.investigate.inquiry import NO_NIGHTLY, Column, Inquiry
+from reprobot.investigate.checker import Checker, Table
+from reprobot.investigate.findings import general_notes, row_of, sort_rows, with_boundaries
 from reprobot.investigate.lab import each
-from reprobot.investigate.model import Boundary, Findings, Row
+from reprobot.investigate.model import Baseline, Column, Findings, Row, Setup
+from reprobot.investigate.modes import look_further
+from reprobot.investigate.probe import Probe
 from reprobot.investigate.versions import end_of, order
 from reprobot.verdict.history import Change, History
+from reprobot.verdict.model import Oracle
+from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.search import search
 
+_WORTH_ANOTHER_TRY = ("not-fetched", "out-of-time", "too-few-runs", "stored")
 
-def recheck(inquiry: Inquiry, previous: Findings) -> Findings:
-    _resume(inquiry, previous)
-    latest, nightly = inquiry.versions.latest, inquiry.versions.find("nightly")
-    each(inquiry.row, [build for build in (latest, nightly) if build and not _is_known(previous, build)])
-    boundaries = _release_change(inquiry, previous, latest)
-    if boundaries is None:
+
+def recheck(case: Case, previous: Findings) -> Findings:
+    """With nothing new to run, or if an earlier result cannot be had again, the findings stay as they are."""
+    builds = _new_builds(case, previous)
+    baseline = (previous.baseline or _rebuilt_baseline(case, previous)) if builds else None
+    if baseline is None:
         return previous
-    if nightly and (nightly, inquiry.column) in inquiry.table:
-        was = last_word(previous, nightly=True)
-        if was and inquiry.observe(nightly) != ("bad" if was.hits else "good"):
-            inquiry.observe(nightly, confirm=True)
-    fresh = [row_of(inquiry, cell) for cell in inquiry.table.values()]
-    # A nightly that cannot be installed tonight says nothing, and must not displace one that did.
-    fresh = [row for row in fresh if not (row.kind == "nightly" and row.outcome == "untestable")]
+    checker, latest = Checker(case, baseline, Table()), case.versions.latest
+    each(checker.row, builds)
+    searched = _release_change(checker, previous, latest) if latest in builds else Searched()
+    if searched is None:
+        return previous
+    was = last_word(previous, nightly=True)
+    for build in builds:
+        if build.kind == "nightly" and was and checker.observe(build) != was.mark:
+            checker.observe(build, confirm=True)
+    fresh = [row for cell in checker.table.rows.values() if _is_news(row := row_of(checker, cell), previous)]
+    if not (fresh or searched.boundaries):
+        return previous
     kept = [row for row in previous.results if not any(_replaces(new, row, previous) for new in fresh)]
+    notes = [*(note for note in previous.notes if note.kind != "no-nightly"), *searched.notes]
     current = replace(
         previous,
         latest=latest.version,
         latest_good_python=previous.latest_good_python if latest.version == previous.latest else None,
-        results=sort_rows([*kept, *fresh]),
-        notes=tuple(dict.fromkeys([*(note for note in previous.notes if note != NO_NIGHTLY), *inquiry.notes])),
+        results=sort_rows(case, [*kept, *fresh]),
+        notes=tuple(dict.fromkeys([*notes, *general_notes(checker, notes)])),
+        oracle=baseline.oracle,
+        setup=baseline.setup,
     )
-    return with_boundaries(current, boundaries)
+    return with_boundaries(current, searched.boundaries)
 
 
-def _resume(inquiry: Inquiry, previous: Findings) -> None:
-    """Take up the set-up under which the bug was confirmed."""
-    row = previous.row(previous.confirmed or previous.reported)
-    if row is None:
-        return
-    wanted = inquiry.column.python if len(inquiry.options.pythons) <= 1 else row.python
-    inquiry.column, inquiry.python = Column(wanted, row.device, row.backend), row.python
-    inquiry.light = previous.light
-    inquiry.repeats.learn(row.hits, row.runs)
-    if inquiry.options.date and any(each.held == row.version for each in previous.dependencies):
-        inquiry.floor = end_of(inquiry.options.date)
+def _new_builds(case: Case, previous: Findings) -> list[Build]:
+    """Findings that leave out the newest builds, as those on chosen versions do, wait for the next release."""
+    has_new_release = case.versions.latest.version != previous.latest
+    is_whole = previous.mode == "run" and previous.status == "reproduced"
+    builds = []
+    for build in case.versions.newest():
+        row = previous.row(build.version)
+        # A release's files and its dependencies' date never change. A nightly without a date may have.
+        may_differ = row and (
+            (row.outcome == "untestable" and row.reason.kind in _WORTH_ANOTHER_TRY)
+            or (build.kind == "nightly" and build.uploaded is None)
+        )
+        builds += [build] if may_differ or (row is None and (has_new_release or is_whole)) else []
+    return builds
 
 
-def _is_known(previous: Findings, build: Build) -> bool:
-    """A release's files and its dependencies' date never change. A nightly without a date may have."""
-    row = previous.row(build.version)
-    return row is not None and row.outcome != "untestable" and (build.kind != "nightly" or build.uploaded is not None)
-
-
-def _release_change(inquiry: Inquiry, previous: Findings, latest: Build) -> list[Boundary] | None:
-    """The boundary that the new release brings, if any. None if the old result cannot be had again."""
-    was = last_word(previous, nightly=False)
-    old = inquiry.versions.find(was.version) if was else None
-    if not (was and old) or order(old) >= order(latest):
-        return []
-    before, observe = "bad" if was.hits else "good", partial(observe_later, inquiry)
-    if observe(latest) in (before, "neither"):
-        return []
-    if observe(old, confirm=True) != before:
-        inquiry.lab.progress(f"{old.version} no longer gives its earlier result, so nothing is concluded")
+def _rebuilt_baseline(case: Case, previous: Findings) -> Baseline | None:
+    """For findings that were stored without one: the run that confirmed the report is made again."""
+    row = previous.row(previous.confirmed)
+    if not (row and previous.program):
         return None
-    span = search(inquiry.versions.span(f"{old.version}..{latest.version}"), observe, walk=False)
-    if span.far is None:
-        return [] if span.finished else None
-    change = Change("fix" if before == "bad" else "return", span.near, span.far, span.between)
-    return settle(inquiry, History((change,)), deep=False)
+    column = Column(row.python if len(case.options.pythons) > 1 else case.columns[0].python, row.device, row.backend)
+    day, is_blamed = case.options.date, any(each.held == row.version for each in previous.dependencies)
+    is_light = previous.setup is None or previous.setup.is_light
+    setup = Setup(column, row.python, is_light, end_of(day) if day and is_blamed else None)
+    probe = Probe(case, previous.program, column, among=())
+    bad = [row, *(other for other in reversed(previous.results) if other.mark == "bad" and other is not row)]
+    for build in list(filter(None, (case.versions.find(other.version) for other in bad)))[:3]:
+        pins = tuple(sorted(case.report.pins.items())) if build.version == row.version else ()
+        cell = probe.run(replace(case.recipe(build, previous.program, setup), pins=pins))
+        probe.repeat(cell, 1 if row.hits == row.runs else 12)
+        if sighting := probe.sighting(cell, is_named=True):
+            return Baseline(
+                previous.program, _with_stored_right_output(probe, sighting.oracle, previous), setup, row.hits, row.runs
+            )
+    return None
+
+
+def _with_stored_right_output(probe: Probe, oracle: Oracle, previous: Findings) -> Oracle:
+    """A release that was found to print the right output still does."""
+    sides = [
+        each.after if each.kind == "fix" else each.before
+        for each in previous.boundaries
+        if each.good_side == "right" and each.kind in ("fix", "regression")
+    ]
+    build = next(filter(None, map(probe.case.versions.find, sides)), None) if oracle.wrong else None
+    cell = build and probe.run_build(build)
+    return with_right_output(oracle, cell.runs) if cell and cell.runs and cell.runs[0].run.succeeded else oracle
+
+
+def _release_change(checker: Checker, previous: Findings, latest: Build) -> Searched | None:
+    """The boundary that the new release brings, if any. None if the old result cannot be had again."""
+    versions, was = checker.case.versions, last_word(previous, nightly=False)
+    old = versions.find(was.version) if was else None
+    if not (was and old and checker.baseline.oracle.is_confirmed) or order(old) >= order(latest):
+        return Searched()
+    has_changed = any(
+        each.kind == "change" and each.before == old.version != each.after for each in previous.boundaries
+    )
+    now = checker.tally(checker.row(latest))
+    is_first_change = was.mark == "bad" and not has_changed and now.mark("change") == "good"
+    if now.mark() in (was.mark, "neither") and not is_first_change:
+        return Searched()
+    if checker.observe(old, confirm=True) != was.mark:
+        checker.case.lab.progress(f"{old.version} no longer gives its earlier result, so nothing is concluded")
+        return None
+    line = versions.span(f"{old.version}..{latest.version}")
+    if was.mark == "bad":
+        checker = asking_of_changes(checker)
+        history = look_further(checker, line)
+    else:
+        span = search(line, checker.observe, walk=False)
+        changes = (Change("return", span.near, span.far, span.between),) if span.far else ()
+        history = History(changes, left=() if span.finished else span.between)
+    return None if history.left else settle(checker, history, deep=False)
+
+
+def _is_news(row: Row, previous: Findings) -> bool:
+    """A build that cannot be fetched tonight says nothing, and must not displace a row that did."""
+    if row.outcome == "untestable" and (row.kind == "nightly" or row.reason.kind in _WORTH_ANOTHER_TRY):
+        return False
+    return not any(_is_same_cell(row, old) and old.outcome == row.outcome for old in previous.results)
+
+
+def _is_same_cell(new: Row, old: Row) -> bool:
+    return (new.version, new.device, new.backend) == (old.version, old.device, old.backend)
 
 
 def _replaces(new: Row, old: Row, previous: Findings) -> bool:
-    if (new.device, new.backend) != (old.device, old.backend):
-        return False
-    is_spent = new.kind == old.kind == "nightly" and old.version not in (previous.reported, previous.confirmed)
-    return new.version == old.version or is_spent
+    is_newer = new.kind == old.kind and new.kind in ("nightly", "prerelease")
+    is_spent = is_newer and old.version not in (previous.reported, previous.confirmed)
+    return _is_same_cell(replace(new, version=old.version) if is_spent else new, old)

@@ -1,12 +1,15 @@
-"""From the versions that people write to the builds that the index has. Pure."""
+"""From the versions that people write to the builds that the index has."""
 
 import datetime
+import threading
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
 from reprobot.catalog.model import Build
-from reprobot.errors import UnknownVersionError, UsageError
+from reprobot.errors import IndexUnreachableError, UnknownVersionError, UsageError
+from reprobot.investigate.model import Note
 from reprobot.report.model import Report
 
 MOST_VERSIONS = 200
@@ -19,8 +22,8 @@ def parse(text: str) -> Version | None:
         return None
 
 
-def order(build: Build) -> Version:
-    return Version(build.version)
+def order(build: Build) -> tuple[int, Version]:
+    return build.era, Version(build.version)
 
 
 def end_of(day: datetime.date) -> datetime.datetime:
@@ -36,9 +39,42 @@ class Versions:
             raise UnknownVersionError(f"{title} has no releases on the index.")
         self.title = title
         self.releases = releases
-        self.nightlies = nightlies
+        self._fetch_nightlies = nightlies
+        self._nightlies: list[Build] | None = None
+        self._fetching = threading.Lock()
+        self.has_lost_nightlies = False
         self.latest = next((build for build in reversed(finals) if not build.yanked), finals[-1])
         self.finals = finals
+
+    def nightlies(self) -> list[Build]:
+        with self._fetching:
+            if self._nightlies is None:
+                try:
+                    self._nightlies = [replace(build, era=self.latest.era) for build in self._fetch_nightlies()]
+                except IndexUnreachableError:
+                    self._nightlies, self.has_lost_nightlies = [], True
+            return self._nightlies
+
+    def newest(self) -> list[Build]:
+        """The latest release, a pre-release that is newer still, and the nightly."""
+        coming = [build for build in self.releases if order(build) > order(self.latest) and not build.yanked]
+        return [self.latest, *coming[-1:], *self.nightlies()[-1:]]
+
+    def position(self, text: str) -> tuple[int, Version]:
+        """Where a version stands among the releases, though it may have left the index."""
+        version = parse(text) or Version("0")
+        series = (build for build in self.releases if Version(build.version).release[:1] == version.release[:1])
+        build = next((each for each in self.releases if each.version == text), None) or next(series, self.latest)
+        return build.era, version
+
+    def looking_back(self, build: Build) -> list[Build]:
+        """A sample of the earlier releases, ever further apart."""
+        line = self.line(build)
+        earlier, distance, sample = line[: line.index(build)][::-1], 1, []
+        while distance <= len(earlier):
+            sample.append(earlier[distance - 1])
+            distance += max(1, distance // 3)
+        return list(dict.fromkeys([*sample, *earlier[-1:]]))
 
     def line(self, *extra: Build) -> list[Build]:
         """The releases to search, in version order, from the oldest that runs here to the latest."""
@@ -55,7 +91,7 @@ class Versions:
         """The highest release, of that series, that was out on that day."""
         for build in reversed(self.finals):
             is_out = not (day and build.uploaded and build.uploaded > end_of(day))
-            if is_out and not build.yanked and order(build).release[: len(series)] == series:
+            if is_out and not build.yanked and Version(build.version).release[: len(series)] == series:
                 return build
         return None
 
@@ -68,7 +104,12 @@ class Versions:
         among = [*self.releases, *(self.nightlies() if version.is_devrelease else ())]
         if exact := next((build for build in among if parse(build.version) == version), None):
             return exact
-        series = (build for build in self.finals if order(build).release[: len(version.release)] == version.release)
+        # People leave out an epoch, as in 1!2.0.
+        if with_epoch := next((build for build in among if parse(build.version.partition("!")[2]) == version), None):
+            return with_epoch
+        series = (
+            build for build in self.finals if Version(build.version).release[: len(version.release)] == version.release
+        )
         return None if version.is_prerelease else next(series, None)
 
     def named(self, text: str) -> Build:
@@ -97,23 +138,31 @@ class Versions:
             raise UsageError(f"{text} names {len(set(builds))} versions, and the limit is {MOST_VERSIONS}.")
         return sorted(set(builds), key=order)
 
-    def reported(self, report: Report, asked: str | None, day: datetime.date | None) -> tuple[Build, str | None]:
+    def reported(self, report: Report, asked: str | None, day: datetime.date | None) -> tuple[Build, Note | None]:
         """The build that stands for the reporter's version, and a note where it is not that very version."""
         version = parse(asked or "")
         if asked and not (version and version.is_prerelease):
             return self.named(asked), None
         text = asked or next(iter(report.versions), None)
-        if text and (build := self.find(text)):
+        # Of numbers that may be any package's, the first that this one has is the likeliest.
+        named = report.versions if report.is_version_doubtful and not asked else [text] if text else []
+        if build := next(filter(None, map(self.find, named)), None):
             return build, None
+        if text and report.is_version_doubtful and not asked:
+            return self.latest, Note("doubtful-version", (text, self.latest.version))
         if text:
             build = self._at_or_above(text)
-            return build, f"The reported version, {text}, is not on the index, so {build.version} stands in for it."
+            return build, Note("not-on-index", (text, build.version))
         if not report.revision:
-            return self.latest, f"The report names no version, so the latest release, {self.latest.version}, was used."
+            return self.latest, Note("no-version", (self.latest.version,))
         newest = self.newest_on(day)
         build = next((each for each in self.line() if newest and order(each) > order(newest)), self.latest)
-        return build, f"The report names {report.revision}, not a release, so {build.version} stands in for it."
+        return build, Note("not-a-release", (report.revision, build.version))
+
+    def is_guess(self, report: Report, asked: str | None) -> bool:
+        """Whether the reporter may have had any release, for all that the report tells."""
+        return not asked and (report.is_version_doubtful or not report.versions)
 
     def _at_or_above(self, text: str) -> Build:
         version = parse(text)
-        return next((build for build in self.finals if version and order(build) >= version), self.latest)
+        return next((build for build in self.finals if version and order(build) >= self.position(text)), self.latest)

@@ -10,10 +10,9 @@ from reprobot.render import markdown, table
 from reprobot.render.headline import describe, headline
 from reprobot.render.obstacles import requests
 from reprobot.render.repeat import repeat_command
-from reprobot.report.model import Symptom
+from reprobot.render.wording import matched, note_in_words, symptom_in_words
 from reprobot.templating import templates
 from reprobot.text import one_line
-from reprobot.verdict.messages import core
 
 _ROOMS = ((20_000, 3000, 300), (8000, 1200, 100), (2500, 400, 40), (0, 0, 40), (0, 0, 8))
 """Characters of script, characters of each output, and lines of each list: ever less, until the comment fits."""
@@ -35,7 +34,7 @@ def render_notice(previous: Findings, current: Findings) -> str:
     """The short comment that tells of a change found by a re-check."""
     sentences = [describe(boundary, current) for boundary in current.boundaries[len(previous.boundaries) :]]
     if not sentences and (row := nightly_turned(previous, current)):
-        what = "shows this bug again" if row.hits else "no longer shows this bug"
+        what = "shows this bug again" if row.mark == "bad" else "no longer shows this bug"
         sentences = [f"The nightly {row.version} {what}."]
     news = markdown.prose(one_line(" ".join(sentences) or headline(current), 1000))
     return f"**{news}** The table in the earlier comment is up to date.\n"
@@ -52,7 +51,9 @@ def _context(findings: Findings, source: str | None) -> dict[str, Any]:
         "results": table.RESULTS,
         "versions": table.versions,
         "requests": requests(findings, markdown.code),
-        "symptom": _symptom(findings.symptom),
+        "symptom": symptom_in_words(findings.oracle.symptom),
+        "matched": matched(findings),
+        "note_in_words": note_in_words,
         "outputs": _outputs(findings.results),
         "shown": shown,
         "links": links,
@@ -65,17 +66,10 @@ def _context(findings: Findings, source: str | None) -> dict[str, Any]:
     }
 
 
-def _symptom(symptom: Symptom | None) -> str:
-    if symptom is None:
-        return ""
-    told = symptom.actual or core(symptom.message).partition("\n")[0]
-    return one_line(": ".join(filter(None, [symptom.exception, symptom.signal, told])), 300)
-
-
 def _outputs(rows: Sequence[Row]) -> list[list[Row]]:
     """The rows that printed something, by result, with the bug's own first."""
     groups: dict[object, list[Row]] = {}
-    for row in sorted(rows, key=lambda row: not row.hits):
+    for row in sorted(rows, key=lambda row: row.mark != "bad"):
         if row.output:
             groups.setdefault(table.result_key(row), []).append(row)
     return list(groups.values())[:8]

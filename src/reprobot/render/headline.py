@@ -1,10 +1,13 @@
 """The whole answer in a few plain sentences. Each claims only what a row or a boundary shows."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from reprobot.investigate.model import Boundary, Findings, Narrowing, Row
 from reprobot.render.obstacles import summary
+from reprobot.render.wording import detail, listing, note_in_words
 from reprobot.text import one_line
+from reprobot.verdict.model import Resource
 
 _VERBS = {
     "reproduces": "reproduces it",
@@ -41,11 +44,6 @@ def describe(boundary: Boundary, findings: Findings) -> str:
     return f"{_change(boundary, findings)}, {link} {cause.name}: {versions}."
 
 
-def listing(items: Sequence[str], most: int = 6) -> str:
-    shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def _confirmation(findings: Findings) -> list[str]:
     row = findings.row(findings.confirmed or findings.reported)
     if row is None:
@@ -72,8 +70,11 @@ def _confirmation(findings: Findings) -> list[str]:
 
 def _changes(findings: Findings) -> list[str]:
     sentences = []
-    oldest = next((row for row in findings.results if row.hits), None)
-    has_origin = any(boundary.kind in ("regression", "arrival") for boundary in findings.boundaries)
+    oldest = next((row for row in findings.results if row.mark == "bad"), None)
+    has_origin = any(
+        boundary.kind in ("regression", "arrival") or (oldest and boundary.after == oldest.version)
+        for boundary in findings.boundaries
+    )
     if findings.mode == "run" and oldest and not has_origin and oldest.version != findings.confirmed:
         sentences.append(f"Already there in {oldest.version}.")
     for boundary in findings.boundaries:
@@ -90,10 +91,10 @@ def _change(boundary: Boundary, findings: Findings) -> str:
         if boundary.is_new_feature:
             return f"There since the feature arrived in {after}"
         return f"There since at least {after}; {before} fails in another way"
+    if boundary.good_side == "exception":
+        return f"The crash became a clean exception {when}"
     if boundary.kind == "change" or boundary.good_side == "different":
         return f"The output changed {when}"
-    if boundary.good_side == "exception" and boundary.kind == "fix":
-        return f"The crash became a clean exception {when}"
     if boundary.kind == "regression":
         is_plain = after == findings.confirmed and findings.mode == "run" and not boundary.hidden
         return f"Regression from {before}" if is_plain else f"Regression from {before}, introduced {when}"
@@ -117,9 +118,11 @@ def _side(outcome: str) -> str:
 
 def _today(findings: Findings) -> list[str]:
     latest, sentences = findings.row(findings.latest), []
-    if latest and latest.hits:
+    if latest and latest.mark == "bad":
         good = findings.latest_good_python
         sentences.append(f"Still in the latest release{f' on Python {latest.python}, not on {good}' if good else ''}.")
+    elif latest and latest.reason.kind == "same-line" and not _became_an_exception(findings):
+        sentences.append("The latest release still fails on the same line, with another error.")
     elif latest and (last := _last_seen(findings)):
         sentences.append(f"Last seen in {last.version}; the latest release {_VERBS[latest.outcome]}.")
     elif latest and latest.version != findings.reported:
@@ -131,10 +134,14 @@ def _today(findings: Findings) -> list[str]:
     return sentences
 
 
+def _became_an_exception(findings: Findings) -> bool:
+    return any(boundary.good_side == "exception" for boundary in findings.boundaries)
+
+
 def _last_seen(findings: Findings) -> Row | None:
     """Where no fix was found, the newest release that shows the bug, unless that is the confirmed one."""
-    hits = [row for row in findings.results if row.hits and row.kind == "release"]
-    is_open = not findings.boundaries or findings.boundaries[-1].kind != "fix"
+    hits = [row for row in findings.results if row.mark == "bad" and row.kind == "release"]
+    is_open = not findings.boundaries or findings.boundaries[-1].kind not in ("fix", "change")
     return hits[-1] if hits and is_open and hits[-1].version != findings.confirmed else None
 
 
@@ -143,15 +150,18 @@ def _not_confirmed(findings: Findings) -> list[str]:
     if row is None:
         return ["Nothing could be run."]
     if row.outcome == "unjudged":
-        return [f"Runs cleanly on {row.version}, but the report shows no output to judge it by."]
+        return [
+            f"Cannot tell: the script runs cleanly on {row.version}, but nothing shows whether its result is right."
+        ]
     if row.outcome == "untestable":
-        reason = f"the script {row.detail}" if row.detail.startswith("needs ") else row.detail
+        is_the_scripts = row.reason.kind in (*get_args(Resource), "not-reached")
+        reason = f"the script {detail(row)}" if is_the_scripts else detail(row)
         return [f"Cannot tell on {row.version}: {one_line(reason, 120).rstrip('.')}."]
-    if row.outcome != "passes":
+    if row.mark != "good":
         return [f"Cannot tell: on {row.version} the script fails, but not in a way that the report shows."]
-    others = {each.version for each in findings.results if each.outcome == "passes"} - {row.version}
+    others = {each.version for each in findings.results if each.mark == "good"} - {row.version}
     also = f" or on {len(others)} other build{'s' if len(others) > 1 else ''}" if others else ""
-    return [f"Not reproduced on {row.version}{also}.", *findings.differences[:1]]
+    return [f"Not reproduced on {row.version}{also}.", *map(note_in_words, findings.differences[:1])]
 
 
 def _no_change(findings: Findings) -> list[str]:

@@ -42,8 +42,11 @@ def requests(findings: Findings, quote: Quote) -> list[str]:
     """One request for each thing that is missing. `quote` makes the report's own words safe to show."""
     if findings.status != "not-runnable":
         return []
-    if findings.results:
-        return ["Scripts run with no network and none of your files. Could this one make up its data instead?"]
+    if findings.results and not findings.obstacles:
+        lacks_data = any(row.reason.kind in ("needs-network", "needs-file", "needs-input") for row in findings.results)
+        return [
+            "Scripts run with no network, input or files of yours. Could this one make up its data instead?"
+        ] * lacks_data
     return list(dict.fromkeys(_request(each, quote) for each in findings.obstacles[:8] or [Obstacle("no-code")]))
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from reprobot.investigate.model import Findings, Row
+from reprobot.render.wording import detail
 
 RESULTS = {
     "reproduces": ("❌", "reproduces"),
@@ -64,8 +65,8 @@ def lines(findings: Findings) -> list[Line]:
         repeats = (
             shown and shown not in group and first.outcome == "reproduces" and result_key(first) == result_key(shown)
         )
-        detail = "" if repeats else first.detail
-        return Line(group, _tags(first, findings), cells(first), first.version == findings.reported, detail)
+        words = "" if repeats else detail(first)
+        return Line(group, _tags(first, findings), cells(first), first.version == findings.reported, words)
 
     return [line(tuple(group)) for _, group in groupby(sorted(findings.results, key=column), likeness)]
 
@@ -73,7 +74,7 @@ def lines(findings: Findings) -> list[Line]:
 def result_key(row: Row) -> tuple[str, str]:
     """Counters and addresses in a message do not make it another result. In printed output, numbers are the result."""
     is_message = row.outcome in ("reproduces", "other-failure")
-    return row.outcome, re.sub(r"0x[0-9a-f]+|_\d+|/\S+", "", row.detail)[:100] if is_message else row.detail
+    return row.outcome, re.sub(r"0x[0-9a-f]+|_\d+|/\S+", "", detail(row))[:100] if is_message else detail(row)
 
 
 def versions(rows: Sequence[Row]) -> list[str]:
@@ -84,7 +85,7 @@ def _tags(row: Row, findings: Findings) -> tuple[str, ...]:
     applies = {
         "stand-in" if findings.stand_in else "reported": row.version == findings.reported,
         "latest": row.version == findings.latest,
-        row.kind: row.kind in ("nightly", "local"),
+        row.kind: row.kind in ("prerelease", "nightly", "local"),
         "yanked": row.yanked,
     }
     return tuple(tag for tag, is_so in applies.items() if is_so)

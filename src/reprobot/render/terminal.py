@@ -9,6 +9,7 @@ from reprobot.investigate.model import Findings
 from reprobot.render import table
 from reprobot.render.headline import headline
 from reprobot.render.obstacles import requests
+from reprobot.render.wording import matched, note_in_words
 from reprobot.text import one_line
 
 _COLOURS = {"reproduces": "red", "passes": "green", "other-failure": "yellow", "flaky": "magenta"}
@@ -22,9 +23,8 @@ def print_findings(findings: Findings) -> None:
     urls = [each.url for boundary in findings.boundaries for each in boundary.narrowings if each.url]
     remarks = [
         *requests(findings, lambda text: f"`{text}`"),
-        *([f"Matched {findings.matched}."] if findings.matched else []),
-        *findings.notes,
-        *findings.differences,
+        *([f"Matched {matched(findings)}."] if matched(findings) else []),
+        *map(note_in_words, (*findings.notes, *findings.differences)),
         *(["Run with --gpu on a machine that has one."] if findings.needs_gpu else []),
         *(f"Edit to the script: {repair}" for repair in (findings.program.repairs if findings.program else ())),
         *(f"Commits: {url}" for url in urls),

@@ -11,8 +11,8 @@ from reprobot.report.vocabulary import Vocabulary
 
 class Context(Struct, frozen=True):
     vocabulary: Vocabulary
-    symptom: Symptom | None = None
-    """The failure, where the report shows one."""
+    failures: tuple[Symptom, ...] = ()
+    """The exceptions, crashes, hangs and warnings that the report shows or names, likeliest first."""
     contrast: str = ""
     """The class of an error that the report holds up as right."""
     title: str = ""
@@ -26,3 +26,7 @@ class Context(Struct, frozen=True):
     """All that is not code."""
     shows_values: bool = True
     """Whether the values of bare expressions matter."""
+
+    @property
+    def symptom(self) -> Symptom | None:
+        return next(iter(self.failures), None)

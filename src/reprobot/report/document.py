@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from reprobot.errors import SourceError
+from reprobot.report.literals import shielded, unshielded
 from reprobot.text import printable
 
 MAX_CHARACTERS = 2_000_000
@@ -65,9 +66,10 @@ class Document(Struct, frozen=True):
 
 
 def clean_lines(text: str) -> list[str]:
-    """The text's lines, the same however it was saved."""
+    """The text's lines, the same however it was saved. What is inside string literals is shielded."""
     if len(text) > MAX_CHARACTERS:
         raise SourceError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters; shorten its logs.")
+    text = shielded(re.sub(r"\r\n?", "\n", text))
     return [line.rstrip() for line in printable(text.replace("\ufeff", "")).split("\n")]
 
 
@@ -77,7 +79,7 @@ def split_document(text: str) -> Document:
     title = ""
     first = _plain_spaces(lines[start])
     if first.startswith("# ") and not first.startswith("# ///"):
-        title = unicodedata.normalize("NFC", first[2:].strip())
+        title = unicodedata.normalize("NFC", printable(unshielded(first[2:].strip())))
         start += 1
     return Document(title, tuple(_under_headings(_fences(lines[start:]))))
 

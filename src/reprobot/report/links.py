@@ -1,11 +1,10 @@
 """Links to code, and the code in what they lead to."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from reprobot.report.document import MAX_CHARACTERS, Block, clean_lines
+from reprobot.report.notebook import joined, json_object, read_notebook
 from reprobot.report.text.lines import URL
 from reprobot.report.vocabulary import Vocabulary
 
@@ -53,13 +52,14 @@ def file_name(url: str) -> str:
 
 def linked_blocks(text: str, name: str = "") -> Iterator[Block]:
     """A fetched script, notebook, or gist as the REST API gives it."""
-    data = _json(text)
-    if isinstance(data.get("cells"), list):
-        yield from _notebook([cell for cell in data["cells"] if isinstance(cell, dict)])
+    data = json_object(text)
+    if notebook := read_notebook(text):
+        yield _block(notebook.code, "python")
+        yield from [_block(notebook.result, "text")] if notebook.result else []
     elif isinstance(data.get("files"), dict) and not name:
         for file, entry in data["files"].items():
             if isinstance(entry, dict):
-                yield from linked_blocks(_joined(entry.get("content")), file or "gist")
+                yield from linked_blocks(joined(entry.get("content")), file or "gist")
     elif not name or name.endswith(".py"):
         yield _block(text, "python", name)
     else:
@@ -67,39 +67,6 @@ def linked_blocks(text: str, name: str = "") -> Iterator[Block]:
         yield _block(text, name.rpartition(".")[2], "" if is_log else name)
 
 
-def _json(text: str) -> dict[str, Any]:
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return data if isinstance(data, dict) else {}
-
-
-def _joined(text: object) -> str:
-    return "".join(map(str, text)) if isinstance(text, list) else text if isinstance(text, str) else ""
-
-
 def _block(text: str, tag: str, name: str = "") -> Block:
     lines = tuple(clean_lines(text[:MAX_CHARACTERS]))
     return Block(lines, fenced=True, tag=tag, name=name, heading="Linked code", role="reproduce")
-
-
-def _notebook(cells: Sequence[dict[str, Any]]) -> Iterator[Block]:
-    """The code up to the first cell that failed, and its error."""
-    sources = []
-    errors: list[str] = []
-    for cell in cells:
-        source = _joined(cell.get("source"))
-        if cell.get("cell_type") != "code" or re.match(r"%%(?!time|capture)", source):
-            continue
-        sources.append(re.sub(r"(?m)^pip ", "!pip ", source))
-        outputs = cell.get("outputs")
-        errors = [
-            f"Traceback (most recent call last):\n{output.get('ename')}: {output.get('evalue')}"
-            for output in (outputs if isinstance(outputs, list) else [])
-            if isinstance(output, dict) and output.get("output_type") == "error"
-        ]
-        if errors:
-            break
-    yield _block("\n\n".join(sources), "python")
-    yield from (_block(error, "text") for error in errors)

@@ -4,7 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-SymptomKind = Literal["exception", "crash", "wrong-output", "warning", "hang"]
+SymptomKind = Literal[
+    "exception", "crash", "wrong-output", "missing-output", "missing-exception", "exit-code", "warning", "hang", "text"
+]
+SymptomSource = Literal["traceback", "assertion", "block", "literal", "phrase", "option", "run"]
+"""`literal`: a value in a comment or sentence. `option`: `--expect`. `run`: nothing but how the script failed here."""
 
 
 class Step(Struct, frozen=True):
@@ -32,7 +36,13 @@ class Symptom(Struct, frozen=True):
     actual: str = ""
     """The wrong output, as it would be printed."""
     expected: str = ""
-    """The right output, as it would be printed. Never prose."""
+    """The right output as it would be printed, or the class of the exception that should be raised. Never prose."""
+    exit_code: int | None = None
+    source: SymptomSource = "traceback"
+    is_marked: bool = True
+    """False for output that the report shows without calling it wrong or right."""
+    stands_alone: bool = False
+    """For such output: the report complains and shows no other, so it holds the bug if it is all that is printed."""
 
 
 class Obstacle(Struct, frozen=True):
@@ -52,8 +62,8 @@ class Program(Struct, frozen=True):
     repairs: tuple[str, ...] = ()
     """Each edit made to the reporter's code, as a short plain-text phrase."""
     obstacles: tuple[Obstacle, ...] = ()
-    symptom: Symptom | None = None
-    """Set where this program's symptom differs from the report's."""
+    symptoms: tuple[Symptom, ...] = ()
+    """What the report may mean by the bug, strongest first."""
 
 
 class Report(Struct, frozen=True):
@@ -65,9 +75,12 @@ class Report(Struct, frozen=True):
     obstacles: tuple[Obstacle, ...] = ()
     """Why `code` is not runnable."""
     links: tuple[str, ...] = ()
-    symptom: Symptom | None = None
+    symptoms: tuple[Symptom, ...] = ()
+    """Those of the first program."""
     versions: tuple[str, ...] = ()
     """The failing versions, as precise as the reporter was."""
+    is_version_doubtful: bool = False
+    """Whether nothing ties those numbers to this package, so that they may be another's."""
     working_versions: tuple[str, ...] = ()
     revision: str | None = None
     """A commit, branch or "nightly" that the reporter names in place of a version."""
@@ -79,3 +92,12 @@ class Report(Struct, frozen=True):
     backend: str | None = None
     scripted: bool = False
     """Whether the program is a maintainer's script, not the reporter's code."""
+
+    @property
+    def programs_to_run(self) -> list[Program]:
+        """That a file is missing is a guess, which only a run settles."""
+        return [each for each in self.programs if all(obstacle.kind == "missing-file" for obstacle in each.obstacles)]
+
+    @property
+    def symptom(self) -> Symptom | None:
+        return next(iter(self.symptoms), None)

@@ -13,7 +13,9 @@ from reprobot.report.context import Context
 from reprobot.report.document import Block, clean_lines, split_document
 from reprobot.report.guess import guess_package
 from reprobot.report.links import file_name, find_links, linked_blocks
-from reprobot.report.model import Obstacle, Report
+from reprobot.report.literals import unshielded
+from reprobot.report.model import Obstacle, Report, Symptom
+from reprobot.report.notebook import read_notebook
 from reprobot.report.piece import Piece
 from reprobot.report.program.assemble import Outline, Script, assemble
 from reprobot.report.program.candidates import Candidate, find_candidates
@@ -22,10 +24,11 @@ from reprobot.report.requirements import asked_for
 from reprobot.report.setup.fields import find_fields
 from reprobot.report.setup.machine import find_backend, find_gpu, find_pins, find_python, find_system
 from reprobot.report.setup.versions import find_versions
-from reprobot.report.symptom.attribution import symptom_of
+from reprobot.report.symptom.candidates import OWN_CHECK, symptoms_of
 from reprobot.report.symptom.contrast import without_contrast
 from reprobot.report.symptom.exceptions import QuotedException, find_raised
-from reprobot.report.symptom.failures import find_failure
+from reprobot.report.symptom.failures import find_failures
+from reprobot.report.syntax import imported_modules, parse
 from reprobot.report.text.languages import foreign_language
 from reprobot.report.text.pieces import cut_pieces
 from reprobot.report.text.sessions import PROMPT, read_session
@@ -36,10 +39,12 @@ _FAILS_WHILE_SHOWN = re.compile(r"in (?:__repr__|__str__|_repr_\w+)|formatters\.
 
 
 def read_report(text: str, profile: Profile | None, linked: Mapping[str, str] = MappingProxyType({})) -> Report:
-    """`text` is an optional `# Title` line and the body. `linked` has the fetched text of links, by URL."""
+    """`text` is an optional `# Title` line and the body, or a notebook. `linked` has the text of links, by URL."""
+    if notebook := read_notebook(text):
+        text, linked = notebook.words, {"": text, **linked}
     document = split_document(text)
     title = document.title
-    if not title and not document.blocks:
+    if not (title or document.blocks or (notebook and notebook.code.strip())):
         raise EmptyReportError("The report is empty; describe the bug and include code that shows it.")
     blocks = [
         *document.blocks,
@@ -55,6 +60,7 @@ def read_report(text: str, profile: Profile | None, linked: Mapping[str, str] = 
         title=title,
         links=find_links(document.blocks, vocabulary),
         versions=versions.failing,
+        is_version_doubtful=versions.is_doubtful,
         working_versions=versions.working,
         revision=versions.revision,
         pins=find_pins(fields, pieces, asked, vocabulary),
@@ -68,6 +74,12 @@ def read_report(text: str, profile: Profile | None, linked: Mapping[str, str] = 
     return _with_programs(report, pieces, context, unread=[url for url in report.links if url not in linked])
 
 
+def is_script(text: str) -> bool:
+    """Whether a text with no file name is a Python program, and not a report that holds one."""
+    tree = parse(text)
+    return tree is not None and any(imported_modules(tree))
+
+
 def with_script(report: Report, script: str, profile: Profile | None) -> Report:
     """The report with a maintainer's script in place of its own code. What the script pins fills the report's gaps."""
     lines = clean_lines(script)
@@ -76,18 +88,21 @@ def with_script(report: Report, script: str, profile: Profile | None) -> Report:
     if profile is None:
         profile = load_profile(report.package) if report.package else _guessed_profile("", [Block(tuple(lines))])
     vocabulary = vocabulary_of(profile)
-    text = "\n".join(lines).strip("\n")
+    as_written = re.sub(r"\r\n?", "\n", script).strip("\n")
+    text = as_written if parse(as_written) else unshielded("\n".join(lines).strip("\n"))
     pieces = (PROMPT.match(text) and read_session(text.split("\n"))) or [Piece("python", text)]
     asked = _asked(pieces)
-    context = Context(vocabulary, report.symptom, asked=asked, shows_values=bool(pieces[0].prompts))
+    context = Context(vocabulary, report.symptoms, asked=asked, shows_values=bool(pieces[0].prompts))
     program = assemble(Outline((Script((make_snippet(pieces[0], 0),)),)), context)
     # A maintainer knows better than a guess which files exist and which functions get called.
     obstacles = tuple(each for each in program.obstacles if each.kind in ("syntax", "undefined-names"))
+    symptoms = _for_a_script(report.symptoms)
     return replace(
         report,
         package=vocabulary.package,
         code="incomplete" if obstacles else "runnable",
-        programs=(replace(program, obstacles=obstacles),),
+        programs=(replace(program, obstacles=obstacles, symptoms=symptoms),),
+        symptoms=symptoms,
         obstacles=obstacles,
         scripted=True,
         versions=report.versions or find_versions("", [], [], asked, vocabulary).failing,
@@ -95,6 +110,12 @@ def with_script(report: Report, script: str, profile: Profile | None) -> Report:
         python=report.python or find_python("", [], pieces),
         backend=find_backend(pieces) or report.backend,
     )
+
+
+def _for_a_script(told: Sequence[Symptom]) -> tuple[Symptom, ...]:
+    """A script that someone hands over is about its own check or, if the report tells no symptom, the way it fails."""
+    is_told = any(each.source not in ("phrase", "assertion") or each.kind in ("hang", "crash") for each in told)
+    return tuple(dict.fromkeys([*told, OWN_CHECK] if is_told else [*told, Symptom("exception", source="run")]))
 
 
 def _guessed_profile(title: str, blocks: Sequence[Block]) -> Profile | None:
@@ -108,14 +129,15 @@ def _asked(pieces: Sequence[Piece]) -> tuple[str, ...]:
 
 
 def _completed(context: Context, pieces: Sequence[Piece], raised: Sequence[QuotedException]) -> Context:
-    failure = find_failure(context.title, pieces, raised, context.vocabulary)
+    failures = find_failures(context.title, pieces, raised, context.vocabulary)
     prose = "\n".join([context.title, *(piece.text for piece in pieces if piece.kind in ("prose", "output"))])
     return replace(
         context,
-        symptom=failure,
+        failures=failures,
         files={piece.name: piece.text for piece in pieces if piece.kind == "file" and piece.name},
         prose=prose,
-        shows_values=failure is None or bool(_FAILS_WHILE_SHOWN.search(prose)),
+        shows_values=all(each.source == "phrase" and each.kind != "crash" for each in failures)
+        or bool(_FAILS_WHILE_SHOWN.search(prose)),
     )
 
 
@@ -126,22 +148,20 @@ def _with_programs(report: Report, pieces: Sequence[Piece], context: Context, un
     language = foreign_language(pieces)
     if not any(each.has_imports or _is_whole(each, pieces, language) for each in candidates):
         if language:
-            return replace(report, symptom=context.symptom, obstacles=(Obstacle("language", (language,)),))
+            return replace(report, symptoms=context.failures, obstacles=(Obstacle("language", (language,)),))
         if unread:
             # Fragments beside a link are there to explain the linked code.
             candidates = []
     if not candidates:
         obstacle = Obstacle("link", tuple(unread)) if unread else Obstacle("no-code")
-        symptom = symptom_of((), pieces, raised, context)
-        return replace(report, code="link" if unread else "none", symptom=symptom, obstacles=(obstacle,))
-    symptoms = [symptom_of(each.indexes, pieces, raised, context) for each in candidates]
+        symptoms = symptoms_of((), pieces, raised, context)
+        return replace(report, code="link" if unread else "none", symptoms=symptoms, obstacles=(obstacle,))
     programs = tuple(
-        each.program if symptom == symptoms[0] else replace(each.program, symptom=symptom)
-        for each, symptom in zip(candidates, symptoms, strict=True)
+        replace(each.program, symptoms=symptoms_of(each.indexes, pieces, raised, context)) for each in candidates
     )
-    obstacles = programs[0].obstacles
-    code: Literal["runnable", "incomplete"] = "incomplete" if obstacles else "runnable"
-    return replace(report, code=code, programs=programs, symptom=symptoms[0], obstacles=obstacles)
+    first = programs[0]
+    code: Literal["runnable", "incomplete"] = "incomplete" if first.obstacles else "runnable"
+    return replace(report, code=code, programs=programs, symptoms=first.symptoms, obstacles=first.obstacles)
 
 
 def _is_whole(candidate: Candidate, pieces: Sequence[Piece], language: str | None) -> bool:

@@ -7,6 +7,7 @@ import contextlib
 import marshal
 import re
 import threading
+import time
 from collections.abc import Iterator
 from typing import IO, Protocol, cast, get_args
 
@@ -15,15 +16,12 @@ import msgspec
 from reprobot.errors import SandboxError
 from reprobot.sandbox import layout
 from reprobot.sandbox.layout import MB
-from reprobot.sandbox.model import Job, Limit, Run, StepRun, UnsupportedJobError
-from reprobot.sandbox.steps import read_step
-
-KEPT = 128 * 1024
-"""The bytes kept from each end of a stream."""
+from reprobot.sandbox.model import Failure, Job, Limit, Run, StepRun, UnsupportedJobError
+from reprobot.sandbox.notes import read_step
 
 _START_SECONDS = 120
 _GRACE_SECONDS = 10
-_STEP_FRAMES = ("stdout", "stderr", "raised", "stack", "status")
+_STEP_FRAMES = ("stdout", "stderr", "events", "crashes", "stack", "status")
 
 
 class Box(Protocol):
@@ -61,7 +59,8 @@ class Exchanges:
         self._boxes.add(box)
         try:
             self.check_open()
-            return _exchange(job, box)
+            started = time.time()
+            return msgspec.structs.replace(_exchange(job, box), is_traced=job.is_traced, started=started)
         finally:
             self._boxes.discard(box)
             self.check_open()
@@ -112,7 +111,7 @@ def _request(job: Job, box: Box) -> bytes:
         "processes": job.limits.processes,
         "disk": job.limits.disk_mb * MB,
         "output": job.limits.output_mb * MB,
-        "kept": KEPT,
+        "traced": job.is_traced,
         "home": layout.HOME,
         "hook": layout.HOOK,
         "notes": layout.NOTES,
@@ -152,7 +151,8 @@ def _answer(job: Job, output: IO[bytes], steps: list[StepRun]) -> Run:
         raise _NoAnswerError
     if limit and steps and steps[-1].exit_code != 0:
         # However it looked from inside, the cap is what ended it.
-        steps[-1] = msgspec.structs.replace(steps[-1], exit_code=None, signal=None, raised=None)
+        places = steps[-1].failure.places if steps[-1].failure else ()
+        steps[-1] = msgspec.structs.replace(steps[-1], exit_code=None, failure=Failure("limit", limit, places=places))
     return Run(tuple(steps), cast(Limit | None, limit), collected)
 
 
@@ -161,7 +161,8 @@ def _frame(job: Job, output: IO[bytes]) -> tuple[str, bytes]:
     if not header:
         raise _NoAnswerError
     name, size = header[1].decode(), int(header[2])
-    most = job.limits.disk_mb * MB if name == "collected" and job.collect else 3 * KEPT
+    sizes = {"stdout": job.limits.output_mb * MB, "stderr": job.limits.output_mb * MB, "events": layout.NOTES_BYTES}
+    most = job.limits.disk_mb * MB if name == "collected" and job.collect else sizes.get(name, MB)
     if size > most or len(content := output.read(size)) != size:
         raise _NoAnswerError
     return name, content

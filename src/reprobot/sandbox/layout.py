@@ -11,6 +11,7 @@ USER = 65534
 HOSTNAME = "sandbox"
 HOME = "/tmp/home"
 NOTES = "/run/reprobot"
+NOTES_BYTES = 16 * MB
 SCRATCH = (WORK, "/tmp", "/dev/shm")
 VARIABLES = {"LANG": "C.UTF-8", "TMPDIR": "/tmp", "USER": "nobody", "HOSTNAME": HOSTNAME, "PYTHONUNBUFFERED": "1"}
 
@@ -33,7 +34,7 @@ def driver_command(job: Job) -> list[str]:
 
 
 def scratch_sizes(limits: Limits) -> dict[str, int]:
-    return dict.fromkeys(SCRATCH, (limits.disk_mb + _HEADROOM_MB) * MB) | {NOTES: 8 * MB}
+    return dict.fromkeys(SCRATCH, (limits.disk_mb + _HEADROOM_MB) * MB) | {NOTES: NOTES_BYTES}
 
 
 def files(job: Job) -> dict[str, bytes]:
@@ -52,10 +53,12 @@ def mounts(job: Job, cache: Path) -> dict[str, Path]:
 
 def _kit(cache: Path) -> Path:
     """The sandbox's own files. They go in the cache, the one folder that the engine is known to see."""
+    inside = Path(__file__).with_name("inside")
     contents = {
-        f"inside/{path.name}": path.read_bytes() for path in sorted(Path(__file__).with_name("inside").glob("*.py"))
+        f"{folder.name}/{path.name}": path.read_bytes()
+        for folder in (inside, inside / "hook")
+        for path in sorted(folder.glob("*.py"))
     }
-    contents["hook/sitecustomize.py"] = contents.pop("inside/sitecustomize.py")
     contents |= {f"etc/{name}": text.encode() for name, text in _ETC.items()}
 
     def write(folder: Path) -> None:

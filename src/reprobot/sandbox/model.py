@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 SandboxName = Literal["docker", "bubblewrap"]
 Limit = Literal["time", "memory", "processes", "disk", "output"]
+TestResult = Literal["passed", "failed", "skipped", "xfailed"]
 Positive = Annotated[int, Meta(gt=0)]
 
 WORK = "/work"
@@ -42,36 +43,82 @@ class Job(Struct, frozen=True):
     collect: str | None = None
     """A file in the scratch folder to hand back as `Run.collected`."""
     gpu: bool = False
+    is_traced: bool = False
+    """Whether to note which lines run and which exceptions are caught. That is slower, and can change a result."""
     image: str | None = None
     """An image to use in place of the base image. Docker only."""
 
 
-class Raised(Struct, frozen=True):
-    """An exception that ended a Python process."""
+class Place(Struct, frozen=True, order=True):
+    """A line in one of the job's own files."""
 
-    exception: str
-    """The class as a traceback prints it."""
-    message: str
+    file: str
+    line: int
+
+
+class Failure(Struct, frozen=True):
+    kind: Literal["exception", "crash", "exit", "limit"]
+    name: str
+    """The exception's class as a traceback prints it, the signal such as SIGSEGV, or the exit code."""
+    message: str = ""
     bases: tuple[str, ...] = ()
-    """The bare names of its base classes."""
+    """The bare names of an exception's base classes."""
+    places: tuple[Place, ...] = ()
+    """The job's own lines that were on the stack, outermost first."""
+    is_shown: bool = True
+    """False for an exception that only tracing saw."""
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def place(self) -> Place | None:
+        return self.places[-1] if self.places else None
+
+    def is_a(self, *classes: str) -> bool:
+        return not {self.bare_name, *self.bases}.isdisjoint(classes)
+
+
+class Printed(Struct, frozen=True):
+    """Whole lines of output, and the line of the job that was running when they were written."""
+
+    text: str
+    place: Place | None = None
+    is_direct: bool = False
+    """Whether the job wrote them itself, and not through a third-party package."""
 
 
 class StepRun(Struct, frozen=True):
     exit_code: int | None = 0
     """None if a signal or a limit ended it."""
-    signal: str | None = None
-    """The signal that killed it, such as SIGSEGV. Never one that the sandbox sent."""
+    failure: Failure | None = None
+    """What ended it, unless that was exit code 0. Never a signal that the sandbox sent."""
     stdout: str = ""
     stderr: str = ""
-    truncated: bool = False
-    """Whether the middle of stdout or stderr was dropped."""
-    raised: Raised | None = None
-    line: str = ""
-    """The innermost line of the job's own files at which it raised, crashed or ran out of time.
-
-    It is the stripped text of the line on which the statement starts, so it is the same on every Python.
-    """
+    other_failures: tuple[Failure, ...] = ()
+    """Those of children and tests and, in a traced run, each exception that passed through the job's own lines."""
+    printed_to_stdout: tuple[Printed, ...] = ()
+    printed_to_stderr: tuple[Printed, ...] = ()
+    """The part of each stream that Python code wrote, up to 3 MB of it."""
+    ran: frozenset[Place] = frozenset()
+    """Known only in a traced run."""
+    generated: frozenset[str] = frozenset()
+    """In a traced run, the names of the functions that ran from files which the job generated."""
+    tests: tuple[TestResult, ...] = ()
+    finished: bool = False
+    """Whether Python ran the script to its last line."""
     seconds: float = 0.0
+    memory_mb: int = 0
+    """The peak of its largest process."""
+
+    @property
+    def signal(self) -> str | None:
+        return self.failure.name if self.failure and self.failure.kind == "crash" else None
+
+    @property
+    def raised(self) -> Failure | None:
+        return self.failure if self.failure and self.failure.kind == "exception" else None
 
 
 class Run(Struct, frozen=True):
@@ -79,10 +126,21 @@ class Run(Struct, frozen=True):
     """One per command that started. May be empty if a limit ended the whole sandbox."""
     limit: Limit | None = None
     collected: bytes | None = None
+    is_traced: bool = False
+    started: float = 0.0
+    """In seconds since the epoch."""
 
     @property
     def succeeded(self) -> bool:
         return self.limit is None and all(step.exit_code == 0 for step in self.steps)
+
+    @property
+    def last_step(self) -> StepRun:
+        return self.steps[-1] if self.steps else StepRun(exit_code=None)
+
+    @property
+    def seconds(self) -> float:
+        return sum(step.seconds for step in self.steps)
 
 
 class Sandbox(Protocol):

@@ -67,7 +67,7 @@ class Server(NamedTuple):
 def read_with_links(text: str, profile: Profile | None, server_url: str | None = None) -> Report:
     """Reads the report and, if its own code cannot run, reads it again with the code that it links to."""
     report = read_report(text, profile)
-    if report.code == "runnable" or any(obstacle.kind == "language" for obstacle in report.obstacles):
+    if not report.obstacles or any(obstacle.kind == "language" for obstacle in report.obstacles):
         return report
     server = Server((server_url or os.environ.get("GITHUB_SERVER_URL") or _GITHUB).rstrip("/"))
     failed = []
@@ -78,7 +78,7 @@ def read_with_links(text: str, profile: Profile | None, server_url: str | None =
             failed.append(link)
             continue
         readings.append(read_report(text, profile, {link: content}))
-        if readings[-1].code == "runnable":
+        if not readings[-1].obstacles:
             return readings[-1]
     best = next((each for each in reversed(readings) if each.programs), readings[-1])
     obstacles = [obstacle for obstacle in best.obstacles if obstacle.kind != "link"]

@@ -5,8 +5,13 @@ from pathlib import Path
 
 from reprobot.errors import SourceError
 from reprobot.report.document import MAX_CHARACTERS
+from reprobot.report.read import is_script
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def is_python(path: str, text: str) -> bool:
+    return path.endswith(".py") or (path == "-" and is_script(text))
 
 
 def read_text(path: str | Path) -> str:

@@ -12,7 +12,8 @@ IsCheap = Callable[[Build], bool]
 
 
 class Change(Struct, frozen=True):
-    kind: Literal["regression", "arrival", "fix", "return"]
+    kind: Literal["regression", "arrival", "fix", "return", "departure"]
+    """`arrival` and `departure` have a build that is neither good nor bad on their other side."""
     before: Build
     after: Build
     hidden: tuple[Build, ...] = ()
@@ -55,6 +56,7 @@ def look_ahead(
     while True:
         span = search(line, observe, is_cheap=is_cheap)
         if not (fixed := span.far):
+            changes += [Change("departure", span.near, span.between[0])] if span.between and span.finished else []
             break
         if _predates_the_bug(builds, fixed, span.near, observe):
             line = [span.near, *(build for build in line[line.index(fixed) :] if not _is_older(build, span.near))]

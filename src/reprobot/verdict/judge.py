@@ -1,146 +1,216 @@
-"""A Run to an Outcome."""
+"""A run to an outcome. `passes` needs evidence, as `reproduces` does."""
 
-import re
+from collections.abc import Sequence
 
-from reprobot.report.model import Symptom
-from reprobot.sandbox.model import Run, StepRun
+from reprobot.report.model import SymptomKind
+from reprobot.sandbox.model import Failure
 from reprobot.text import one_line
-from reprobot.verdict import outputs
-from reprobot.verdict.criteria import Criteria, duration, fatal_line, last_step, printed, stdout
-from reprobot.verdict.messages import core, find_line, likeness, missing_name, similar_lines
-from reprobot.verdict.missing_resources import LIMITS, lack, lack_in
-from reprobot.verdict.model import Judgement
-from reprobot.verdict.symptoms import bare, matched
+from reprobot.verdict.evidence import Evidence, is_at
+from reprobot.verdict.failures import QUOTE, describe, is_same_failure, shares_place
+from reprobot.verdict.matching import find_value, match, wanted_exception
+from reprobot.verdict.messages import core, find_line, similar_lines
+from reprobot.verdict.missing_resources import does_not_fit, missing_resource
+from reprobot.verdict.model import Judgement, Lines, Oracle, Reason, ReasonKind
+from reprobot.verdict.noise import ANY, VARIES
+from reprobot.verdict.values import Closeness, compare
 
-_DETAIL = 160
-_RANDOM = re.compile(r"rand|shuffle|\bkeras\b|\bnn\.|\btime\b|uuid")
-_API_IS_GONE = re.compile(
-    r"^(?:Attribute|Import|ModuleNotFound|Name)Error|has no attribute|cannot import name|No module named"
-    r"|(?:was|been) removed|no longer supported|positional argument|(?i:un(?:expected|recognized) keyword)"
-)
-_SOUNDS_LIKE_AN_ERROR = re.compile(
-    r"(?i)(?<!no )(?:error|exception)|\b(?:cannot|can't|could not|must|invalid|unsupported|not supported|failed)\b"
-)
-
-
-def judge(run: Run, criteria: Criteria) -> Judgement:
-    step = last_step(run)
-    if run.limit not in (None, "time") or not run.steps:
-        return Judgement("untestable", LIMITS[run.limit] if run.limit else "did not start")
-    if step.raised and (reason := lack(step.raised, step.line, criteria.source)):
-        return Judgement("untestable", one_line(reason, _DETAIL))
-    if match := matched(run, criteria):
-        return Judgement("reproduces", _symptom_detail(run, criteria), match)
-    if run.limit == "time":
-        return Judgement("untestable", _still_running(run))
-    if not run.succeeded:
-        return _failure(step, criteria)
-    return _clean_run(run, criteria)
+_SKIP = "125"
+"""The exit code by which a script for `git bisect run` says that it cannot tell."""
+_ABOUT_OUTPUT = ("wrong-output", "missing-output")
+_ABSENCES: dict[SymptomKind, ReasonKind] = {"missing-output": "not-printed", "missing-exception": "not-raised"}
+"""These show only in a run that has gone as far, and as well, as a pass must."""
+_MASKS = str.maketrans(dict.fromkeys((ANY, VARIES), "…"))
 
 
-def describe(step: StepRun) -> str:
-    """One line on how a step failed."""
-    if step.signal:
-        text = ": ".join(filter(None, [step.signal, fatal_line(step.stderr)]))
-    elif step.raised:
-        message = re.sub(r"^\w+Error: | \(/[^()]*\)$", "", core(step.raised.message).partition("\n")[0])
-        text = ": ".join(filter(None, [bare(step.raised.exception), message]))
-    else:
-        lines = (step.stderr.strip() or step.stdout.strip()).splitlines()
-        text = ": ".join([f"exit code {step.exit_code}", *lines[-1:]])
-    return one_line(text, _DETAIL)
-
-
-def _symptom_detail(run: Run, criteria: Criteria) -> str:
-    symptom = criteria.symptom
-    if criteria.kind == "hang":
-        return _still_running(run)
-    if symptom and criteria.kind == "wrong-output" and symptom.actual and run.succeeded:
-        return one_line(symptom.actual, _DETAIL)
-    if symptom and (criteria.kind == "warning" or run.succeeded) and not criteria.expect:
-        line = find_line(symptom.message, printed(run, criteria.source))
-        return one_line(core(line or symptom.exception or symptom.message), _DETAIL)
-    return one_line(criteria.expect or "", _DETAIL) if run.succeeded else describe(last_step(run))
-
-
-def _still_running(run: Run) -> str:
-    return f"still running after {duration(run):.0f} s"
-
-
-def _failure(step: StepRun, criteria: Criteria) -> Judgement:
-    raised, signature, symptom = step.raised, criteria.signature, criteria.symptom
-    if raised is None:
-        return Judgement("other-failure", describe(step))
-    name = bare(raised.exception)
-    if name == "ModuleNotFoundError" and "." not in (missing_name(raised.message) or "."):
-        return Judgement("untestable", describe(step))
-    if symptom and criteria.kind == "wrong-output":
-        # Some reports ask for an exception in place of a value.
-        wanted, _, message = symptom.expected.strip().partition(":")
-        if bare(wanted) == name and (not message or likeness(message, raised.message) != "different"):
-            return Judgement("passes", describe(step), good_side="right")
-    was_crash = criteria.kind == "crash" and signature is not None and signature.line == step.line
-    is_rejection = was_crash and not _API_IS_GONE.search(f"{name}: {raised.message[:1000]}")
-    return Judgement("other-failure", describe(step), good_side="exception" if is_rejection else None)
-
-
-def _clean_run(run: Run, criteria: Criteria) -> Judgement:
-    symptom, signature = criteria.symptom, criteria.signature
-    reads_output = criteria.kind in ("expect", "warning", "wrong-output")
-    if reads_output and any(step.truncated for step in run.steps):
-        return Judgement("untestable", "printed too much to read it all")
-    if doubt := _swallowed_failure(run, criteria) or _similar_warning(run, criteria):
-        return doubt
-    if criteria.kind not in (None, "wrong-output") or (signature and signature.exception):
-        return Judgement("passes", good_side="right")
-    return _by_output(criteria.output(run), criteria, symptom or Symptom("wrong-output"))
-
-
-def _swallowed_failure(run: Run, criteria: Criteria) -> Judgement | None:
-    """Where the snippet catches its errors, a clean exit proves little, and what it printed must tell."""
-    if not criteria.catches:
+def judge(oracle: Oracle, run: Evidence, traced: Evidence | None = None) -> Judgement | None:
+    """`traced` is another run of the same build. None means that nothing can be said without one."""
+    limit = run.run.limit
+    if limit not in (None, "time") or not run.run.steps:
+        return Judgement("untestable", Reason("too-much-output" if limit == "output" else limit or "not-started"))
+    if reason := _shown(oracle, run):
+        return Judgement("reproduces", reason, "none")
+    if limit:
+        return Judgement("untestable", Reason("still-running", f"{run.run.seconds:.0f}"))
+    is_right = _is_right(oracle, run)
+    if run.ending and not _is_tolerated(run.ending, oracle, run, is_right=is_right):
+        return _failed(run.ending, oracle, run)
+    witness = run if run.ran is not None else traced
+    if witness is None:
         return None
-    signature = criteria.signature
-    was_caught = criteria.kind == "exception" and not (signature and signature.exception)
-    usual = set(signature.output.splitlines() if signature else ())
-    for line in dict.fromkeys(stdout(run).splitlines()):
-        if line in usual or line.strip() in criteria.source:
-            continue
-        if reason := lack_in(line):
-            return Judgement("untestable", reason)
-        if _API_IS_GONE.search(line) or (was_caught and _SOUNDS_LIKE_AN_ERROR.search(line)):
-            return Judgement("other-failure", one_line(line, _DETAIL))
-    return None
+    # Where tracing changed how the run ends, it tells only which lines can be reached.
+    seen = witness if witness.run.last_step.exit_code == run.run.last_step.exit_code else run
+    if oracle.failure and (reason := _shown(oracle, seen, hidden_only=True)):
+        return Judgement("reproduces", reason, "none")
+    is_right = is_right or (seen is not run and bool(oracle.symptom and wanted_exception(oracle.symptom, seen)))
+    for failure in [*run.failures, *(each for each in seen.failures if not each.is_shown)]:
+        if not _is_tolerated(failure, oracle, seen, is_right=is_right):
+            return _failed(failure, oracle, run)
+    return _not_reached(oracle, witness, run) or _clean(oracle, run, is_right=is_right)
 
 
-def _similar_warning(run: Run, criteria: Criteria) -> Judgement | None:
-    """A new warning with half the words of the reported one may be that one, reworded."""
-    if not (criteria.symptom and criteria.kind == "warning"):
+def _shown(oracle: Oracle, run: Evidence, *, hidden_only: bool = False) -> Reason | None:
+    """How the run shows the confirmed symptom, if it does, and that is something to be seen."""
+    symptom = oracle.symptom
+    if not (symptom and oracle.is_confirmed):
         return None
-    usual = criteria.signature.output if criteria.signature else ""
-    for line in similar_lines(criteria.symptom.message, printed(run, criteria.source)):
-        if not find_line(line, usual):
-            return Judgement("other-failure", one_line(core(line), _DETAIL))
-    return None
+    if oracle.failure and symptom.kind not in ("hang", "text"):
+        failures = [each for each in run.failures if not (hidden_only and each.is_shown)]
+        same = next((each for each in failures if is_same_failure(each, oracle.failure, run.script)), None)
+        # An exit code that comes with a new exception is another failure.
+        is_masked = same and same.kind == "exit" and _new_exception(oracle, run)
+        return describe(same, run.text) if same and not is_masked else None
+    if hidden_only:
+        return None
+    if symptom.kind == "wrong-output":
+        wrong = _closeness(oracle.wrong, run)
+        is_shown = wrong and wrong >= _closeness(oracle.right, run) and not _expected_is_closer(oracle, run, wrong)
+        return _quoted([line for known in oracle.wrong for line in run.lines_at(known)], oracle) if is_shown else None
+    if symptom.kind in _ABSENCES:
+        return None
+    found = match(symptom, run)
+    if found and symptom.kind == "hang":
+        return Reason("still-running", f"{run.run.seconds:.0f}")
+    if found and found.failure:
+        return describe(found.failure)
+    return Reason("output", one_line(core(found.lines[0].text), QUOTE)) if found else None
 
 
-def _by_output(output: str, criteria: Criteria, symptom: Symptom) -> Judgement:
-    """The run is clean, and was not found to show the wrong output."""
-    shown = one_line(output[-1000:].strip(), 10_000)
-    shown = shown if len(shown) <= _DETAIL else f"…{shown[1 - _DETAIL :]}"
-    actual, expected, signature = criteria.comparable(symptom.actual), symptom.expected, criteria.signature
-    if not signature and outputs.occurrences(actual, expected, output):
-        return Judgement("unjudged", shown)
-    # The variant that works prints the expected value on every release.
-    is_alone = bool(actual) or outputs.same_output(expected, output) or len(output.strip().splitlines()) == 1
-    if is_alone and outputs.occurrences(expected, actual, output):
-        return Judgement("passes", good_side="right")
-    is_random = bool(_RANDOM.search(criteria.source))
-    # A report rounds its fractions, so only other whole numbers are known to be wrong too.
-    if expected and not is_random and not re.search(r"\d\.\d", expected) and outputs.has_form(expected, output):
-        return Judgement("other-failure" if actual else "unjudged", shown)
-    if actual and signature and outputs.count_lines(actual, signature.output):
-        return Judgement("passes", shown, good_side="different") if shown else Judgement("unjudged")
-    if actual and outputs.has_form(actual, output) and not is_random:
-        return Judgement("passes", shown, good_side="different")
-    return Judgement("unjudged", shown)
+def _new_exception(oracle: Oracle, run: Evidence) -> bool:
+    return any(each.kind != "exit" and not _is_tolerated(each, oracle, run, is_right=False) for each in run.failures)
+
+
+def _is_right(oracle: Oracle, run: Evidence) -> bool:
+    """Whether the run gives the result that the report asks for, or that a good release gave."""
+    symptom = oracle.symptom
+    if symptom is None or symptom.kind not in (*_ABOUT_OUTPUT, "missing-exception"):
+        return False
+    return bool(wanted_exception(symptom, run) or _closeness(oracle.right, run) or _expected(oracle, run))
+
+
+def _expected(oracle: Oracle, run: Evidence) -> Closeness:
+    """A variant that works prints the expected value on every release, so it counts only where the wrong one stood."""
+    symptom = oracle.symptom
+    if not (symptom and symptom.expected and symptom.kind in _ABOUT_OUTPUT):
+        return Closeness.NONE
+    found = find_value(symptom.expected, run, run.output)
+    if not oracle.is_confirmed:
+        is_alone = bool(symptom.actual) or len(found.lines) >= sum(bool(each.text) for each in run.output)
+        is_clear = (
+            symptom.is_marked and is_alone and find_value(symptom.actual, run, run.output).closeness < found.closeness
+        )
+        return found.closeness if is_clear else Closeness.NONE
+    shown = [run.output[index] for index in found.lines]
+    for known in oracle.wrong:
+        decider = run.script.deciding([known.place]) if known.place else None
+        nearby = (each for each in shown if decider and each.place and run.script.contains(decider, each.place))
+        if not (any(is_at(each, known) for each in shown) or any(nearby)):
+            return Closeness.NONE
+        # In a loop, the turns that were right print it too.
+        if (
+            find_value(symptom.actual, run, [each for each in run.output if is_at(each, known)]).closeness
+            >= found.closeness
+        ):
+            return Closeness.NONE
+    return found.closeness
+
+
+def _expected_is_closer(oracle: Oracle, run: Evidence, wrong: Closeness) -> bool:
+    return wrong < Closeness.SAME_TEXT and _expected(oracle, run) > wrong
+
+
+def _closeness(known: Sequence[Lines], run: Evidence) -> Closeness:
+    """How nearly each of these statements prints what it is known to."""
+    return min((_shows(each, run.lines_at(each)) for each in known), default=Closeness.NONE)
+
+
+def _shows(known: Lines, lines: list[str]) -> Closeness:
+    if known.is_whole:
+        return compare(known.lines, lines)
+    remaining = iter(lines)
+    return min(
+        next(filter(None, (compare([each], [line]) for line in remaining)), Closeness.NONE) for each in known.lines
+    )
+
+
+def _is_tolerated(failure: Failure, oracle: Oracle, run: Evidence, *, is_right: bool) -> bool:
+    """Whether the failure is nothing new, or is part of the right result."""
+    script, symptom = run.script, oracle.symptom
+    if symptom and failure == wanted_exception(symptom, run):
+        return True
+    if failure == run.ending:
+        # A linter that finds what it should exits with 1.
+        is_exit = failure.kind == "exit" and failure.name != _SKIP
+        return is_exit and (is_right or (not oracle.failure and failure.name == str(oracle.exit_code)))
+    if (failure.bare_name, failure.place) in oracle.usual or failure.is_a("Skipped", "SkipTest", "CancelledError"):
+        return True
+    if failure.is_shown or failure.kind != "exception":
+        return is_right and failure.kind == "exit"
+    if (
+        failure.place
+        and script.function_of(failure.place).startswith("__")
+        and failure.is_a("LookupError", "AttributeError")
+    ):
+        return True
+    is_at_the_place = any(script.contains(place, each) for place in oracle.places for each in failure.places)
+    if oracle.failure and shares_place(failure, oracle.failure) and oracle.failure.places:
+        return False
+    if is_at_the_place and does_not_fit(failure) and not script.is_import(failure.place):
+        return False
+    return script.expects(failure) or (is_right and is_at_the_place)
+
+
+def _failed(failure: Failure, oracle: Oracle, run: Evidence) -> Judgement:
+    if reason := missing_resource(failure, run.script):
+        return Judgement("untestable", reason)
+    if failure.kind == "exit" and (failure.name == _SKIP or run.run.last_step.tests[:1] == ("skipped",)):
+        return Judgement("untestable", Reason("skipped"))
+    reason, known = describe(failure, run.run.last_step.stderr or run.run.last_step.stdout), oracle.failure
+    if not (known and known.places and failure.places and shares_place(failure, known)) or does_not_fit(failure):
+        return Judgement("other-failure", reason)
+    is_rejection = known.kind == "crash" and failure.kind == "exception"
+    return Judgement("other-failure", Reason("same-line", reason.quote), "exception" if is_rejection else None)
+
+
+def _not_reached(oracle: Oracle, witness: Evidence, run: Evidence) -> Judgement | None:
+    script = witness.script
+    if oracle.symptom and any(wanted_exception(oracle.symptom, each) for each in (run, witness)):
+        return None
+    missed = next((place for place in oracle.places if not witness.reached(place)), None)
+    if not (oracle.places or oracle.is_confirmed):
+        missed = script.skipped(witness.ran or ())
+    if "skipped" in run.run.last_step.tests and (missed or not oracle.places):
+        return Judgement("untestable", Reason("skipped"))
+    if missed is None:
+        return None
+    return Judgement("untestable", Reason("not-reached", one_line(script.text(missed).partition("\n")[0], QUOTE)))
+
+
+def _clean(oracle: Oracle, run: Evidence, *, is_right: bool) -> Judgement:
+    """The run got to the place, nothing new failed, and the symptom was not seen."""
+    symptom = oracle.symptom
+    if symptom and symptom.kind == "warning":
+        usual = "\n".join(oracle.usual_lines)
+        # A new warning with half the words of the reported one may be that one, reworded.
+        for line in similar_lines(symptom.message, run.text):
+            if not find_line(line, usual):
+                return Judgement("other-failure", Reason("output", one_line(core(line), QUOTE)))
+    if is_right:
+        return Judgement("passes", describe(run.ending) if run.ending and run.ending.kind == "exception" else Reason())
+    if symptom and oracle.is_confirmed and symptom.kind in _ABSENCES:
+        if run.run.last_step.exit_code != oracle.exit_code:
+            return Judgement("unjudged")
+        return Judgement("reproduces", Reason(_ABSENCES[symptom.kind], one_line(symptom.expected, QUOTE)), "none")
+    is_shown_in_report = symptom and (oracle.is_confirmed or symptom.source != "phrase")
+    if symptom and is_shown_in_report and symptom.kind not in (*_ABOUT_OUTPUT, "missing-exception"):
+        return Judgement("passes")
+    lines = [line for known in oracle.wrong for line in run.lines_at(known)] or [each.text for each in run.output[-20:]]
+    if not oracle.wrong:
+        return Judgement("unjudged", _quoted(lines, oracle))
+    return Judgement("unjudged", _quoted(lines, oracle), "none" if _closeness(oracle.wrong, run) else "output")
+
+
+def _quoted(lines: Sequence[str], oracle: Oracle) -> Reason:
+    known = [line for each in oracle.wrong if not each.is_whole for line in each.lines]
+    shown = " ".join([line for line in lines if line in known] or lines)[-1000:]
+    shown = one_line(shown.translate(_MASKS), 10_000)
+    return Reason("output", shown if len(shown) <= QUOTE else f"…{shown[1 - QUOTE :]}") if shown else Reason()

@@ -39,6 +39,11 @@ _NOISE = re.compile(
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|_\d+(?![a-z])|\b[A-Z]\w{0,60}(?:Error|Exception|Warning):"
     r"|(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?"
 )
+_FATAL = re.compile(
+    r"^.*(?:\bF\d{0,4} \S.*\] |Check failed|Fatal Python error|LLVM ERROR|what\(\):|Assertion .* failed"
+    r"|double free|\w+\(\): (?:invalid|corrupted|unaligned)|corrupted (?:size|double)).*",
+    re.MULTILINE,
+)
 _FILLER = frozenset("a an and are as at be but by for from in is it not of on or that the this to was with".split())
 
 # Python's own messages differ in one name only, and that name is the whole difference.
@@ -74,6 +79,12 @@ def missing_name(message: str) -> str | None:
 def built_in_types(message: str) -> set[str]:
     """In Python's stock messages, such as "'NoneType' object is not iterable", these tell one fault from another."""
     return set(_BUILT_IN_TYPE.findall(core(message).partition("\n")[0]))
+
+
+def fatal_line(text: str) -> str:
+    """The last words of a process that was about to abort."""
+    found = _FATAL.findall("\n".join(line[:1000] for line in text[-200_000:].splitlines()[-200:]))
+    return core(found[0]) if found else ""
 
 
 def is_log(line: str) -> bool:

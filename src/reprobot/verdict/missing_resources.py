@@ -2,66 +2,74 @@
 
 import re
 
-from reprobot.sandbox.model import Limit, Raised, StepRun
+from reprobot.report.known import STANDARD_MODULES
+from reprobot.sandbox.model import Failure
 from reprobot.verdict.messages import built_in_types, missing_name
+from reprobot.verdict.model import Reason, Resource
+from reprobot.verdict.script import Script
 
-LIMITS: dict[Limit, str] = {
-    "time": "ran out of time",
-    "memory": "hit the memory limit",
-    "processes": "hit the limit on processes",
-    "disk": "hit the disk limit",
-    "output": "hit the limit on output",
-}
-
-_LACKS = {
-    "needs the network": re.compile(
+_MESSAGES: dict[Resource, re.Pattern[str]] = {
+    "needs-network": re.compile(
         r"name resolution|Name or service not known|Network is unreachable|URL fetch failure|urlopen error"
         r"|Max retries exceeded|Could(?:n't| not) (?:resolve host|connect to|reach)|couldn't connect to"
         r"|Error downloading |Failed to establish a new connection"
     ),
-    "needs a GPU": re.compile(
+    "needs-gpu": re.compile(
         r"not compiled with CUDA|[Nn]o NVIDIA driver|No CUDA GPUs|CUDA driver version is insufficient"
         r"|Unknown backend:? '?(?:gpu|cuda|tpu)|Unable to initialize backend|no CUDA-capable device"
         r"|(?i:device specification '[^']*GPU|GPU:\d+ unknown device|assigned to \S*GPU:\d+ but available)"
         r"|Please provide a TPU Name|GPU device not found|not linked with support for mps"
     ),
-    "needs a display": re.compile(r"no display name|could not connect to display"),
-    "needs input": re.compile(r"EOF when reading a line"),
+    "needs-display": re.compile(r"no display name|could not connect to display"),
+    "needs-input": re.compile(r"EOF when reading a line"),
 }
 _ASKS_FOR_GPU = re.compile(r"(?i)gpus?\b|physical_devices|cuda\.(?:is_available|device_count)|is_gpu_available")
 _NO_FILE = re.compile(r"No such file|[Nn]o file or directory|does not exist|[Nn]ot found|Could not open|Unable to open")
 _PATH = re.compile(r"""["']([^"'\n]{2,300})["']""")
+_FROM_MODULE = re.compile(r"^(?:No module named|module) '(\w+)|^cannot import name '\w+' from '(\w+)")
+_NO_SUCH_API = re.compile(
+    r"has no attribute|cannot import name|No module named|(?:was|been) removed|no longer supported"
+    r"|positional argument|(?i:un(?:expected|recognized) keyword)"
+)
 
 
-def lack(raised: Raised, line: str, source: str) -> str | None:
+def missing_resource(failure: Failure, script: Script) -> Reason | None:
     """What the run needed and did not have."""
-    if reason := lack_in(raised.message):
-        return reason
-    if path := _missing_file(raised, source):
-        return f"needs a file that is not here: {path}"
-    is_check = {"IndexError", "AssertionError"} & {raised.exception, *raised.bases}
-    return "needs a GPU" if is_check and _ASKS_FOR_GPU.search(line) else None
+    if failure.kind != "exception":
+        return None
+    if resource := next((name for name, pattern in _MESSAGES.items() if pattern.search(failure.message)), None):
+        return Reason(resource)
+    if path := _missing_file(failure, script.source):
+        return Reason("needs-file", path)
+    standard = _FROM_MODULE.search(failure.message[:500])
+    if standard and standard[standard.lastindex or 0] in STANDARD_MODULES and does_not_fit(failure):
+        return Reason("needs-python", failure.message.partition(" (")[0])
+    module = missing_name(failure.message) if failure.is_a("ModuleNotFoundError") else None
+    if module and "." not in module:
+        return Reason("needs-package", module)
+    line = script.text(failure.place)
+    return Reason("needs-gpu") if failure.is_a("IndexError", "AssertionError") and _ASKS_FOR_GPU.search(line) else None
 
 
-def lack_in(message: str) -> str | None:
-    return next((reason for reason, pattern in _LACKS.items() if pattern.search(message)), None)
-
-
-def lacks_feature(step: StepRun, source: str) -> bool:
-    """Whether the step failed on a name that the snippet uses and the release does not have."""
-    name = missing_name(step.raised.message) if step.raised and not built_in_types(step.raised.message) else None
+def lacks_feature(failure: Failure | None, source: str) -> bool:
+    """Whether it failed on a name that the script uses and the release does not have."""
+    name = missing_name(failure.message) if failure and not built_in_types(failure.message) else None
     return name is not None and re.search(rf"\b{re.escape(name.rpartition('.')[2])}\b", source) is not None
 
 
-def _missing_file(raised: Raised, source: str) -> str | None:
-    """A path that the error names and the snippet uses only once: it is read, and nothing writes it."""
-    if raised.exception == "KeyError" or not (
-        _NO_FILE.search(raised.message) or raised.exception == "FileNotFoundError"
-    ):
+def does_not_fit(failure: Failure) -> bool:
+    """Whether the script is broken, or was written for another release, so that its failure is no answer."""
+    classes = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "SyntaxError")
+    return failure.is_a(*classes) or bool(_NO_SUCH_API.search(failure.message[:1000]))
+
+
+def _missing_file(failure: Failure, source: str) -> str | None:
+    """A path that the error names and the script uses only once: it is read, and nothing writes it."""
+    if failure.is_a("KeyError") or not (_NO_FILE.search(failure.message) or failure.is_a("FileNotFoundError")):
         return None
     for path in dict.fromkeys(_PATH.findall(source)):
         looks_like_path = re.search(r"[/\\]|\.\w{1,8}$", path)
-        if looks_like_path and len(path) > 3 and path in raised.message and _uses(path, source) == 1:
+        if looks_like_path and len(path) > 3 and path in failure.message and _uses(path, source) == 1:
             return str(path)
     return None
 

@@ -1,19 +1,28 @@
-"""How often to run a build, and what its runs add up to."""
+"""What a build's runs add up to, whether that is good or bad, and how many runs it takes to know."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from reprobot.verdict.model import Judgement, Mark
+from reprobot.verdict.model import Judgement, Mark, Outcome
 
-_TO_CONFIRM = {"bad": 2, "good": 3, "neither": 1}
-_FOR_A_RATE = 12
-_BESIDE_FLAKY = 8
+Question = Literal["bug", "change", "passing"]
+"""What a search looks for: where the bug comes or goes, where its symptom merely changes, or where passing ends."""
+
+FOR_A_RATE = 12
 _MOST = 60
-_MISS = 0.002
+_MOST_BESIDE_STEADY = 8
+_MISS = 0.001
 """The accepted chance that a flaky bug stays hidden in every run of a build."""
+
+
+def mark(outcome: Outcome, hits: int) -> Mark:
+    """The one definition of good and bad."""
+    return "bad" if hits else "good" if outcome == "passes" else "neither"
 
 
 class Tally(Struct, frozen=True):
@@ -22,55 +31,50 @@ class Tally(Struct, frozen=True):
     hits: int
 
     @property
-    def mark(self) -> Mark:
-        if self.hits:
-            return "bad"
-        return "good" if self.judgement.outcome == "passes" else "neither"
+    def is_flaky(self) -> bool:
+        return 0 < self.hits < self.runs
+
+    def mark(self, question: Question = "bug") -> Mark:
+        """The other two questions take some of the builds that are neither good nor bad as one side of a boundary."""
+        judgement = self.judgement
+        if (plain := mark(judgement.outcome, self.hits)) != "neither" or judgement.outcome == "flaky":
+            return plain
+        if question == "change" and judgement.change:
+            return "bad" if judgement.change == "none" else "good"
+        return "bad" if question == "passing" and judgement.reason.kind == "same-line" else "neither"
 
 
 def tally(judgements: Sequence[Judgement]) -> Tally:
     hits = [each for each in judgements if each.outcome == "reproduces"]
     outcomes = Counter(each.outcome for each in judgements)
     if len(outcomes) == 1:
-        return Tally(judgements[0], len(judgements), len(hits))
+        is_steady = len({each.change for each in judgements}) == 1
+        return Tally(judgements[0] if is_steady else replace(judgements[0], change=None), len(judgements), len(hits))
     odd = (hits or [each for each in judgements if each.outcome != "passes"])[0]
-    detail = f"{outcomes[odd.outcome]} of {len(judgements)} runs: {odd.detail}"
-    return Tally(Judgement("flaky", detail, odd.matched), len(judgements), len(hits))
+    return Tally(Judgement("flaky", replace(odd.reason, times=outcomes[odd.outcome])), len(judgements), len(hits))
 
 
-class Repeats:
-    """Learns how often the bug shows, and asks for enough runs that a pass means something."""
+def runs_wanted(counted: Tally, others: Sequence[Tally], question: Question, *, confirm: bool) -> int:
+    """How many runs this build needs, given the other builds' so far. With `confirm`, a boundary rests on it."""
+    # Half the measured rate, since a dozen runs measure it roughly.
+    rate = min((each.hits / each.runs / 2 for each in others if each.is_flaky), default=None)
+    if counted.is_flaky:
+        return FOR_A_RATE if confirm or rate is None else counted.runs
+    side = counted.mark(question)
+    if side != "good":
+        return 2 if confirm and side == "bad" else 1
+    if rate is not None:
+        return min(_MOST, math.ceil(math.log(_MISS) / math.log(1 - rate)))
+    if not confirm:
+        return 1
+    if any(each.judgement.outcome == "flaky" for each in others):
+        # Next to a build that fails now and then for another reason, a few passes may be luck.
+        return _MOST_BESIDE_STEADY
+    bad = sum(each.runs for each in others if each.mark(question) == "bad")
+    return next((good for good in range(3, _MOST_BESIDE_STEADY) if _luck(bad, good) <= _MISS), _MOST_BESIDE_STEADY)
 
-    def __init__(self, least: int = 1) -> None:
-        self.least = least
-        self.rate = 1.0
-        self._has_seen_flaky = False
 
-    def learn(self, hits: int, runs: int) -> None:
-        if 0 < hits < runs:
-            # Half the measured rate, since a dozen runs measure it roughly.
-            self.rate = min(self.rate, hits / runs / 2)
-
-    @property
-    def for_a_pass(self) -> int:
-        return 1 if self.rate == 1 else min(_MOST, math.ceil(math.log(_MISS) / math.log(1 - self.rate)))
-
-    def sample(self, run: Callable[[int], Sequence[Judgement]], *, confirm: bool = False, least: int = 1) -> Tally:
-        """`run(n)` judges at least n runs of one build, or fewer if no more can be had."""
-        wanted = max(self.least, least)
-        while True:
-            counted = tally(run(wanted))
-            if counted.runs < wanted or (wanted := self._wanted(counted, confirm)) <= counted.runs:
-                self.learn(counted.hits, counted.runs)
-                self._has_seen_flaky |= counted.judgement.outcome == "flaky"
-                return counted
-
-    def _wanted(self, counted: Tally, confirm: bool) -> int:
-        if 0 < counted.hits < counted.runs:
-            return _FOR_A_RATE if confirm or self.rate == 1 else counted.runs
-        if counted.mark == "good" and counted.runs < self.for_a_pass:
-            return counted.runs + 1
-        if confirm and counted.mark == "good" and self._has_seen_flaky:
-            # Next to a build that fails now and then for another reason, a few passes may be luck.
-            return min(counted.runs + 1, _BESIDE_FLAKY)
-        return _TO_CONFIRM[counted.mark] if confirm else 1
+def _luck(bad: int, good: int) -> float:
+    """The chance of so many bad runs and then so many good ones, at the rate of flakiness that makes it likeliest."""
+    rate = bad / (bad + good)
+    return rate**bad * (1 - rate) ** good

@@ -71,7 +71,7 @@ def _options(issue: Issue, command: Command, earlier: Approved | None, settings:
 def _stored_report(approved: Approved) -> Report:
     findings = approved.findings
     assert findings.program is not None
-    return replace(approved.report, programs=(findings.program,), symptom=findings.symptom)
+    return replace(approved.report, code="runnable", programs=(findings.program,), symptoms=findings.program.symptoms)
 
 
 def _read(plan: Plan, issue: Issue, script: str | None, options: Options) -> Report:
@@ -87,7 +87,7 @@ def _read(plan: Plan, issue: Issue, script: str | None, options: Options) -> Rep
         if script is None:
             raise
         report = Report(package=options.package, title=issue.title)
-    if plan.scheduled and report.links and report.code != "runnable":
+    if plan.scheduled and report.links and report.obstacles:
         raise SourceError("The label was noticed late, and the code that the report links to may have changed since.")
     if script is not None:
         report = with_script(report, script, profile)

@@ -1,31 +1,29 @@
-"""What the bot remembers of an issue, kept in the first line of its comment. docs/state.md gives the format.
-
-Every later release must open what this one writes: add fields with defaults, and rename or remove none.
-"""
+"""What the bot remembers of an issue, kept in the first line of its comment. docs/state.md gives the format."""
 
 import base64
 import hashlib
 import re
 import zlib
 from datetime import datetime
-from typing import Annotated
+from typing import TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec import Struct
 
-from reprobot.bot.github.issues import REPOSITORY
+from reprobot.bot.state.format_v1 import upgraded
+from reprobot.bot.state.format_v2 import StoredApproved, StoredState
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.model import Findings
 from reprobot.report.model import Program, Report
 
-VERSION = 1
+VERSION = 2
 LONGEST_STATE = 32_000
 LONGEST_PROGRAM = 20_000
 _LARGEST_JSON = 1_000_000
 _LINE = re.compile(r"<!-- reprobot:state:v(?P<version>\d{1,9}) (?P<data>\S*) -->(?=\r?\n|\Z)")
 
-Moment = Annotated[datetime, Meta(tz=True)]
+
+_T = TypeVar("_T")
 
 
 class Approved(Struct, frozen=True):
@@ -40,19 +38,19 @@ class Approved(Struct, frozen=True):
 
 
 class Running(Struct, frozen=True):
-    started: Moment
-    until: Moment
+    started: datetime
+    until: datetime
     """After this, the run counts as lost."""
 
 
-class State(Struct, frozen=True, omit_defaults=True):
-    repository: Annotated[str, Meta(pattern=rf"\A{REPOSITORY}\Z")]
+class State(Struct, frozen=True):
+    repository: str
     issue: int
-    asked: Moment | None = None
+    asked: datetime | None = None
     """When the newest request was taken up."""
-    answered: Moment | None = None
+    answered: datetime | None = None
     """When the request was taken up that the comment answers. Runs that started earlier are out of date."""
-    checked: Moment | None = None
+    checked: datetime | None = None
     """When a re-check last changed the findings."""
     digest: str = ""
     """SHA-256 of the title and body that were approved."""
@@ -70,12 +68,9 @@ class NewerState(GitHubError):
 
 
 def approve(report: Report, findings: Findings) -> Approved:
-    """Keeps only what a re-check needs."""
-    rows = tuple(replace(row, output="", packages={}) for row in findings.results)
-    return Approved(
-        report=replace(report, programs=(), obstacles=(), links=(), symptom=None, title=""),
-        findings=replace(findings, results=rows, cross_checks=()),
-    )
+    """Keeps what the format has room for, which is what a re-check needs."""
+    stored = _converted(Approved(report, findings), StoredApproved)
+    return _converted(stored, Approved)
 
 
 def can_store(program: Program) -> bool:
@@ -83,7 +78,7 @@ def can_store(program: Program) -> bool:
 
 
 def encode(state: State) -> str:
-    data = _packed(state, LONGEST_STATE, _LARGEST_JSON)
+    data = _packed(_converted(state, StoredState), LONGEST_STATE, _LARGEST_JSON)
     if data is None:
         raise SourceError("The script and its findings are too long to store in a comment; give a shorter script.")
     return f"<!-- reprobot:state:v{VERSION} {data} -->"
@@ -98,13 +93,19 @@ def decode(body: str) -> State | None:
         raise NewerState("A newer reprobot wrote this issue's comment; update the action to work on it.")
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(found["data"], validate=True), _LARGEST_JSON)
-        return msgspec.json.decode(data, type=State)
-    except (ValueError, zlib.error, msgspec.DecodeError, RecursionError):
+        fields = msgspec.json.decode(data, type=dict)
+        return _converted(_converted(upgraded(fields) if found["version"] == "1" else fields, StoredState), State)
+    except (ValueError, LookupError, TypeError, AttributeError, zlib.error, msgspec.DecodeError, RecursionError):
         return None
 
 
 def is_marked(body: str) -> bool:
     return _LINE.match(body) is not None
+
+
+def _converted(value: object, kind: type[_T]) -> _T:
+    """The format and the program's records have the same names today. Where they part, map them here."""
+    return msgspec.convert(msgspec.to_builtins(value), kind)
 
 
 def _packed(value: Struct, most_characters: int, most_json: int) -> str | None:

@@ -1,7 +1,6 @@
 """The fewest edits that make pasted Python parse."""
 
 import re
-import textwrap
 from collections.abc import Callable, Iterator
 
 from reprobot.report.syntax import indentation, parse
@@ -17,8 +16,8 @@ _OLD_PRINT = re.compile(r"(\s*+)print +(?![(=])((?:\"[^\"]*+\"|'[^']*+'|[^#])+?)
 
 def _dedent(code: str) -> str:
     lines = code.split("\n")
-    margin = min((indentation(line) for line in lines if line and not line.lstrip().startswith("#")), default=0)
-    return textwrap.dedent("\n".join(line[min(margin, indentation(line)) :] for line in lines))
+    margin = min((indentation(line) for line in lines if line.strip()[:1] not in "#"), default=0)
+    return "\n".join(line[min(margin, indentation(line)) :] for line in lines)
 
 
 def _plain_characters(code: str) -> str:

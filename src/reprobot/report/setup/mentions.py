@@ -11,7 +11,7 @@ from packaging.version import InvalidVersion, Version
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
 
 VERSION = (
-    r"\d{1,4}(?:\.\d{1,4}){1,3}(?!\d)(?:[-._ ]?(?:rc|alpha|beta|dev|post)[-.]?\d{0,14}|[ab]\d{1,3}){0,2}"
+    r"(?:\d!)?\d{1,4}(?:\.\d{1,4}){1,3}(?!\d)(?:[-._ ]?(?:rc|alpha|beta|dev|post)[-.]?\d{0,14}|[ab]\d{1,3}){0,2}"
     r"(?:\+/?[a-z\d]{1,40}(?:\.[a-z\d]{1,40}){0,4})?"
 )
 PYTHON_BUILD = re.compile(
@@ -22,7 +22,7 @@ PYTHON_BUILD = re.compile(
 
 # Stands for the package's name. No report has the character, as control characters are removed first.
 _NAME = " \0 "
-_TOKEN = re.compile(rf"(?<![\w.])(?<![a-z]/)v?(?!\d\.0\d+\b(?!\.\d))({VERSION})(?!\.\d)", re.IGNORECASE)
+_TOKEN = re.compile(rf"(?<![a-z\d_.])(?<![a-z]/)v?(?!\d\.0\d+\b(?!\.\d))({VERSION})(?!\.\d)", re.IGNORECASE)
 _DESCRIBED = re.compile(r"v?(\d{1,4}\.\d{1,4}\.\d{1,4})(?:-(?:rc|alpha|beta)\d+)?-(\d{1,9})-g([\da-f]{6,40})")
 _COMMITS_IN_A_RELEASE = 500
 _CLAUSE = re.compile(
@@ -56,7 +56,9 @@ LIKEWISE = re.compile(r"\b(?:also|too|as well|same|still|both|already)\b", re.IG
 _MOVED_TO = re.compile(r"\b(?:up(?:grad|dat)|mov|migrat|bump|switch|went)\w* (?:\S+ +){0,5}to[\s\0]++$", re.IGNORECASE)
 _AFTER_NAME = re.compile(
     r"\0[\s:=(,'\"<>~@-]*"
-    r"(?:(?:version|ver|release|is|was|of|nightly|gpu|cpu|from|equal|to|install\w*)\b[\s:=(.]*)*$",
+    # The word for "version" starts alike in most languages, or is in another script.
+    r"(?:(?:[vw]er[sz]\w*|ver|release|is|was|of|nightly|gpu|cpu|from|equal|to|install\w*|[^\W\x00-\x7f]{1,12}+)"
+    r"(?![a-z])[\s:\uff1a=(.]*)*$",
     re.IGNORECASE,
 )
 _BEFORE_NAME = re.compile(r"\)? (?:version )?of +\0")

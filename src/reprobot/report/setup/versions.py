@@ -26,6 +26,10 @@ _GENERIC_LABEL = re.compile(
     r"(?:(?:installed|package|library|affected|your|what|output of) )*versions?(?: info\w*| used)?\??"
 )
 _ON_A_VERSION = re.compile(r"\b(?:on|in|with|since) (?:\w+ )?v?\d+\.\d+\.\d|^(?:\w+ )?v?\d+\.\d+\.\d+:")
+_BEGINS = re.compile(
+    rf"\b(?:(?:since|as of|starting (?:with|in|from)) (?:\w+ )?v?({VERSION})|from (?:\w+ )?v?({VERSION}) on)",
+    re.IGNORECASE,
+)
 _REVISION = re.compile(r"\b(?:(?=[\da-f]*[a-f])(?=[a-f]*\d)[\da-f]{7,40}|nightly|master|main|HEAD)\b")
 
 
@@ -35,12 +39,13 @@ class NamedVersions(NamedTuple):
     revision: str | None = None
     name: re.Pattern[str] = re.compile("(?!)")
     """The package's name, which tells its versions from those of others."""
+    is_doubtful: bool = False
 
 
 def find_versions(
     title: str, fields: Sequence[Field], pieces: Sequence[Piece], asked: Iterable[str], vocabulary: Vocabulary
 ) -> NamedVersions:
-    name = re.compile(rf"(?<![\w/.-]){vocabulary.pattern}(?![a-z_]|-[a-z])", re.IGNORECASE)
+    name = re.compile(rf"(?<![a-z\d_/.-]){vocabulary.pattern}(?![a-z_]|-[a-z])", re.IGNORECASE)
     answers = list(_answers(fields, name))
     answered = _settled([mention for answer in answers for mention in mentions_in(answer, name)])
     prose = [title, *lines_of(piece for piece in pieces if piece.kind == "prose")]
@@ -68,9 +73,25 @@ def find_versions(
         [each.version for each in said if not each.works],
     )
     failing = _most_precise(next((source for source in sources if source), []))
-    working = _working([*answered, *printed, *said], failing)
+    is_doubtful = bool(failing) and (not any(sources[:-2]) or _are_far_apart(failing))
+    before = _before_it_began(prose, failing)
+    failing = [version for version in failing if version not in before]
+    working = [*before, *_working([*answered, *printed, *said], failing)]
     revision = None if failing else next((found[0] for answer in answers if (found := _REVISION.search(answer))), None)
-    return NamedVersions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision, name)
+    return NamedVersions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision, name, is_doubtful)
+
+
+def _are_far_apart(versions: Sequence[str]) -> bool:
+    """As in a dump of several packages' versions."""
+    majors = [Version(version).major for version in versions]
+    return max(majors) - min(majors) > 1
+
+
+def _before_it_began(prose: Sequence[str], listed: Sequence[str]) -> list[str]:
+    """Of the versions that the reporter tried, those from before the one with which the bug is said to begin."""
+    starts = (found[1] or found[2] for line in prose for found in _BEGINS.finditer(line[:2000]))
+    start = next((Version(version) for text in starts if (version := normal_version(text)) in listed and version), None)
+    return [version for version in listed if start and Version(version) < start]
 
 
 def _working(mentions: Sequence[Mention], failing: Sequence[str]) -> list[str]:

@@ -15,7 +15,6 @@ _FACT = re.compile(
     re.IGNORECASE,
 )
 _SHOWS = re.compile(r"\s*+(?:[\w.]*print\(|(?!(?:assert|if|for|while|with|return)\b)[\w.]++(?:[(\[]|$))")
-_PRINTS_A_RESULT = re.compile(r"\s*+print\((?!\)|\"[^\"]*\"\)|'[^']*'\)|.*(?:__version__|\.version\b))")
 _VERSION = r"(?P<version>[\w ]{0,20}\d\.[\d.]+)"
 _ON_A_VERSION = re.compile(
     rf"(?:^|[,;] |\b(?:but|and) )(?P<value>[^,;]{{1,200}}?|[(\[].{{1,200}}?[)\]]) (?:on|in|with) {_VERSION}"
@@ -34,10 +33,9 @@ class _Line(NamedTuple):
 
 
 def results_in_comments(code: str, versions: NamedVersions) -> Results:
-    lines = list(_lines(code))
-    judged = [_judged(line, versions) for line in lines if line.comment]
+    judged = [_judged(line, versions) for line in _lines(code) if line.comment]
     actual = next((each.actual for each in judged if each.actual), "")
-    return Results(actual or _noted(lines), next((each.expected for each in judged if each.expected), ""))
+    return Results(actual, next((each.expected for each in judged if each.expected), ""))
 
 
 def _judged(line: _Line, versions: NamedVersions) -> Results:
@@ -72,25 +70,25 @@ def _fact(comment: str) -> str:
     return value_in(comment[label.end() :] if label else comment)
 
 
-def _noted(lines: list[_Line]) -> str:
-    """With no result called wrong, all of them, provided that the wrong one is sure to be among them.
+def noted_in_comments(code: str) -> Iterator[tuple[str, bool]]:
+    """All the results that comments note, and whether a word such as "prints" says that one of them was seen."""
+    lines = [line for line in _lines(code) if line.is_on_output and line.comment and not _WISH.search(line.comment)]
+    is_labelled = any(_FACT.match(line.comment) for line in lines)
+    values = [line.block or _fact(line.comment) for line in lines]
+    # Any text may be a printed value, and a run will tell.
+    texts = [
+        value or line.comment[_label_length(line.comment) :].partition(" #")[0]
+        for line, value in zip(lines, values, strict=True)
+    ]
+    if any(value and not _APPROVED.search(line.comment) for line, value in zip(lines, values, strict=True)):
+        yield "\n".join(filter(None, values)), is_labelled
+    if is_labelled and texts != values:
+        yield "\n".join(texts), is_labelled
 
-    Otherwise the rest would match on every release.
-    """
-    noted: list[str] = []
-    has_suspect = is_last_noted = False
-    for line in lines:
-        is_last_noted = is_last_noted and not _PRINTS_A_RESULT.match(line.source)
-        if not (line.is_on_output and line.comment) or _WISH.search(line.comment):
-            continue
-        if value := line.block or _fact(line.comment):
-            noted.append(value)
-            has_suspect |= not _APPROVED.search(line.comment)
-            is_last_noted = True
-        elif _FACT.match(line.comment) or MARKED_WRONG.search(line.comment):
-            return ""
-    is_complete = is_last_noted or any(value.lower() == "nan" for value in noted)
-    return "\n".join(noted) if has_suspect and is_complete else ""
+
+def _label_length(comment: str) -> int:
+    label = _FACT.match(comment)
+    return label.end() if label else 0
 
 
 def _lines(code: str) -> Iterator[_Line]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from reprobot.report.captions import says
-from reprobot.report.model import Symptom
+from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, lines_of
 from reprobot.report.symptom.exceptions import QuotedException
 from reprobot.report.symptom.logs import find_warning, python_warning, warning_spoken_of
@@ -55,44 +55,44 @@ _QUOTED_ERROR = re.compile(
 
 
 def exception_symptom(raised: QuotedException, code: str) -> Symptom:
+    source: SymptomSource = "traceback" if raised.certainty >= 2 else "literal" if raised.certainty else "phrase"
     if raised.name == "KeyboardInterrupt":
-        return Symptom("hang")
+        return Symptom("hang", source=source)
     line = next((line for line in reversed(raised.lines) if line in code), "")
-    return Symptom("exception", raised.name, raised.message, line=line)
+    return Symptom("exception", raised.name, raised.message, line=line, source=source)
 
 
-def find_failure(
+def find_failures(
     title: str, pieces: Sequence[Piece], raised: Sequence[QuotedException], vocabulary: Vocabulary
-) -> Symptom | None:
-    """The exception, crash, hang or warning that the report shows or plainly names. What is shown comes first."""
+) -> tuple[Symptom, ...]:
+    """The exceptions, crashes, hangs and warnings that the report shows or plainly names. What is shown comes first."""
     told = [piece for piece in pieces if piece.role not in ("expected", "aside", "environment")]
     output = lines_of(piece for piece in pieces if piece.kind == "output" and piece.role not in ("expected", "aside"))
     prose = lines_of(piece for piece in told if piece.kind == "prose")
     comments = [comment for piece in told for comment in piece.comments]
-    certainty = raised[0].certainty if raised else -1
     code = "\n".join(piece.text for piece in pieces if piece.kind == "python")
+    certainty = raised[0].certainty if raised else -1
     exception = exception_symptom(raised[0], code) if raised else None
-    crash_in_title = _crash([title], output + prose)
     last_words = [*filter(_may_be_last_words, output), *(line for line in prose if log_level(line) == "F")]
-    crash = _crash(last_words, output + prose)
-    if crash and (certainty < 3 or crash_in_title):
-        return crash
-    if certainty >= 2:
-        return exception
-    crash = _crash([title, *prose, *comments], output + prose)
-    if crash and (crash_in_title or not exception):
-        return crash
-    if says(_HANGS, [title]):
-        return Symptom("hang")
+    shown_crash = _crash(last_words, output + prose, "traceback")
+    named_crash = _crash([title, *prose, *comments], output + prose, "phrase")
+    is_about_a_crash = bool(_crash([title], (), "phrase"))
+    hang = Symptom("hang", source="phrase")
     warning = find_warning(title, output, prose + comments * ("warn" in title.lower()), vocabulary)
-    if exception and (certainty > 0 or not warning):
-        return exception
-    if says(_HANGS, prose + comments):
-        return Symptom("hang")
     unnamed = _unnamed_error(output, length=8) or _unnamed_error(prose, length=1)
-    if unnamed and re.search(r"error|exception|overflow", title, re.IGNORECASE):
-        return unnamed
-    return warning or unnamed or _named_in_title(title, output, vocabulary)
+    ranked = [
+        (shown_crash, certainty < 3 or is_about_a_crash),
+        (exception, certainty >= 2),
+        (shown_crash, True),
+        (named_crash, is_about_a_crash or not exception),
+        (hang, says(_HANGS, [title])),
+        (exception, certainty > 0 or not warning),
+        (hang, says(_HANGS, prose + comments)),
+        (unnamed, re.search(r"error|exception|overflow", title, re.IGNORECASE)),
+        *((each, True) for each in (warning, exception, named_crash, unnamed)),
+    ]
+    found = [symptom for symptom, applies in ranked if symptom and applies]
+    return tuple(dict.fromkeys(found or filter(None, [_named_in_title(title, output, vocabulary)])))
 
 
 def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
@@ -101,19 +101,19 @@ def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
     if warning := warning_spoken_of(prose):
         return warning
     if quoted := says(_QUOTED_ERROR, prose):
-        return Symptom("exception", message=quoted[1] or quoted[2])
-    return Symptom("exception") if says(_ERRS, [title, *prose]) else None
+        return Symptom("exception", message=quoted[1] or quoted[2], source="literal")
+    return Symptom("exception", source="phrase") if says(_ERRS, [title, *prose]) else None
 
 
 def _named_in_title(title: str, output: Sequence[str], vocabulary: Vocabulary) -> Symptom | None:
     if quoted := re.search(r'"([^"]{15,300})" (?:error|exception)', title):
-        return Symptom("exception", message=quoted[1])
+        return Symptom("exception", message=quoted[1], source="literal")
     if not says(_CRASHES, [title]):
         return None
     # People call anything a crash, so what they show counts for more.
     if any(map(TRACEBACK.search, output)):
-        return Symptom("exception")
-    return python_warning(output, vocabulary) or Symptom("crash")
+        return Symptom("exception", source="phrase")
+    return python_warning(output, vocabulary) or Symptom("crash", source="phrase")
 
 
 def _may_be_last_words(line: str) -> bool:
@@ -121,13 +121,13 @@ def _may_be_last_words(line: str) -> bool:
     return level == "F" or (level is None and len(line) < 200 and not re.search(r"Error\b", line))
 
 
-def _crash(lines: Sequence[str], everything: Sequence[str]) -> Symptom | None:
+def _crash(lines: Sequence[str], everything: Sequence[str], source: SymptomSource) -> Symptom | None:
     named = says(_SIGNAL, lines)
     is_fatal = any(log_level(line) == "F" for line in lines)
     if not (named or is_fatal or says(_DIES, lines)):
         return None
     signal = named.lastgroup if named else "SIGABRT" if is_fatal else None
-    return Symptom("crash", message=next(filter(_is_fatal_line, everything), "").strip(), signal=signal)
+    return Symptom("crash", message=next(filter(_is_fatal_line, everything), "").strip(), signal=signal, source=source)
 
 
 def _is_fatal_line(line: str) -> bool:
@@ -139,5 +139,5 @@ def _unnamed_error(lines: Sequence[str], length: int) -> Symptom | None:
     for index, line in enumerate(lines):
         if found := _UNNAMED_ERROR.match(line):
             rest = takewhile(lambda each: not LOG.match(each), lines[index + 1 : index + length])
-            return Symptom("exception", message="\n".join([found[1], *rest]).strip("` \n"))
+            return Symptom("exception", message="\n".join([found[1], *rest]).strip("` \n"), source="block")
     return None

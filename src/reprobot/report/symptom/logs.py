@@ -46,7 +46,11 @@ def python_warning(output: Sequence[str], vocabulary: Vocabulary) -> Symptom | N
 
 def warning_spoken_of(prose: Sequence[str]) -> Symptom | None:
     named = says(_CATEGORY, (line for line in prose if not PYTHON_WARNING.match(line)))
-    return Symptom("warning", named[1], (named[2] or "").strip()) if named else None
+    return (
+        Symptom("warning", named[1], (named[2] or "").strip(), source="literal" if named[2] else "phrase")
+        if named
+        else None
+    )
 
 
 def _words(line: str) -> set[str]:
@@ -58,6 +62,6 @@ def _warnings(lines: Sequence[str]) -> Iterator[tuple[str, Symptom]]:
         # Some messages start on the line after their category.
         whole = f"{line} {following.strip()}" if line.endswith("Warning:") else line
         if "Warning: " in whole and (found := PYTHON_WARNING.match(whole)):
-            yield whole, Symptom("warning", found["category"], found["message"].rstrip("`"))
+            yield whole, Symptom("warning", found["category"], found["message"].rstrip("`"), source="block")
         elif log_level(line) in ("I", "W", "E") and "All log messages before" not in line:
-            yield line, Symptom("warning", message=line.strip().strip("`"))
+            yield line, Symptom("warning", message=line.strip().strip("`"), source="block")

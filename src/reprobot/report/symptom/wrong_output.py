@@ -1,15 +1,17 @@
-"""Finds the wrong output and the right one, as they would be printed. In doubt, it leaves them empty."""
+"""Finds the wrong output and the right one, as they would be printed."""
 
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from reprobot.report.captions import stance_on_output
 from reprobot.report.context import Context
-from reprobot.report.model import Symptom
+from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, Prompt, text_of
-from reprobot.report.symptom.comments import results_in_comments
+from reprobot.report.symptom.comments import noted_in_comments, results_in_comments
 from reprobot.report.symptom.logs import is_noise
 from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
 from reprobot.report.symptom.values import MARKED_WRONG, Results
@@ -17,6 +19,11 @@ from reprobot.report.text.lines import LOG, PYTHON_WARNING, URL, is_sentence
 
 _COMPLAINT = re.compile(
     r"wrong|incorrect|inconsistent|unexpected|differen|mismatch|ignore|instead of|\bnan\b|should", re.IGNORECASE
+)
+_ANY_COMPLAINT = re.compile(
+    rf"{_COMPLAINT.pattern}|expect|n't"
+    r"|\b(?:not|no longer|but|however|bug|regress\w*|broken|fails?|missing|misbehaves)\b",
+    re.IGNORECASE,
 )
 _RESULT_FIELD = re.compile(r"(?:actual|expected|current) (?:result|output|outcome)|^(?:results?|output)$", re.I)
 _HAS_VALUE = re.compile(r"[\d\[({]|True|False|None|nan")
@@ -28,11 +35,7 @@ _NOT_PRINTED = re.compile(
 _ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as|when|I)(?:[ .,]|$)|\W*+$|none\.$", re.IGNORECASE)
 _VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |on )", re.IGNORECASE)
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
-# People write NaN, and Python prints nan.
-_NAN = re.compile(r"^NaN$", re.MULTILINE)
 _DOCTEST = re.compile(r"^ *+Got:$", re.MULTILINE)
-_RANDOM = re.compile(r"\brand(?:om|n|int)?\b|\.fit\(.{0,200}epochs|shuffle")
-_SEEDED = re.compile(r"seed|random_state=\d|RandomState\(\d|default_rng\(\w|PRNGKey|random\.key", re.IGNORECASE)
 
 
 class _Shown(NamedTuple):
@@ -42,30 +45,60 @@ class _Shown(NamedTuple):
     """Whether it comes after the program as that program's own output."""
 
 
-def find_wrong_output(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Symptom | None:
-    """`indexes` are the pieces of the program whose output it is."""
+def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[Symptom]:
+    """Each reading of what the program in these pieces prints and should print."""
     code = text_of(pieces, indexes)
     last = pieces[indexes[-1]] if indexes else None
     prose = [piece for piece in pieces if _is_words(piece) and piece.role not in ("aside", "environment")]
     doctests = "\n".join(piece.text for piece in pieces if piece.kind == "output" and _DOCTEST.search(piece.text))
-    sources = (
-        results_after_labels(doctests),
-        Results(_in_session(last.prompts, context) if last and last.kind == "python" else ""),
-        _in_blocks(pieces, indexes, context),
-        results_in_comments(code, context.versions),
-        *results_in_sentences(prose, code, context.versions),
-    )
-    actual, expected = (_NAN.sub("nan", next(filter(None, side), "")) for side in zip(*sources, strict=True))
-    if not (actual or expected or _COMPLAINT.search(context.title)):
-        return None
-    is_by_chance = _RANDOM.search(code) and not _SEEDED.search(code) and re.search(r"\d\.\d{3}", actual)
-    if is_by_chance or _TIMING.search(actual):
-        actual = ""
-    if _TIMING.search(expected):
-        expected = ""
-    if actual.split() == expected.split():
-        return Symptom("wrong-output")
-    return Symptom("wrong-output", actual=actual, expected=expected)
+    blocks = list(_blocks(pieces, indexes, context))
+    by_stance = {stance: next((each.text for each in blocks if each.stance == stance), "") for stance in (1, -1)}
+    marked: list[tuple[Results, SymptomSource]] = [
+        (results_after_labels(doctests), "block"),
+        (Results(_in_session(last.prompts, context) if last and last.kind == "python" else ""), "block"),
+        (Results(by_stance[1], by_stance[-1]), "block"),
+        (results_in_comments(code, context.versions), "literal"),
+        *((results, "literal") for results in results_in_sentences(prose, code, context.versions)),
+    ]
+    expected = next((_as_python(results.expected) for results, _ in marked if results.expected), "")
+    wrong = [(_as_python(results.actual), source) for results, source in marked if results.actual]
+    words = "\n".join([context.title, *(piece.text for piece in prose), *(last.comments if last else ())])
+    found = [
+        *(Symptom("wrong-output", actual=actual, expected=expected, source=source) for actual, source in wrong),
+        *_unmarked(blocks, code, expected, context, complains=bool(_ANY_COMPLAINT.search(words))),
+    ]
+    usable = [each for each in found if each.actual != each.expected and not _TIMING.search(each.actual)]
+    yield from usable
+    if expected and not _TIMING.search(expected) and expected not in (each.actual for each in found):
+        yield Symptom("missing-output", expected=expected, source="block" if expected == by_stance[-1] else "literal")
+    for each in blocks[:2] if context.versions.working else ():
+        # Where the release that is said to work prints it, an unmarked block is the right output.
+        yield from [Symptom("missing-output", expected=each.text, source="block", is_marked=False)] * (not each.stance)
+    if not (usable or expected) and _COMPLAINT.search(context.title):
+        yield Symptom("wrong-output", source="phrase")
+
+
+def _unmarked(
+    blocks: Sequence[_Shown], code: str, expected: str, context: Context, *, complains: bool
+) -> Iterator[Symptom]:
+    """Output that the report shows without calling it wrong. It may be right, so it needs a second reason."""
+    unmarked = Symptom("wrong-output", expected=expected, source="block", is_marked=False)
+    neutral = [each for each in blocks if each.stance == 0]
+    own = [each.text for each in neutral if each.follows] or [each.text for each in neutral[:1]]
+    if own:
+        yield replace(unmarked, actual="\n".join(own), stands_alone=complains)
+    if len(own) == 2 and not expected:
+        # In any language, one of two blocks may be what happens and the other what should.
+        yield from (replace(unmarked, actual=actual, expected=right) for actual, right in (own, own[::-1]))
+    for noted, is_labelled in noted_in_comments(code):
+        # A bare value may be what the line should print, and a release that nobody named may well print it.
+        is_seen = complains and (is_labelled or bool(context.versions.failing))
+        yield replace(unmarked, actual=_as_python(noted), source="literal", stands_alone=is_seen)
+
+
+def _as_python(value: str) -> str:
+    """People write NaN, and Python prints nan."""
+    return re.sub(r"(?m)^NaN$", "nan", value)
 
 
 def _is_words(piece: Piece) -> bool:
@@ -82,16 +115,6 @@ def _in_session(prompts: Sequence[Prompt], context: Context) -> str:
         if MARKED_WRONG.search(re.sub(r"^.*?(?:#|<--|$)", "", each.source + each.output, flags=re.DOTALL))
     ]
     return _as_printed("\n".join(each.output for each in marked[:1] or answers), context)
-
-
-def _in_blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Results:
-    shown = list(_blocks(pieces, indexes, context))
-    wrong = [each.text for each in shown if each.stance > 0]
-    # Of several blocks with nothing said against any, the first may be the one that is right.
-    neutral = [each.text for each in shown if each.stance == 0 and each.follows] or [
-        each.text for each in shown if each.stance == 0
-    ][:1]
-    return Results(next(iter(wrong), "\n".join(neutral)), next((each.text for each in shown if each.stance < 0), ""))
 
 
 def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[_Shown]:

@@ -1,12 +1,14 @@
 """Cuts blocks into pieces of Python, shell commands, output and prose. A fence's tag is only a hint."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
 from reprobot.report.document import Block
+from reprobot.report.literals import unshielded
 from reprobot.report.piece import Piece, Prompt
 from reprobot.report.syntax import parse
 from reprobot.report.text.languages import language_of, language_of_tag
@@ -15,6 +17,7 @@ from reprobot.report.text.runs import split_code_from_text
 from reprobot.report.text.sessions import PROMPT, read_session
 from reprobot.report.text.shell import FILE_NAME, command_in, read_commands
 from reprobot.report.vocabulary import Vocabulary
+from reprobot.text import printable
 
 _DATA_TAGS = frozenset(
     {"toml", "ini", "cfg", "yaml", "yml", "json", "xml", "html", "rst", "csv", "sql", "jinja", "diff", "patch", "md"}
@@ -23,6 +26,7 @@ _IMPORT = re.compile(r"\s*+(?:import (?!android|java\.|org\.)[\w.]+(?:, ?[\w.]+)
 _NAME_COMMENT = re.compile(
     rf"(?:#+|//|\.\.) *[-= ]*(?:(?:in|file(?:name)?:?|contents? of|save as) )?`?({FILE_NAME})`?[-=: ]*"
 )
+_PATH_LINE = re.compile(rf"(?:#+|//|==>|[-=]{{2,}})? ?(?:[Ff]ile(?:name)?: )?({FILE_NAME}):?(?: ?(?:<==|[-=]{{2,}}))?")
 _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
 _TYPED = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
 _INLINE = re.compile(r"(?<![^\s(])`([^`\n]{5,300})`")
@@ -50,8 +54,16 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
             piece = replace(
                 piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
             )
-            pieces.append(_named(piece, block))
+            pieces.append(_named(_restored(piece), block))
     return pieces
+
+
+def _restored(piece: Piece) -> Piece:
+    """With its string literals as they were written. Only code and files keep control characters."""
+    text = unshielded(piece.text)
+    prompts = (Prompt(unshielded(each.source), printable(unshielded(each.output))) for each in piece.prompts)
+    is_run = piece.kind in ("python", "shell", "file")
+    return replace(piece, text=text if is_run else printable(text), prompts=tuple(prompts))
 
 
 def _is_labelled_by_version(pieces: Sequence[Piece]) -> bool:
@@ -108,7 +120,7 @@ def _is_introduced_as_output(block: Block, pieces: Sequence[Piece], caption: str
 def _caption(before: Piece, block: Block) -> str:
     if before.heading != block.heading:
         return block.heading
-    last = before.text[-400:].rpartition("\n")[2].strip()
+    last = before.text[-400:].rpartition("\n")[2].strip().replace("\uff1a", ":")
     return last if before.kind == "prose" or last.endswith(":") else ""
 
 
@@ -134,6 +146,9 @@ def _named(piece: Piece, block: Block) -> Piece:
 
 def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
     text = "\n".join(block.lines).strip("\n")
+    if block.fenced and (files := list(_listed_files(text.split("\n")))):
+        yield from files
+        return
     if block.fenced and not any(_IMPORT.match(line) or PROMPT.match(line) for line in block.lines):
         if block.tag in _DATA_TAGS and not re.search(r"Traceback|Error: ", text):
             yield Piece("file", text)
@@ -148,6 +163,18 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
             yield Piece("shell", "\n".join(command.text for command in commands), prompts=prompts)
         else:
             yield from group
+
+
+def _listed_files(lines: Sequence[str]) -> Iterator[Piece]:
+    """Several files in one fence, each under a line that holds its path. Python files under comments come later."""
+    named = {index: found[1] for index, line in enumerate(lines) if (found := _PATH_LINE.fullmatch(line))}
+    bodies = ["\n".join(lines[start + 1 : end]).strip("\n") for start, end in pairwise([*named, len(lines)])]
+    is_plain_python = all(lines[index].startswith("#") and name.endswith(".py") for index, name in named.items())
+    has_commands = any(line.startswith(("$ ", ">>>")) for line in lines)
+    if 0 not in named or sum(map(bool, bodies)) < 2 or is_plain_python or has_commands:
+        return
+    for name, body in zip(named.values(), map(textwrap.dedent, bodies), strict=True):
+        yield Piece("python" if name.endswith(".py") and body else "file", body, name=name)
 
 
 def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:

@@ -63,8 +63,10 @@ def _run(request: "dict[str, Any]", caps: Caps) -> "str | None":
     variables["PATH"] = ":".join(dict.fromkeys([os.path.dirname(sys.executable), *variables["PATH"].split(":")]))
     variables.update(request["variables"])
     variables["PYTHONPATH"] = ":".join(filter(None, [request["hook"], variables.get("PYTHONPATH")]))
+    if request["traced"]:
+        variables["REPROBOT_TRACED"] = "1"
     for number, command in enumerate(request["commands"]):
-        step = Process(command, variables, "{}/{}".format(request["notes"], number), request["kept"])
+        step = Process(command, variables, "{}/{}".format(request["notes"], number), request["output"])
         limit = step.follow(caps)
         for name, content in step.frames():
             _send(name, content)

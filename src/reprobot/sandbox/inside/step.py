@@ -1,4 +1,4 @@
-"""One command: starts it, keeps the two ends of what it prints, and ends it at a cap."""
+"""One command: starts it, keeps what it prints, and ends it at a cap."""
 
 import contextlib
 import ctypes
@@ -10,20 +10,21 @@ import time
 from .caps import Caps, read
 
 _CHUNK = 1 << 20
+_NOTES_BYTES = 16 << 20
 _STDIN = 0
 _PR_SET_DUMPABLE = 4
 _LOOK_SECONDS = 0.05
 
 
 class Stream:
-    """The first and the last `kept` bytes of a pipe."""
+    """The bytes of a pipe, up to the cap on output."""
 
-    def __init__(self, kept: int) -> None:
+    def __init__(self, most: int) -> None:
         self.reader, self.writer = os.pipe()
         os.set_blocking(self.reader, False)
         self.open = True
         self.size = 0
-        self._kept = kept
+        self._most = most
         self._content = bytearray()
 
     def drain(self) -> None:
@@ -32,24 +33,18 @@ class Stream:
             self.open = bool(chunk)
             self.size += len(chunk)
             self._content += chunk
-            del self._content[self._kept : -self._kept]
-
-    @property
-    def truncated(self) -> bool:
-        return self.size > len(self._content)
 
     def content(self) -> bytes:
-        gap = b"\n[...]\n" if self.truncated else b""
-        return bytes(self._content[: self._kept] + gap + self._content[self._kept :])
+        return bytes(self._content[: self._most])
 
 
 class Process:
     returncode: "int | None" = None
 
-    def __init__(self, command: "list[str]", variables: "dict[str, str]", notes: str, kept: int) -> None:
+    def __init__(self, command: "list[str]", variables: "dict[str, str]", notes: str, most: int) -> None:
         self._notes = notes
-        self._kept = kept
-        self._streams = (Stream(kept), Stream(kept))
+        self._peak_kb = 0
+        self._streams = (Stream(most), Stream(most))
         self._wakeup = _wake_on_child_exit()
         self._started = self._ended = time.monotonic()
         self._pid = os.fork()
@@ -113,14 +108,15 @@ class Process:
         with contextlib.suppress(ChildProcessError):
             # Bounded, since a fork bomb makes orphans as fast as they are reaped.
             for _ in range(1024):
-                pid, status = os.waitpid(-1, os.WNOHANG)
+                pid, status, usage = os.wait4(-1, os.WNOHANG)
+                self._peak_kb = max(self._peak_kb, usage.ru_maxrss if pid else 0)
                 if pid == self._pid:
                     self.returncode = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
                 if pid == 0:
                     return
 
     def _ask_for_stack(self) -> None:
-        """Our sitecustomize answers SIGURG with its stack. Other programs ignore that signal."""
+        """Our observer answers SIGURG with its stack. Other programs ignore that signal."""
         if not os.path.exists(self._notes + ".stack"):
             return
         with contextlib.suppress(ProcessLookupError):
@@ -131,14 +127,14 @@ class Process:
                 return
 
     def frames(self) -> "list[tuple[str, bytes]]":
-        truncated = any(stream.truncated for stream in self._streams)
         returncode = "null" if self.returncode is None else self.returncode
-        status = f"[{returncode}, {self._ended - self._started:.3f}, {str(truncated).lower()}]"
+        status = f"[{returncode}, {self._ended - self._started:.3f}, {self._peak_kb >> 10}]"
         return [
             ("stdout", self._streams[0].content()),
             ("stderr", self._streams[1].content()),
-            ("raised", read(self._notes + ".raised", self._kept)),
-            ("stack", read(self._notes + ".stack", self._kept)),
+            ("events", read(self._notes + ".events", _NOTES_BYTES)),
+            ("crashes", read(self._notes + ".crashes")),
+            ("stack", read(self._notes + ".stack")),
             ("status", status.encode()),
         ]
 

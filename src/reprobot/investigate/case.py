@@ -1,0 +1,85 @@
+"""What one investigation is about, and the recipe that it asks for on each build."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from reprobot.catalog.model import Build
+from reprobot.catalog.pythons import PYTHONS, choose_python
+from reprobot.environment.model import GRACE, Device, Recipe
+from reprobot.errors import UsageError
+from reprobot.investigate.cells import Cells
+from reprobot.investigate.lab import Lab
+from reprobot.investigate.model import Column, Setup
+from reprobot.investigate.versions import Versions, end_of
+from reprobot.options import Options
+from reprobot.profiles import Profile
+from reprobot.report.model import Program, Report
+from reprobot.sandbox.model import Limits
+
+_HANG_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Case:
+    lab: Lab
+    profile: Profile
+    report: Report
+    options: Options
+    versions: Versions
+    columns: tuple[Column, ...]
+    cells: Cells
+
+    @property
+    def minutes(self) -> int:
+        return self.options.budget or self.lab.settings.budget_minutes
+
+    def limits(self, *, for_hang: bool = False) -> Limits:
+        limits = self.lab.settings.limits
+        usual = min(limits.seconds, _HANG_SECONDS) if for_hang else limits.seconds
+        return replace(limits, seconds=self.options.timeout or usual)
+
+    def recipe(self, build: Build, program: Program, setup: Setup) -> Recipe:
+        wanted = setup.column.python or setup.python
+        is_later = setup.floor and build.uploaded and setup.floor > build.uploaded + GRACE
+        return Recipe(
+            build,
+            python=(wanted if len(self.options.pythons) > 1 else choose_python(build, wanted)) or wanted or "",
+            as_of=setup.floor if is_later else None,
+            requirements=(*program.requirements, *self.options.requirements),
+            device=setup.column.device,
+            backend=setup.column.backend,
+            light=setup.is_light,
+        )
+
+    def reporters_recipe(self, build: Build, program: Program, column: Column) -> Recipe:
+        """The build as the reporter had it: their pins, and the dependencies of the report's day."""
+        setup = Setup(column, floor=end_of(self.options.date) if self.options.date else None)
+        return replace(self.recipe(build, program, setup), pins=tuple(sorted(self.report.pins.items())))
+
+
+def open_case(lab: Lab, package: str, report: Report, options: Options) -> Case:
+    """Its time budget starts now. The caller ends it with `cells.stop()`."""
+    profile = lab.profile(package)
+    versions = Versions(profile.title, lab.catalog.releases(profile.name), partial(lab.catalog.nightlies, profile))
+    minutes = options.budget or lab.settings.budget_minutes
+    may_change_python = len(options.pythons) <= 1 and not profile.building.images.cpu
+    cells = Cells(lab, profile, 60 * minutes, may_change_python=may_change_python)
+    return Case(lab, profile, report, options, versions, _columns(profile, report, options), cells)
+
+
+def _columns(profile: Profile, report: Report, options: Options) -> tuple[Column, ...]:
+    backends = list(profile.building.backends)
+    if unknown := [name for name in options.backends if name not in backends]:
+        raise UsageError(f"{profile.title} has no backend named {unknown[0]}; it has {', '.join(backends) or 'none'}.")
+    if unknown := [python for python in options.pythons if python not in PYTHONS]:
+        raise UsageError(f"Python {unknown[0]} cannot be had; choose from {PYTHONS[0]} to {PYTHONS[-1]}.")
+    usual = report.backend if report.backend in backends else next(iter(backends), None)
+    devices: tuple[Device, ...] = ("cpu", "gpu") if options.gpu else ("cpu",)
+    return tuple(
+        Column(python, device, backend)
+        for device in devices
+        for backend in options.backends or (usual,)
+        for python in options.pythons or (report.python,)
+    )

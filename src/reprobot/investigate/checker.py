@@ -1,0 +1,149 @@
+"""Checks builds against one Baseline, with as many runs as that takes, and lists what it has checked."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from reprobot.catalog.model import Build
+from reprobot.environment.model import Recipe
+from reprobot.investigate.case import Case
+from reprobot.investigate.cells import Cell, label
+from reprobot.investigate.model import Baseline, Column, Note
+from reprobot.sandbox.model import Limits
+from reprobot.verdict.evidence import Evidence
+from reprobot.verdict.judge import judge
+from reprobot.verdict.model import Judgement, Mark, Reason
+from reprobot.verdict.repeats import Question, Tally, runs_wanted, tally
+
+
+@dataclass(frozen=True)
+class Table:
+    """The cells that the findings will show. Entries are only ever added."""
+
+    rows: dict[tuple[Build, Column], Cell] = field(default_factory=dict)
+    cross_checks: dict[Cell, Note] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Safe to use from several threads. `dataclasses.replace` gives one that asks another question."""
+
+    case: Case
+    baseline: Baseline
+    table: Table
+    question: Question = "bug"
+    _judged: dict[tuple[Evidence, Evidence | None], Judgement | None] = field(default_factory=dict, init=False)
+    _tallies: dict[Cell, Tally] = field(default_factory=dict, init=False)
+
+    def recipe(self, build: Build, column: Column | None = None) -> Recipe:
+        setup = self.baseline.setup
+        return self.case.recipe(build, self.baseline.program, replace(setup, column=column or setup.column))
+
+    def cell(self, recipe: Recipe) -> Cell:
+        return self.case.cells.get(recipe, self.baseline.program)
+
+    def row(self, build: Build, column: Column | None = None) -> Cell:
+        """The build's cell in the table, run at least once if there is time."""
+        key = (build, column or self.baseline.setup.column)
+        if key not in self.table.rows:
+            recipe = self.recipe(build, column)
+            cell = self.case.cells.usable(recipe, self.baseline.program, self._limits(build), self._shows_symptom)
+            if not (cell.plain or cell.unavailable):
+                return cell
+            self.sample(self.table.rows.setdefault(key, cell))
+        return self.table.rows[key]
+
+    def observe(self, build: Build, /, *, confirm: bool = False) -> Mark | None:
+        return self.mark(self.row(build), confirm=confirm)
+
+    def cross_check(self, recipe: Recipe, note: Note, *, confirm: bool = False) -> Mark | None:
+        """Like `observe`, for a cell that is not in the table."""
+        mark = self.mark(cell := self.cell(recipe), confirm=confirm)
+        if mark:
+            self.table.cross_checks.setdefault(cell, note)
+        return mark
+
+    def is_cheap(self, build: Build) -> bool:
+        return bool(build.pythons) and self.case.cells.is_cached(self.recipe(build))
+
+    def mark(self, cell: Cell, *, confirm: bool = False) -> Mark | None:
+        """None if time ran out first."""
+        counted = self.sample(cell, confirm=confirm)
+        return counted.mark(self.question) if counted else None
+
+    def sample(self, cell: Cell, *, confirm: bool = False, least: int = 1) -> Tally | None:
+        """What the cell's runs add up to, once there are enough of them. None if time ran out first."""
+        wanted = max(least, self.case.options.repeat or 1)
+        counted = self._tally_of_at_least(cell, wanted, confirm=confirm)
+        while (wanted := runs_wanted(counted, self._others(cell), self.question, confirm=confirm)) > counted.runs:
+            # One at a time, since a single hit settles it.
+            before, counted = counted.runs, self._tally_of_at_least(cell, counted.runs + 1, confirm=confirm)
+            if counted.runs <= before and (cell.unavailable or self.case.cells.is_out_of_time):
+                break
+        if self._tallies.get(cell) != counted and (cell.plain or cell.unavailable):
+            self._tallies[cell] = counted
+            times = f" ({counted.runs} runs)" if counted.runs > 1 else ""
+            self.case.lab.progress(f"{label(cell.recipe)}: {counted.judgement.outcome}{times}")
+        is_too_few = counted.runs < wanted and counted.mark(self.question) == "good"
+        return None if is_too_few or not (cell.plain or cell.unavailable) else counted
+
+    def tally(self, cell: Cell) -> Tally:
+        """What the runs so far add up to."""
+        witness = next(iter(cell.traced), None)
+        if self._needs_tracing and cell.traced:
+            judgements = [self._judge(run, None) for run in cell.traced]
+        else:
+            judgements = [self._judge(run, witness) for run in cell.plain]
+            # The plain runs have the last word, so a traced one counts only where it agrees.
+            outcomes = {each.outcome for each in judgements if each}
+            judgements += [each for run in cell.traced if (each := self._judge(run, None)) and each.outcome in outcomes]
+        known = [each for each in judgements if each]
+        return tally(known or [Judgement("untestable", cell.unavailable or Reason("out-of-time"))])
+
+    @property
+    def _needs_tracing(self) -> bool:
+        failure = self.baseline.oracle.failure
+        return failure is not None and not failure.is_shown
+
+    def _tally_of_at_least(self, cell: Cell, count: int, *, confirm: bool) -> Tally:
+        fill, limits = self.case.cells.fill, self._limits(cell.build, confirm=confirm)
+        fill(cell, 1, limits, self._shows_symptom)
+        if self._needs_tracing:
+            fill(cell, count, limits, self._shows_symptom, traced=True)
+            return self.tally(cell)
+        for _ in range(2):
+            if any(self._judge(run, None) is None for run in cell.plain):
+                fill(cell, 1, self.case.limits(), self._shows_symptom, traced=True)
+            if (missing := count - self.tally(cell).runs) > 0:
+                fill(cell, len(cell.plain) + missing, limits, self._shows_symptom)
+        return self.tally(cell)
+
+    def _judge(self, run: Evidence, witness: Evidence | None) -> Judgement | None:
+        key = (run, witness)
+        if key not in self._judged:
+            self._judged[key] = judge(self.baseline.oracle, run, witness)
+        return self._judged[key]
+
+    def _others(self, cell: Cell) -> list[Tally]:
+        cells = {*list(self.table.rows.values()), *list(self.table.cross_checks)} - {cell}
+        found = [self.tally(each) for each in cells if each.plain]
+        baseline = self.baseline
+        if 0 < baseline.hits < baseline.runs:
+            found.append(Tally(Judgement("flaky"), baseline.runs, baseline.hits))
+        return found
+
+    def _shows_symptom(self, run: Evidence) -> bool:
+        judgement = judge(self.baseline.oracle, run)
+        return judgement is not None and judgement.outcome == "reproduces"
+
+    def _limits(self, build: Build, *, confirm: bool = False) -> Limits:
+        oracle = self.baseline.oracle
+        is_hang = oracle.symptom is not None and oracle.symptom.kind == "hang"
+        limits = self.case.limits(for_hang=is_hang)
+        if not (is_hang and oracle.is_confirmed) or build == self.case.versions.latest:
+            return limits
+        # A build counts as hung once it has run much longer than a healthy one takes. Until one is seen, a guess
+        # serves the search, and the builds that the answer rests on get the whole time.
+        finished = [each.run for cell in list(self.table.rows.values()) for each in cell.plain if each.run.succeeded]
+        healthy = max((run.seconds for run in finished), default=limits.seconds if confirm else limits.seconds / 20)
+        return replace(limits, seconds=min(limits.seconds, round(5 + 4 * healthy)))

@@ -1,0 +1,161 @@
+"""Runs one build, and lets the run decide which of the report's candidate symptoms is the bug."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from reprobot.catalog.model import Build
+from reprobot.environment.model import Recipe
+from reprobot.investigate.case import Case
+from reprobot.investigate.cells import Cell
+from reprobot.investigate.model import Column, Note, Setup
+from reprobot.report.model import Program, Symptom
+from reprobot.sandbox.model import Limits
+from reprobot.verdict.evidence import Evidence
+from reprobot.verdict.judge import judge
+from reprobot.verdict.matching import Match, find_value, match
+from reprobot.verdict.model import Agreement, Oracle
+from reprobot.verdict.oracle import confirmed_oracle, in_place_of, with_right_output
+
+_FOR_CONTRAST = 8
+"""How many earlier releases are tried in search of one that does better."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A build that shows the bug."""
+
+    cell: Cell
+    column: Column
+    oracle: Oracle
+    agreed: tuple[Agreement, ...]
+    notes: tuple[Note, ...] = ()
+
+
+class Probe:
+    """One program in one column."""
+
+    def __init__(self, case: Case, program: Program, column: Column, among: Sequence[Build] | None = None) -> None:
+        """With `among`, no other build is run for comparison."""
+        self.case, self.program, self.column = case, program, column
+        self.symptoms = candidates(case, program)
+        self._among = among
+        self._working = [build for build in working_builds(case) if among is None or build in among]
+
+    @property
+    def limits(self) -> Limits:
+        return self.case.limits(for_hang=any(each.kind == "hang" for each in self.symptoms[:1]))
+
+    def run(self, recipe: Recipe) -> Cell:
+        return self.case.cells.usable(recipe, self.program, self.limits, self._may_show)
+
+    def run_build(self, build: Build, python: str | None = None) -> Cell:
+        return self.run(self.case.recipe(build, self.program, Setup(self.column, python)))
+
+    def repeat(self, cell: Cell, count: int) -> None:
+        self.case.cells.fill(cell, count, self.limits, self._may_show)
+
+    def trace(self, cell: Cell) -> None:
+        """A second run. It also tells what part of the output is noise."""
+        if cell.plain and cell.plain[0].run.limit is None:
+            self.case.cells.fill(cell, 1, self.case.limits(), self._may_show, traced=True)
+
+    def sighting(self, cell: Cell, *, is_named: bool) -> Sighting | None:
+        """The strongest candidate that the cell shows. `is_named`: the reporter says that this build has the bug."""
+        if not self.symptoms or not cell.plain:
+            return None
+        self.trace(cell)
+        for symptom in self.symptoms:
+            found, runs = _first_match(symptom, cell)
+            if found is None or not self._counts(found, is_named=is_named):
+                continue
+            oracle = confirmed_oracle(found, runs)
+            if symptom.kind == "wrong-output" and not oracle.wrong:
+                continue
+            notes = (Note("failure-adopted", (cell.build.version,)),) if symptom.source == "run" else ()
+            sighting: Sighting | None = Sighting(cell, self.column, oracle, found.agreed, notes)
+            if found.needs_contrast:
+                sighting = self._by_contrast(found, oracle, cell, runs)
+            if sighting:
+                return self._with_right_output(sighting)
+        return None
+
+    def _counts(self, found: Match, *, is_named: bool) -> bool:
+        is_guess = self.case.versions.is_guess(self.case.report, self.case.options.reported)
+        if found.needs_contrast and found.symptom.kind == "wrong-output" and not found.symptom.is_marked:
+            # Only the build that the reporter had tells which of two outputs is the wrong one.
+            return is_named and bool(self.case.report.versions or self.case.options.reported)
+        return is_named or not (found.is_weak or found.needs_contrast or (found.is_of_any_age and not is_guess))
+
+    def _by_contrast(self, found: Match, oracle: Oracle, cell: Cell, runs: list[Evidence]) -> Sighting | None:
+        """The second reason that a weak candidate needs: a release that does better."""
+        symptom, versions = found.symptom, self.case.versions
+        nearby = [versions.latest, *versions.neighbours(cell.build), *versions.looking_back(cell.build)[:_FOR_CONTRAST]]
+        others = nearby if self._among is None else self._among
+        # Only the reporter can say that output or an ending which they do not describe is the right one.
+        needs_their_word = not symptom.is_marked and symptom.kind in ("exception", "missing-output")
+        for build in dict.fromkeys([*self._working, *([] if needs_their_word else others)]):
+            if build == cell.build or not (other := self.run_build(build, cell.recipe.python)).plain:
+                continue
+            self.trace(other)
+            settled = self._beside(other, found, oracle, runs)
+            judgement = settled and judge(settled, other.plain[0], next(iter(other.traced), None))
+            is_enough = judgement and judgement.change == "output" and not symptom.expected
+            if settled and judgement and (judgement.outcome == "passes" or is_enough):
+                note = Note("settled-by-contrast", (cell.build.version, build.version))
+                return Sighting(cell, self.column, settled, found.agreed, (note,))
+        return None
+
+    def _beside(self, other: Cell, found: Match, oracle: Oracle, runs: list[Evidence]) -> Oracle | None:
+        """Where the report gives only the right output, what this build prints in its place is the wrong one."""
+        symptom, good = found.symptom, other.plain[0]
+        if symptom.kind != "missing-output":
+            return oracle
+        shown = [len(find_value(symptom.expected, run, run.output).lines) for run in (good, *runs)]
+        if shown[0] <= max(shown[1:]):
+            return None
+        if not (lines := in_place_of(symptom.expected, runs, good)):
+            return oracle
+        actual = "\n".join(each.text for each in lines)[:2000]
+        wrong = confirmed_oracle(
+            Match(replace(symptom, kind="wrong-output", actual=actual), ("output",), lines=lines), runs
+        )
+        return with_right_output(wrong, other.runs) if wrong.wrong else None
+
+    def _with_right_output(self, sighting: Sighting) -> Sighting:
+        """A release that is said to work shows what the right output is, unless it has the wrong one too."""
+        oracle = sighting.oracle
+        for build in self._working if oracle.wrong and not oracle.right else ():
+            cell = self.run_build(build, sighting.cell.recipe.python)
+            self.trace(cell)
+            judgement = judge(oracle, cell.plain[0], next(iter(cell.traced), None)) if cell.plain else None
+            if judgement and judgement.change == "output" and (learnt := with_right_output(oracle, cell.runs)).right:
+                notes = (*sighting.notes, Note("right-from-working", (build.version,)))
+                return Sighting(sighting.cell, self.column, learnt, sighting.agreed, notes)
+        return sighting
+
+    def _may_show(self, run: Evidence) -> bool:
+        matches = (match(symptom, run) for symptom in self.symptoms)
+        return any(found and found.agreed and not found.needs_contrast for found in matches)
+
+
+def _first_match(symptom: Symptom, cell: Cell) -> tuple[Match | None, list[Evidence]]:
+    """The match, and all the runs that have one. A plain run has the last word on whatever it can see."""
+    runs = cell.runs
+    matches = {run: match(symptom, run, [other for other in runs if other is not run]) for run in runs}
+    showing = [run for run in runs if matches[run]]
+    found = matches[showing[0]] if showing else None
+    is_unseen = symptom.kind == "missing-exception" or (found and found.failure and not found.failure.is_shown)
+    return found if found and (is_unseen or not showing[0].run.is_traced) else None, showing
+
+
+def candidates(case: Case, program: Program) -> Sequence[Symptom]:
+    if case.options.expect:
+        return [Symptom("text", message=case.options.expect, source="option")]
+    return program.symptoms
+
+
+def working_builds(case: Case) -> list[Build]:
+    """Those that the report says do not have the bug."""
+    return list(dict.fromkeys(filter(None, map(case.versions.find, case.report.working_versions))))[:2]

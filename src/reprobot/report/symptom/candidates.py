@@ -1,0 +1,130 @@
+"""Offers every symptom that the text supports for one program, strongest first. A run decides among them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from reprobot.report.captions import says
+from reprobot.report.context import Context
+from reprobot.report.model import Symptom
+from reprobot.report.piece import Piece, lines_of, text_of
+from reprobot.report.symptom.exceptions import QuotedException
+from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
+from reprobot.report.symptom.wrong_output import find_outputs
+
+MOST_SYMPTOMS = 10
+OWN_CHECK = Symptom("exception", "AssertionError", source="assertion")
+
+_CLASS = r"\b(?:\w+\.){0,5}([A-Z]\w{0,60}(?:Error|Exception))\b"
+_WISHED_CLASS = re.compile(
+    rf"\b(?:(?:should|must|ought to|supposed to|used to|expect\w*(?: \w+){{0,3}} to) "
+    r"(?:\w+ )?(?:raise|throw|fail with|get)"
+    rf"|(?:n't|not|no longer|never) (?:raise|throw)s?|expect(?:ed|ing)?:?) (?:an? |the )?`?{_CLASS}"
+    rf"|{_CLASS}`? (?:should|must) be (?:raised|thrown)|{_CLASS}`? is (?:not|never|no longer) (?:raised|thrown)",
+    re.IGNORECASE,
+)
+_UNWISHED = re.compile(
+    r"(?:should|must|ought|expect\w*|would)(?:n't| not| never| no)|(?:n't|not) expect", re.IGNORECASE
+)
+_WISHED_REFUSAL = re.compile(
+    r"\b(?:should|must|expect\w*(?: \w+){0,3} to) (?:raise|throw|be (?:rejected|refused))"
+    r"|\bexpected an? (?:error|exception)",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"\b(?:no|not|never|without|instead|rather)\b|n't", re.IGNORECASE)
+_EXIT_CODE = re.compile(
+    r"\bexit(?:s|ed)?(?: with)?(?: (?:an? |exit )?(?:code|status))?:? (?:is |of )?`?([1-9]\d?)\b", re.I
+)
+_FAILURE_WORDS = re.compile(
+    r"\berrors?\b|\bfail|exception|\bbroken?\b|\bbreaks\b|(?:n't|not|longer) work", re.IGNORECASE
+)
+_ERROR_TEXT = re.compile(r"^(?:Could not|Cannot|Failed to|Unable to) \w+ \w")
+_CHECKS = re.compile(
+    r"^[ \t]*+(?:assert\b|[\w.]*\b(?:testing|tm)\.assert_\w+\(|assert_\w+\(|self\.assert|with [\w.]*raises\()"
+    r"(?!.*#.*(?:pass|ok\b|work|fine))",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+def symptoms_of(
+    indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[QuotedException], context: Context
+) -> tuple[Symptom, ...]:
+    """Those of the program made of these pieces or, with none, of the report."""
+    if context.symptom and context.symptom.source == "traceback":
+        # Output that is shown beside a traceback is what came before it, and is right.
+        found = list(_shown_failures(indexes, pieces, raised, context))
+    else:
+        found = list(_milder(indexes, pieces, context))
+    return tuple(dict.fromkeys(found))[:MOST_SYMPTOMS]
+
+
+def _shown_failures(
+    indexes: Sequence[int], pieces: Sequence[Piece], raised: Sequence[QuotedException], context: Context
+) -> Iterator[Symptom]:
+    first, code = context.failures[0], text_of(pieces, indexes)
+    shown = [each for each in raised if each.certainty >= 2]
+    if indexes and first.kind == "exception" and first.exception:
+        results = _results_of(indexes[-1], pieces)
+        yield exception_symptom(next((each for each in shown if each.index in results), raised[0]), code)
+    yield from (each for each in context.failures if each.source == "traceback" and not (indexes and each.exception))
+    yield from (exception_symptom(each, code) for each in shown[:4] if each.message)
+
+
+def _results_of(index: int, pieces: Sequence[Piece]) -> range:
+    """The few pieces after a program, up to the next code."""
+    following = range(index + 1, min(index + 4, len(pieces)))
+    return range(index + 1, next((each for each in following if pieces[each].kind == "python"), following.stop))
+
+
+def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -> Iterator[Symptom]:
+    """For a report that shows no traceback."""
+    code = text_of(pieces, indexes)
+    prose = [context.title, *lines_of(piece for piece in pieces if piece.kind == "prose" and piece.role != "aside")]
+    wish = _wished_class(pieces, context) or context.contrast
+    told = [each for each in context.failures if not (wish and (each.exception or "").endswith(wish))]
+    is_script = all(pieces[index].kind == "python" for index in indexes)
+    outputs = [
+        _settled(each, wish, is_script=is_script, is_alone=not told) for each in find_outputs(pieces, indexes, context)
+    ]
+    has_values = any(each.actual or each.expected for each in outputs)
+
+    yield from (each for each in told if each.source != "phrase")
+    yield from (each for each in outputs if each.is_marked and (each.actual or each.message))
+    yield from [OWN_CHECK] if _CHECKS.search(code) else []
+    yield from told
+    if (wish or any(map(_WISHED_REFUSAL.search, prose))) and not told:
+        is_sure = bool(wish) and not has_values
+        yield Symptom("missing-exception", expected=wish or "Exception", source="literal", is_marked=is_sure)
+    if exit_code := says(_EXIT_CODE, prose):
+        yield Symptom("exit-code", exit_code=int(exit_code[1]), source="literal")
+    yield from outputs
+    yield from filter(None, [find_vague_failure(context.title, pieces)])
+    is_said_to_fail = says(_FAILURE_WORDS, [*prose, *(each for piece in pieces for each in piece.comments)])
+    if is_said_to_fail and not (has_values or told):
+        yield Symptom("exception", source="phrase")
+    elif context.versions.working and not any(each.is_marked and each.actual for each in outputs):
+        yield Symptom("exception", source="phrase", is_marked=False)
+
+
+def _settled(output: Symptom, wish: str, *, is_script: bool, is_alone: bool) -> Symptom:
+    if is_script and _ERROR_TEXT.search(output.actual.partition("\n")[0]):
+        return Symptom("exception", message=output.actual, source=output.source)
+    if not output.actual:
+        return output
+    if not (is_alone or output.expected):
+        # In a report of a hang or a warning, the output may be only what came before.
+        return replace(output, is_marked=False, stands_alone=False)
+    return replace(output, expected=output.expected or wish)
+
+
+def _wished_class(pieces: Sequence[Piece], context: Context) -> str:
+    """The exception that should be raised."""
+    lines = [context.title, *lines_of(piece for piece in pieces if piece.kind in ("prose", "python"))]
+    for line in lines:
+        if (wish := _WISHED_CLASS.search(line[:2000])) and not _UNWISHED.search(line[: wish.end()]):
+            return wish[wish.lastindex or 0]
+    for line in lines_of(piece for piece in pieces if piece.role == "expected" and piece.kind != "python")[:3]:
+        if (named := re.search(_CLASS, line[:300])) and not _NEGATION.search(line[: named.start()]):
+            return named[1]
+    return ""

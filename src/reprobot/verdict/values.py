@@ -1,0 +1,217 @@
+"""Compares printed values. NumPy 2 prints `np.float32(1.0)` where NumPy 1 printed `1.0`, and people retype both."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from reprobot.verdict.noise import ANY, TOKEN, VARIES, with_sorted_sets
+
+_SCALAR = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)|\bnp\.(True|False)_")
+_ARRAY = re.compile(r"(?:<?tf\.Tensor:?|\b(?:Device)?[aA]rray|\btensor)\(([^()]*(?:\([^()]*\)[^()]*)?)\)")
+_ATTRIBUTE = re.compile(
+    r"(?:, *)?\b(?:dtype[=:] ?(?:<dtype: )?[\w.'<>\[\]]+|id=\d+|weak_type=\w+|grad_fn=<\w+>)"
+    r"|\b(?:U?Int|Float)64(?=Index)"
+)
+_TENSOR_IN_BRACKETS = re.compile(r"<tf\.(?:Ragged)?Tensor:? (?:([^<>]{0,200}?),? numpy=)?([^<>]*)>")
+_SHAPE = re.compile(r",? shape=\([\d, ]*\)")
+_DTYPE = re.compile(r"\bdtype[=:] ?(?:<dtype: )?'?(?:\w+\.)?([\w<]+)|\bnp\.(\w+)\(")
+_FRACTION = re.compile(r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?")
+_IN_AN_ARRAY = re.compile(r"[\[\],]|[-+.]?\d\S*|nan|inf|True|False|-")
+_MANY_LINES = 2000
+
+
+class Closeness(IntEnum):
+    NONE = 0
+    WITHOUT_WHAT_VARIES = 1
+    ROUGH = 2
+    """Numbers agree to the precision given, or the value is laid out in another way."""
+    SAME_VALUE = 3
+    SAME_TEXT = 4
+
+
+class Found(NamedTuple):
+    closeness: Closeness = Closeness.NONE
+    lines: tuple[int, ...] = ()
+    """The indexes of the lines that show the value, each time that they do."""
+
+
+def compare(known: Sequence[str], seen: Sequence[str]) -> Closeness:
+    """How two builds' output compares. Spacing and punctuation count, except between the numbers of an array."""
+    first, second = "\n".join(known), "\n".join(seen)
+    if first == second:
+        return Closeness.SAME_TEXT
+    if VARIES in known and len(known) == len(seen):
+        second = "\n".join(VARIES if each == VARIES else line for each, line in zip(known, seen, strict=True))
+    if len(second) > 10 * len(first) + 1000 or not _types_agree(first, second):
+        return Closeness.NONE
+    wanted, shown = (_outside_arrays(TOKEN.findall(_bare(text).strip("\n"))) for text in (first, second))
+    if len(wanted) != len(shown):
+        return Closeness.NONE
+    pairs = [pair for pair in zip(wanted, shown, strict=True) if not {ANY, VARIES}.intersection(pair)]
+    return min((_closeness(*pair, is_retyped=False) for pair in pairs), default=Closeness.SAME_VALUE)
+
+
+def find(value: str, lines: Sequence[str]) -> Found:
+    """Where the lines show a value from a report: whole, or line by line with others in between."""
+    value = with_sorted_sets(value.strip("\n"))
+    if not value.strip():
+        return Found()
+    near = _near(value, lines)
+    text = "\n".join(lines[index] for index in near)
+    if not _types_agree(value, text):
+        return Found()
+    parts = [part for part in value.split("\n") if part.strip()]
+    for is_rough in (False, True):
+        output = _Tokens(text, is_rough=is_rough, is_table=len(parts) > 1, value=value)
+        found = output.find(value)
+        if not found.lines and 1 < len(parts) <= 60:
+            found = output.find_in_order(parts)
+        if found.lines:
+            shown = tuple(near[index] for index in found.lines)
+            is_literal = f"{value}\n" in "".join(f"{lines[index]}\n" for index in shown)
+            closeness = min(found.closeness, Closeness.ROUGH) if is_rough else found.closeness
+            return Found(Closeness.SAME_TEXT if is_literal else closeness, shown)
+    return Found()
+
+
+class _Tokens:
+    """Output as words, numbers and signs, without the line breaks and the spaces that a reporter may change."""
+
+    def __init__(self, text: str, *, is_rough: bool, is_table: bool, value: str) -> None:
+        self._keeps_spacing = not (is_rough and is_table)
+        bare = _SHAPE.sub("", _bare(text)) if is_rough and "shape=" not in value else _bare(text)
+        # Who retypes `<tf.Tensor: shape=(1,), numpy=array([4.])>` as 4 is not telling of its shape or type.
+        self._is_retyped = is_rough and "Tensor" in text and "Tensor" not in value and "shape" not in value
+        pairs = list(self._split(bare))
+        self._tokens, self._lines = [token for token, _ in pairs], [line for _, line in pairs]
+        self._ends: list[int] = []
+        for index in reversed(range(len(pairs))):
+            is_last = index + 1 == len(pairs) or self._lines[index + 1] != self._lines[index]
+            if is_last or (self._ends[-1] == index + 2 and self._tokens[index + 1] in (ANY, VARIES)):
+                self._ends.append(index + 1)
+        self._ends.reverse()
+
+    def _split(self, text: str) -> Iterator[tuple[str, int]]:
+        depth = 0
+        for number, line in enumerate(text.split("\n")):
+            for token in _outside_arrays(TOKEN.findall(line.strip().replace('"', "'"))):
+                depth = max(0, depth + (token in "[({") - (token in "])}"))
+                if token.isspace():
+                    yield from [("  ", number)] if len(token) > 1 and self._keeps_spacing else []
+                elif self._is_retyped and (token in "[]" or re.fullmatch(r"-?\d+", token)):
+                    yield from [] if token in "[]" else [(f"{token}.", number)]
+                elif token != "," or not depth:
+                    yield token, number
+
+    def find(self, value: str) -> Found:
+        matches = list(self._matches(value))
+        best = max((each.closeness for each in matches), default=Closeness.NONE)
+        return Found(best, tuple(line for each in matches if each.closeness == best for line in each.lines))
+
+    def find_in_order(self, parts: Sequence[str]) -> Found:
+        found = Found(Closeness.SAME_VALUE, (-1,))
+        for part in filter(lambda part: any(self._split(_bare(part))), parts):
+            match = next((each for each in self._matches(part) if each.lines[0] > found.lines[-1]), None)
+            if match is None:
+                return Found()
+            found = Found(min(found.closeness, match.closeness), found.lines + match.lines)
+        return Found(found.closeness, found.lines[1:])
+
+    def _matches(self, value: str) -> Iterator[Found]:
+        """Where the value ends a line, with nothing before it but a label: it must not be the tail of a longer one."""
+        wanted, taken = [token for token, _ in self._split(_bare(value))], 0
+        for end in self._ends if wanted else ():
+            start = end - len(wanted)
+            if start >= taken and self._starts_value(start) and (closeness := self._agreement(wanted, start)):
+                taken = end
+                yield Found(closeness, tuple(range(self._lines[start], self._lines[end - 1] + 1)))
+
+    def _starts_value(self, start: int) -> bool:
+        if start == 0 or self._lines[start - 1] != self._lines[start]:
+            return True
+        before = self._tokens[start - 1]
+        return before in (":", "=", ">", "  ", ANY, VARIES) or (before.isidentifier() and before != "not")
+
+    def _agreement(self, wanted: Sequence[str], start: int) -> Closeness:
+        closeness, has_substance = Closeness.SAME_VALUE, False
+        for offset, token in enumerate(wanted):
+            shown = self._tokens[start + offset]
+            if shown == VARIES and re.search(r"\d", token):
+                closeness = Closeness.WITHOUT_WHAT_VARIES
+            elif shown != ANY:
+                closeness = min(closeness, _closeness(token, shown, is_retyped=True))
+                has_substance |= token[-1].isalnum() or len(wanted) < 3
+            if not closeness:
+                break
+        is_masked = not {ANY, VARIES}.isdisjoint(self._tokens[start : start + len(wanted)]) if closeness else False
+        return closeness if has_substance or not is_masked else Closeness.NONE
+
+
+def _near(value: str, lines: Sequence[str]) -> Sequence[int]:
+    """Of very long output, the lines around those that hold the value's rarest word."""
+    if len(lines) <= _MANY_LINES:
+        return range(len(lines))
+    text, reach = "\n".join(lines), value.count("\n") + 2
+    words = {word[:4] if word.isdigit() else word for word in re.findall(r"\w+", _bare(value))[:50]} or {value[:1]}
+    rarest = min(sorted(words), key=lambda word: text.count(word) or math.inf)
+    hits = (index for index, line in enumerate(lines) if rarest in line)
+    return sorted({near for hit in hits for near in range(max(hit - reach, 0), min(hit + reach + 1, len(lines)))})
+
+
+def _bare(text: str) -> str:
+    """Without the names of array and scalar types. Line breaks stay."""
+    text = _TENSOR_IN_BRACKETS.sub(lambda found: f"{found[2]}{f', {found[1]}' if found[1] else ''}", text)
+    text = _SCALAR.sub(lambda found: found[1] or found[2] or "", text)
+    return _ATTRIBUTE.sub("", _ARRAY.sub(lambda found: found[1], text))
+
+
+def _outside_arrays(tokens: Sequence[str]) -> list[str]:
+    """Without the spaces and commas between the numbers of an array, which NumPy lays out to fit."""
+    kept: list[str] = []
+    gap: list[str] = []
+    depth = 0
+    for token in tokens:
+        if token.isspace() or token == ",":
+            gap.append(token)
+            continue
+        is_among_numbers = kept and _IN_AN_ARRAY.fullmatch(kept[-1]) and _IN_AN_ARRAY.fullmatch(token)
+        # A row that is wrapped starts on another line than its bracket.
+        kept += [token] if is_among_numbers and (depth > 0 or "]" in tokens[-2:]) else [*gap, token]
+        depth, gap = depth + (token == "[") - (token == "]"), []
+    return kept + gap
+
+
+def _closeness(known: str, seen: str, *, is_retyped: bool) -> Closeness:
+    if known == seen:
+        return Closeness.SAME_VALUE
+    if not (_FRACTION.fullmatch(known) and _FRACTION.fullmatch(seen)):
+        return Closeness.NONE
+    given, printed = float(known), float(seen)
+    if given == printed:
+        return Closeness.SAME_VALUE
+    # The last digits of a long fraction depend on the processor. But 0.30000000000000004 is not 0.3.
+    if min(map(_digits, (known, seen))) >= 6 and math.isclose(given, printed, rel_tol=2e-6):
+        return Closeness.ROUGH
+    digits = _digits(known)
+    is_rounded = is_retyped and 3 <= digits < _digits(seen) and float(f"{printed:.{digits - 1}e}") == given
+    is_cut_short = is_retyped and digits >= 3 and seen.startswith(known) and "e" not in seen
+    return Closeness.ROUGH if is_rounded or is_cut_short else Closeness.NONE
+
+
+def _digits(number: str) -> int:
+    return len(re.sub(r"[eE].*|\D", "", number).lstrip("0"))
+
+
+def _types_agree(known: str, seen: str) -> bool:
+    """A plain array shows no dtype because it has the default one. A printed one shows none whatever it has."""
+    wanted, shown = _dtypes(known), _dtypes(seen)
+    if (shown or "array(" in seen) and not wanted - {"int64", "float64"} <= shown:
+        return False
+    return not (wanted and shown) or bool(wanted & shown)
+
+
+def _dtypes(text: str) -> set[str]:
+    names = {found[1] or found[2] for found in _DTYPE.finditer(text)}
+    return {"object" if name == "str" else name for name in names}
