@@ -18,6 +18,7 @@ from reprobot.investigate.lab import Lab, open_lab
 from reprobot.investigate.model import Findings, Request
 from reprobot.investigate.versions import Versions
 from reprobot.options import Options
+from reprobot.render.wording import detail, matched
 from reprobot.report.read import read_report
 from reprobot.settings import Settings
 
@@ -41,9 +42,9 @@ def main() -> int:
         for label, findings in zip(
             labels, pool.map(lambda each: run(each, arguments.folder, lab), labels), strict=True
         ):
-            outcome, detail = result(findings)
+            outcome, words = result(findings)
             counts.setdefault(KINDS.get(label["symptom"], "other"), Counter())[outcome] += 1
-            print(f"{label['id']} ({label['symptom']}, {findings.reported}): {outcome}: {detail}", flush=True)
+            print(f"{label['id']} ({label['symptom']}, {findings.reported}): {outcome}: {words}", flush=True)
             if arguments.keep:
                 (arguments.keep / f"{label['id']}.json").write_bytes(msgspec.json.encode(findings))
     for kind, counted in counts.items():
@@ -67,7 +68,7 @@ def result(findings: Findings) -> tuple[str, str]:
     if not findings.results:
         return "not run", ", ".join(obstacle.kind for obstacle in findings.obstacles)
     row = findings.results[0]
-    return row.outcome if row.runs else "does not install", f"{row.detail} [{findings.matched}]".removesuffix(" []")
+    return row.outcome if row.runs else "does not install", f"{detail(row)} [{matched(findings)}]".removesuffix(" []")
 
 
 if __name__ == "__main__":

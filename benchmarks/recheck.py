@@ -107,8 +107,7 @@ def tracker(index: Index, count: int, sandbox: str) -> Iterator[Repository]:
             state = state_of(model)
             findings = state.approved.findings
             program = replace(findings.program, steps=(Step("python", script),))
-            signature = replace(findings.signature, line=script.splitlines()[-1])
-            approved = replace(state.approved, findings=replace(findings, program=program, signature=signature))
+            approved = replace(state.approved, findings=replace(findings, program=program))
             own = BotComment(replace(state, issue=number, approved=approved), findings=visible(model).strip())
             github.add_comment(issue, BOT, own.body)
             issue.labels = list(model.labels)

@@ -128,7 +128,9 @@ def test_a_line_that_is_no_result_spoils_no_other(bot, github, issue, line):
 def test_findings_too_large_to_store_leave_the_earlier_ones(bot, github):
     issue = bot.tracked_issue()
     before = state_of(issue).approved
-    bot.answer(github.commented(issue, "/repro"), replace(found(), matched=random.Random(0).randbytes(50_000).hex()))
+    bot.answer(
+        github.commented(issue, "/repro"), replace(found(), stored_match=random.Random(0).randbytes(50_000).hex())
+    )
     assert "too long to store" in visible(issue)
     assert state_of(issue).approved == before
 

@@ -12,12 +12,14 @@ from msgspec.structs import replace
 from reprobot.bot.state.comment import BotComment
 from reprobot.bot.state.model import State, approve, decode, encode
 from reprobot.investigate.model import Row
+from reprobot.render.as_json import findings_as_json
 from reprobot.report.model import Program, Report, Step
 from tests.support.github import BOT
 from tests.support.github_bot import REPORT, found, state_of, visible
 
-# Written by the first release. Never change it: comments like it are on people's issues.
+# Written by releases. Never change them: comments like these are on people's issues.
 VERSION_1 = Path(__file__).with_name("comment-v1.md").read_text(encoding="utf-8")
+VERSION_2 = Path(__file__).with_name("comment-v2.md").read_text(encoding="utf-8")
 
 
 def line_with(data, version=1):
@@ -38,7 +40,25 @@ def assert_holds(opened, stored, path="state"):
 
 def test_a_version_1_comment_opens_whole():
     stored = json.loads(zlib.decompress(base64.b64decode(VERSION_1.split()[2])))
-    assert_holds(json.loads(msgspec.json.encode(decode(VERSION_1))), stored)
+    state = decode(encode(decode(VERSION_1)))
+    findings = state.approved.findings
+    opened = json.loads(msgspec.json.encode(state))
+    opened["approved"]["findings"] = json.loads(msgspec.json.encode(findings_as_json(findings)))
+    old = stored["approved"]["findings"]
+    # These have moved.
+    seen, signature = findings.program.symptoms[0], old.pop("signature")
+    assert [seen.exception, seen.message, seen.signal, seen.line, seen.actual] == list(signature.values())[:5]
+    assert_holds(msgspec.to_builtins(findings.program.symptoms[-1]), old["program"].pop("symptom"))
+    assert findings.setup.is_light == old.pop("light")
+    # These were always empty, or always the same.
+    assert (stored["approved"]["report"].pop("symptom"), stored["approved"]["report"].pop("code")) == (None, "runnable")
+    assert_holds(opened, stored)
+
+
+def test_a_version_2_comment_opens_whole():
+    stored = json.loads(zlib.decompress(base64.b64decode(VERSION_2.split()[2])))
+    assert decode(VERSION_2).approved.findings.baseline.oracle.right
+    assert_holds(json.loads(msgspec.json.encode(decode(VERSION_2))), stored)
 
 
 def test_a_version_1_comment_is_carried_on(bot, github, issue):
@@ -126,7 +146,7 @@ def test_a_comment_saved_in_a_browser_keeps_its_state_and_table(bot, github):
 
 
 def test_a_newer_releases_comment_is_left_alone(bot, github, issue, capsys):
-    github.add_comment(issue, BOT, line_with(b"{}", version=2))
+    github.add_comment(issue, BOT, line_with(b"{}", version=3))
     assert bot.handle(github.labelled(issue)) == 11
     assert github.writes == []
     assert "A newer reprobot" in capsys.readouterr().err

@@ -95,3 +95,13 @@ def test_a_sandbox_that_is_not_there_is_an_error(index, reprobot, monkeypatch, d
 def test_the_light_example_on_real_releases(reprobot, sandbox):
     done = reprobot("run", str(EXAMPLES / "light.md"), "--sandbox", sandbox.name, "--json")
     assert answer(done) == ("reproduced", "2.1.3", "2.1.4", "2.1.5")
+
+
+def test_a_script_on_standard_input_is_run_as_a_file_is(index, reprobot):
+    done = reprobot("run", "-", "--package", "demo", "--reported", "1.1", "--json", stdin=SCRIPT)
+    assert answer(done) == ("reproduced", "1.0", "1.1", "1.2")
+
+
+def test_the_version_is_the_changelogs_newest():
+    printed = subprocess.check_output([sys.executable, "-m", "reprobot", "--version"], text=True)
+    assert printed.split() == ["reprobot", (EXAMPLES.parent / "CHANGELOG.md").read_text().split("\n## ")[1].split()[0]]

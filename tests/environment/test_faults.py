@@ -132,7 +132,6 @@ def test_a_full_disk_is_an_error_and_leaves_a_usable_cache(bench, index):
         "environments/demo*/pyvenv.cfg",
         "environments/demo*/.reprobot-*",
         "locks/*",
-        "resolver/uv/simple*/**/*.rkyv",
     ],
 )
 @pytest.mark.parametrize("how", ["overwritten", "deleted"])

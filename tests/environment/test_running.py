@@ -70,7 +70,7 @@ def test_a_failed_control_import_is_handed_back_and_can_be_run_anyway(bench, ind
 
     with environments.use(lock) as result:
         assert result.reason == "`import demo` fails: ImportError: no soft_unicode"
-        assert (result.control.steps[0].raised.exception, result.lock) == ("ImportError", lock)
+        assert (result.control.steps[0].raised.name, result.lock) == ("ImportError", lock)
     with environments.use(lock, checked=False) as environment:
         assert environments.run(environment, Program((Step("python", "print(1)"),)), Limits()).succeeded
     assert isinstance(bench.use(), Unavailable)

@@ -1,6 +1,6 @@
 from reprobot.investigate.model import Dependency
 from reprobot.render.headline import headline
-from tests.support.bugs import BAD, GOOD, day, ends, outcomes, release, report
+from tests.support.bugs import BAD, GOOD, day, ends, notes, outcomes, release, report
 
 DELEGATES = {"d": "from engine import total", "g": GOOD}
 
@@ -77,4 +77,4 @@ def test_a_fix_that_an_old_python_holds_back_is_told(index, ask):
     index.add("engine", "2.1", day(-10), GOOD, requires_python=">=3.11")
     findings = ask(report("1.0", python="3.10"))
     assert headline(findings) == "Reproduced on 1.0. Still in the latest release on Python 3.10, not on 3.11."
-    assert findings.notes == ("1.0 passes on Python 3.11, where it gets engine 2.1.",)
+    assert notes(findings) == ("1.0 passes on Python 3.11, where it gets engine 2.1.",)

@@ -3,7 +3,8 @@ from msgspec.structs import replace
 
 from reprobot.investigate.changes import news
 from reprobot.render.comment import render_notice
-from tests.support.bugs import NIGHTLY, ends, nightlies, release, report
+from reprobot.verdict.model import Oracle
+from tests.support.bugs import NIGHTLY, SOURCES, ends, nightlies, release, report
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_nothing_is_called_fixed_if_the_old_release_no_longer_fails(index, ask, 
     release(index, "b")
     previous = ask(report("1.0"))
     release(index, "g", first=1)
-    harmless = ask(report("1.0", script="import demo\nprint(demo.__name__)"), versions="1.0").program
+    harmless = ask(report("1.0", script="import demo\n\nprint(demo.__name__)"), versions="1.0").program
     drifted = replace(previous, program=harmless)
     assert recheck(drifted) == drifted
 
@@ -59,3 +60,24 @@ def test_a_nightly_is_news_only_when_its_result_turns(index, ask, recheck):
     current = recheck(previous, profile=NIGHTLY)
     assert news(previous, current) == "changed"
     assert render_notice(previous, current).startswith("**The nightly 1.9.dev20230108 no longer shows this bug.**")
+
+
+def test_a_change_that_is_no_pass_is_told_once(index, ask, recheck):
+    crashes = {"c": "import ctypes\ndef total(values):\n    ctypes.string_at(0)", **SOURCES}
+    release(index, "c", sources=crashes)
+    previous = ask(report("1.0", "Segmentation fault"))
+    release(index, "b", first=1)
+    changed = recheck(previous)
+    assert render_notice(previous, changed).startswith("**The crash became a clean exception in 1.1.**")
+    release(index, "b", first=2)
+    assert news(changed, recheck(changed)) == "new-release"
+
+
+def test_findings_that_were_stored_without_an_oracle_get_one(index, ask, recheck):
+    release(index, "bb")
+    found = ask(report("1.0"))
+    previous = replace(found, oracle=Oracle(found.oracle.symptom))
+    assert recheck(previous) == previous
+    release(index, "g", first=2)
+    current = recheck(previous)
+    assert (current.first_fixed, current.oracle) == ("1.2", found.oracle)

@@ -2,9 +2,10 @@ import pytest
 
 from reprobot.catalog.local import local_build
 from reprobot.errors import UnknownPackageError, UnknownVersionError
-from reprobot.investigate import inquiry
+from reprobot.investigate.cells import Cells
 from reprobot.render.headline import headline
-from tests.support.bugs import BAD, GOOD, SOURCES, day, ends, outcomes, release, report
+from reprobot.render.wording import detail, matched
+from tests.support.bugs import BAD, GOOD, SOURCES, day, ends, notes, outcomes, release, report
 from tests.support.index import wheel_files, zipped
 
 
@@ -16,7 +17,7 @@ def test_a_regression_and_its_fix_are_found_and_both_sides_repeated(index, ask):
         "Reproduced on 1.3. Regression from 1.1, introduced in 1.2. Fixed in 1.6. The latest release passes."
     )
     assert all(findings.row(version).runs > 1 for version in ("1.1", "1.2", "1.5", "1.6"))
-    assert findings.matched == "the exception's class, message and the failing line"
+    assert matched(findings) == "the exception's class, the message and the failing line"
 
 
 def test_a_missing_feature_is_not_a_good_release(index, ask):
@@ -34,7 +35,7 @@ def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):
     assert ends(findings) == (None, None, None)
     assert headline(findings) == (
         "Reproduced on 1.2. There since at least 1.1; 1.0 fails in another way. "
-        "Last seen in 1.3; the latest release fails in another way."
+        "Last seen in 1.3; the latest release still fails on the same line, with another error."
     )
 
 
@@ -44,7 +45,7 @@ def test_releases_that_hide_the_boundary_make_it_a_range(index, ask):
     release(index, "g", first=3)
     findings = ask(report("1.0"))
     assert outcomes(findings) == {"1.0": "reproduces", "1.1": "other-failure", "1.2": "untestable", "1.3": "passes"}
-    assert "nowhere" in findings.row("1.2").detail
+    assert "nowhere" in detail(findings.row("1.2"))
     assert "Fixed somewhere after 1.0, up to 1.3." in headline(findings)
 
 
@@ -52,7 +53,7 @@ def test_a_version_that_is_gone_falls_to_the_next_release(index, ask):
     release(index, "gbg")
     findings = ask(report("1.1.dev20230105"))
     assert findings.reported == "1.1"
-    assert findings.notes[0] == "The reported version, 1.1.dev20230105, is not on the index, so 1.1 stands in for it."
+    assert notes(findings)[0] == "The reported version, 1.1.dev20230105, is not on the index, so 1.1 stands in for it."
 
 
 def test_a_bug_that_does_not_show_is_never_called_fixed(index, ask):
@@ -89,14 +90,14 @@ def test_a_crash_that_became_an_exception_is_called_just_that(index, ask):
     findings = ask(report("1.0", "Segmentation fault (core dumped)"))
     assert outcomes(findings) == {"1.0": "reproduces", "1.1": "other-failure"}
     assert "The crash became a clean exception in 1.1." in headline(findings)
-    assert not findings.is_fixed_in_latest
+    assert (findings.first_fixed, findings.is_fixed_in_latest) == (None, False)
 
 
 def test_a_hang_costs_the_whole_timeout_only_once(index, ask):
     release(index, "hhg", sources={**SOURCES, "h": "import time\ndef total(values):\n    time.sleep(999)"})
     findings = ask(report("1.0", "^C\nKeyboardInterrupt", more="It hangs for ever."), timeout=9)
     assert ends(findings) == (None, None, "1.2")
-    waited = [int(findings.row(version).detail.split()[-2]) for version in ("1.0", "1.1")]
+    waited = [int(findings.row(version).reason.quote) for version in ("1.0", "1.1")]
     assert waited[1] < waited[0]
 
 
@@ -124,7 +125,7 @@ SESSION = ">>> import demo\n>>> demo.total([1, 2])\n12"
 def test_wrong_output_is_fixed_only_if_the_report_says_what_is_right(index, ask, more, words):
     release(index, "wg", sources=WRONG)
     findings = ask(f"# Wrong total\n\n```python\n{SESSION}\n```\n\n{more}\n\ndemo version: 1.0")
-    assert ends(findings) == (None, None, "1.1")
+    assert ends(findings) == (None, None, "1.1" if more else None)
     assert words in headline(findings)
 
 
@@ -163,10 +164,14 @@ def test_a_local_wheel_is_one_more_row(index, ask, tmp_path):
 
 def test_a_spent_budget_says_what_is_left_and_claims_nothing(index, ask, monkeypatch):
     release(index, "gbbbbbbbg")
-    monkeypatch.setattr(inquiry.Inquiry, "is_out_of_time", property(lambda self: len(self.table) >= 2))
+    monkeypatch.setattr(
+        Cells,
+        "is_out_of_time",
+        property(lambda self: sum(bool(cell.plain) for cell in self._by_contents.values()) >= 2),
+    )
     findings = ask(report("1.3"))
     assert ends(findings) == (None, None, None)
-    assert "The time budget of 30 minutes ran out. Not searched: 1.0 to 1.2." in findings.notes
+    assert "The time budget of 30 minutes ran out. Not searched: 1.0 to 1.2." in notes(findings)
 
 
 def test_a_script_that_needs_the_network_is_not_judged(index, ask, dead_port):
@@ -175,14 +180,17 @@ def test_a_script_that_needs_the_network_is_not_judged(index, ask, dead_port):
     source = "def get(port):\n    import urllib.request\n    urllib.request.urlopen(f'http://127.0.0.1:{port}')"
     index.add("requests-like", "1.0", day(0), source)
     findings = ask(report("1.0", script=script))
-    assert (findings.status, findings.row("1.0").detail) == ("not-runnable", "needs the network")
+    assert (findings.status, detail(findings.row("1.0"))) == ("not-runnable", "needs the network")
 
 
 def test_an_optional_dependency_is_installed_when_a_run_asks_for_it(index, ask):
     release(index, "o", sources={"o": "def total(values):\n    import engine\n    return engine.total(values)"})
     index.add("engine", "1.0", day(0), BAD)
     findings = ask(report("1.0"))
-    assert (findings.status, findings.notes) == ("reproduced", ("engine was installed too, where a run asked for it.",))
+    assert (findings.status, notes(findings)) == (
+        "reproduced",
+        ("engine was installed too, where a run asked for it.",),
+    )
 
 
 def test_an_unknown_package_or_version_is_an_error(index, ask):

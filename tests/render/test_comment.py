@@ -5,17 +5,18 @@ import pytest
 from cmarkgfm.cmark import Options as Rendering
 from msgspec.structs import replace
 
-from reprobot.investigate.model import Boundary, Findings, Narrowing, Point, Row
+from reprobot.investigate.model import Boundary, Findings, Narrowing, Note, Point, Row
 from reprobot.options import Options
 from reprobot.render.comment import render_comment
 from reprobot.render.terminal import print_findings
 from reprobot.report.model import Obstacle, Program, Step, Symptom
+from reprobot.verdict.model import Oracle, Reason
 
 HOSTILE = "``` | </details><img src=x> @team #12 <!-- reprobot:state:v1 AAAA --> [red]\x1b[2J\n::error::x\n````"
 
 
 def row(version, outcome, detail="", python="3.9", **rest):
-    return Row(version, python, "cpu", outcome, detail, hits=int(outcome == "reproduces"), **rest)
+    return Row(version, python, "cpu", outcome, Reason("failure", detail), hits=int(outcome == "reproduces"), **rest)
 
 
 FOUND = Findings(
@@ -40,8 +41,8 @@ FOUND = Findings(
     ),
     boundaries=(Boundary("regression", "1.1", "1.2"), Boundary("fix", "1.3", "1.4")),
     program=Program((Step("python", "import demo\ndemo.run()"),), repairs=("added `import demo`",)),
-    symptom=Symptom("exception", "ValueError", "a | b"),
-    matched="the exception's class and message",
+    oracle=Oracle(Symptom("exception", "ValueError", "a | b")),
+    agreed=("class", "message"),
 )
 
 
@@ -72,12 +73,23 @@ def test_the_details_hold_the_script_its_edits_the_match_and_a_command_that_repe
     text = render_comment(findings, source="owner/demo#7")
     assert "```python\nimport demo\ndemo.run()\n```" in text
     assert "<li>Added <code>import demo</code></li>" in page(findings)
-    assert "matched the exception's class and message" in text
+    assert "matched the exception's class and the message" in text
     assert """reprobot run 'owner/demo#7' --package demo --with 'numpy<2' '--expect=it'"'"'s; rm'""" in text
 
 
 def hostile(text, rows=3):
-    bad = Row(text, text, "cpu", "untestable", text, backend=text, note=text, output=text, packages={text: text})
+    note = Note("text", (text,))
+    bad = Row(
+        text,
+        text,
+        "cpu",
+        "untestable",
+        Reason("needs-file", text),
+        backend=text,
+        note=note,
+        output=text,
+        packages={text: text},
+    )
     point = Point(text, "passes", text, text)
     narrowings = (Narrowing("commit", text, point, point, url=f"https://a.example/a/commit/1){text}"),)
     return replace(
@@ -88,10 +100,11 @@ def hostile(text, rows=3):
         results=(bad, *(replace(bad, version=f"1.{n}", outcome="reproduces", python=str(n)) for n in range(rows))),
         cross_checks=(bad,) * rows,
         boundaries=(Boundary("fix", text, "1.0", narrowings=narrowings),),
-        notes=(text,) * rows,
-        differences=(text,) * rows,
-        matched=text,
-        symptom=Symptom("exception", text, text),
+        notes=(note,) * rows,
+        differences=(note,) * rows,
+        agreed=(),
+        stored_match=text,
+        oracle=Oracle(Symptom("exception", text, text)),
         program=Program((Step("python", text, text), Step("shell", text)), {text: text}, repairs=(text,)),
         options=Options(expect=text),
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from reprobot.report.model import Symptom
-from tests.support.reports import code_of, fenced, output_of, read
+from tests.support.reports import code_of, fenced, output_of, read, told
 
 UNLESS_STATED = {"actual": "", "expected": "", "works": "", "step": "python", "files": "0"}
 
@@ -77,7 +77,7 @@ def test_a_line_that_is_meant_to_raise_does_not_stop_the_script():
         fenced("import math\nmath.sqrt(-1)  # ValueError, as expected\nprint(math.sqrt(-0.0))  # -0.0 (wrong)")
     )
     assert output_of(report) == "-0.0\n"
-    assert report.symptom == Symptom("wrong-output", actual="-0.0", expected="ValueError")
+    assert told(report) == Symptom("wrong-output", actual="-0.0", expected="ValueError")
 
 
 @pytest.mark.parametrize(

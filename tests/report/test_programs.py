@@ -28,7 +28,7 @@ def test_the_failing_variant_comes_first(body):
 def test_each_candidate_keeps_its_own_exception():
     report = read(BAD + ERROR + fenced("import numpy as np\nnp.ones('a')") + fenced("TypeError: not a size"), "numpy")
     assert report.symptom.exception == "ValueError"
-    assert [program.symptom and program.symptom.exception for program in report.programs] == [None, "TypeError"]
+    assert [program.symptoms[0].exception for program in report.programs] == ["ValueError", "TypeError"]
 
 
 def test_blocks_that_share_names_are_one_program():

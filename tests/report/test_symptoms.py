@@ -1,7 +1,7 @@
 import pytest
 
 from reprobot.report.model import Symptom
-from tests.support.reports import fenced, read
+from tests.support.reports import fenced, read, told
 
 CODE = fenced("import tensorflow as tf\nprint(tf.fold(3))")
 NOISE = "2024-01-01 10:00:00.1: E xla/cuda_dnn.cc:9] Unable to register cuDNN factory: already registered\n"
@@ -10,7 +10,7 @@ LINE = "print(tf.fold(3))"
 
 
 def symptom(text, title="Folding", code=CODE):
-    return read(f"# {title}\n\n{code}\n{text}", "tensorflow").symptom
+    return told(read(f"# {title}\n\n{code}\n{text}", "tensorflow"))
 
 
 @pytest.mark.parametrize(
@@ -80,11 +80,24 @@ def test_an_exception_is_read_from_a_comment():
     assert symptom("", code=fenced("tf.fold(3)  # KeyError: 3")) == Symptom("exception", "KeyError", "3")
 
 
-@pytest.mark.parametrize(
-    "text", ["It does not raise ValueError.", "### Expected behavior\n\nValueError: too many", "No segfault."]
-)
-def test_what_is_wished_for_or_denied_is_not_the_symptom(text):
+@pytest.mark.parametrize("text", ["It does not raise ValueError.", "### Expected behavior\n\nValueError: too many"])
+def test_an_exception_that_is_wished_for_is_a_missing_one(text):
+    assert symptom(text) == Symptom("missing-exception", expected="ValueError")
+
+
+@pytest.mark.parametrize("text", ["No segfault.", "It should not raise a ValueError.", "### Expected\n\nNo ValueError"])
+def test_what_is_denied_is_not_the_symptom(text):
     assert symptom(text) is None
+
+
+def test_every_reading_is_offered_with_its_source_and_a_phrase_comes_after_a_value():
+    report = read(f"# It hangs\n\n{CODE}\nExpected: 6\nActual: 7\n\nLater we get a KeyError.", "tensorflow")
+    assert [(each.kind, each.source) for each in report.symptoms] == [
+        ("wrong-output", "literal"),
+        ("hang", "phrase"),
+        ("exception", "phrase"),
+        ("missing-output", "literal"),
+    ]
 
 
 def test_an_assertion_of_the_reporter_s_own_is_the_symptom():
@@ -139,7 +152,7 @@ def test_a_python_warning_has_its_category():
     ],
 )
 def test_wrong_and_right_output_are_kept_apart(text, actual, expected):
-    assert symptom(text) == Symptom("wrong-output", actual=actual, expected=expected)
+    assert symptom(text) == Symptom("wrong-output" if actual else "missing-output", actual=actual, expected=expected)
 
 
 @pytest.mark.parametrize(
@@ -151,16 +164,12 @@ def test_wrong_and_right_output_are_kept_apart(text, actual, expected):
         ("print(tf.fold(3))\n# Output:\n# a 1\n# b 7", "a 1\nb 7", ""),
         ("print(tf.fold(2))  # 4\nprint(tf.fold(3))  # 7 (wrong)", "7", ""),
         ("print(tf.fold(2))  # 4\nprint(tf.fold(3))  # 7", "4\n7", ""),
-        ("print(tf.fold(2))  # returns 4\nprint(tf.fold(3))  # returns garbage", "", ""),
+        ("print(tf.fold(2))  # returns 4\nprint(tf.fold(3))  # returns garbage", "4", ""),
         (">>> tf.fold(2)\n4\n>>> tf.fold(3)  # should be 6\n7", "7", "6"),
     ],
 )
 def test_results_are_read_from_comments(code, actual, expected):
     assert symptom("", "Wrong fold", fenced(code)) == Symptom("wrong-output", actual=actual, expected=expected)
-
-
-def test_output_that_depends_on_chance_is_not_taken_as_the_wrong_value():
-    assert symptom(fenced("0.12345", ""), code=fenced("print(tf.random.uniform([]))")) == Symptom("wrong-output")
 
 
 def test_indented_output_is_not_taken_for_code():

@@ -5,13 +5,13 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reprobot.sandbox.steps import read_step
 
 from reprobot.errors import SandboxError
-from reprobot.sandbox.exchange import KEPT, Exchanges
-from reprobot.sandbox.model import Job
+from reprobot.sandbox.exchange import Exchanges
+from reprobot.sandbox.model import Job, Limits
+from reprobot.sandbox.notes import read_step
 
-JOB = Job("python", (("python", "main.py"),))
+JOB = Job("python", (("python", "main.py"),), limits=Limits(output_mb=1))
 
 
 class Box:
@@ -34,8 +34,8 @@ def frames(**contents):
     return b"".join(b"%s %d\n%s" % (name.encode(), len(content), content) for name, content in contents.items())
 
 
-def step(stdout=b"", status=b"[0, 0.1, false]"):
-    return frames(stdout=stdout, stderr=b"", raised=b"", stack=b"", status=status)
+def step(stdout=b"", status=b"[0, 0.1, 9]"):
+    return frames(stdout=stdout, stderr=b"", events=b"", crashes=b"", stack=b"", status=status)
 
 
 READY, END = frames(ready=b""), frames(end=b"")
@@ -52,7 +52,7 @@ def test_a_whole_answer_is_a_run():
         READY + step(),
         READY + END,
         READY + step() + step() + END,
-        READY + step(b"x" * 4 * KEPT) + END,
+        READY + step(b"x" * 2_000_000) + END,
         READY + step(status=b'["0"]') + END,
         READY + step() + frames(collected=b"x") + END,
         READY + step() + frames(end=b"other"),
@@ -64,8 +64,13 @@ def test_any_other_answer_is_an_error(answer):
         Exchanges().run(JOB, Box(answer))
 
 
-@given(st.text(), st.integers(0, 9), st.binary(), st.integers(-300, 300).filter(bool))
-def test_the_line_is_always_one_of_the_jobs_own(code, number, note, returncode):
-    stack = b'  File "main.py", line %d in f' % number
-    told = {"stdout": b"", "stderr": note, "raised": note, "stack": stack, "status": b"[%d, 0, false]" % returncode}
-    assert read_step(("bash",), {"main.py": code}, told).line in code
+EVENTS = st.sampled_from(["ended", "child", "stdout", "ran", "test", "-11", "main.py:2", "/etc/passwd:1"]) | st.text()
+
+
+@given(st.lists(st.lists(EVENTS, max_size=6)), st.binary(), st.integers(-300, 300).filter(bool))
+def test_any_notes_are_read_and_name_only_the_jobs_own_files(records, noise, returncode):
+    events = "\x1e".join("\0".join(record) for record in records).encode()
+    told = {"stdout": b"", "stderr": noise, "events": events, "crashes": noise, "stack": noise}
+    step = read_step(("bash",), {"main.py"}, told | {"status": b"[%d, 0, 0]" % returncode})
+    places = [*step.ran, *(place for each in (step.failure, *step.other_failures) for place in each.places)]
+    assert {place.file for place in places} <= {"main.py"}

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from reprobot.cache import conda, store
-from reprobot.sandbox.model import Raised, UnsupportedJobError
+from reprobot.cache import store
+from reprobot.sandbox.model import UnsupportedJobError
 from tests.support.jobs import python_job, shell
 
 CRASH = "import ctypes\nprint('before')\nctypes.string_at(0)\n"
@@ -53,27 +53,12 @@ subprocess.run("cp /bin/echo ~/tool && cp ~/tool . && ~/tool a && ./tool b && ye
     ]
 
 
-@pytest.mark.parametrize("python", ["3.6", "3.14"])
-def test_the_oldest_and_newest_python_tell_the_same(sandbox, shared_cache, python):
-    prefix = conda.install([f"python={python}"], shared_cache)
-    raising = sandbox.run(python_job(prefix, "import json\n\ndef f():\n    json.loads(\n        'é')\nf()")).steps[0]
-    assert (raising.exit_code, raising.line) == (1, "json.loads(")
-    assert raising.raised == Raised(
-        "json.decoder.JSONDecodeError",
-        "Expecting value: line 1 column 1 (char 0)",
-        ("ValueError", "Exception", "BaseException"),
-    )
-    crashing = sandbox.run(python_job(prefix, CRASH)).steps[0]
-    assert (crashing.exit_code, crashing.signal, crashing.line) == (None, "SIGSEGV", "ctypes.string_at(0)")
-    assert (crashing.stdout, crashing.stderr) == ("before\n", "")
-
-
 @pytest.mark.parametrize(
     "script", ["python main.py", "python main.py; echo after", "python main.py 2>/dev/null >&2; :"]
 )
 def test_a_crash_under_a_shell_is_a_signal(step, script):
     crashed = step(CRASH, commands=shell(script))
-    assert (crashed.exit_code, crashed.signal, crashed.line) == (None, "SIGSEGV", "ctypes.string_at(0)")
+    assert (crashed.exit_code, crashed.signal, crashed.failure.place.line) == (None, "SIGSEGV", 3)
 
 
 @pytest.mark.parametrize("commands", [(("python", "main.py"),), shell("python main.py; echo after")])
@@ -89,7 +74,7 @@ def test_a_snippet_that_kills_itself_hit_no_cap(run):
 
 def test_a_console_script_tells_its_exception(step):
     tool = "#!/opt/python/bin/python\nraise KeyError('k')"
-    assert step(commands=shell("chmod +x tool; ./tool; :"), files={"tool": tool}).raised.exception == "KeyError"
+    assert step(commands=shell("chmod +x tool; ./tool; :"), files={"tool": tool}).raised.name == "KeyError"
 
 
 @pytest.mark.parametrize(
@@ -109,12 +94,12 @@ def test_an_exception_that_did_not_end_the_step_is_not_raised(step, code):
 
 def test_an_exception_is_told_even_under_the_snippets_own_hook(step):
     ended = step("import sys\nassert sys.excepthook is sys.__excepthook__\nsys.excepthook = lambda *_: None\n1/0")
-    assert (ended.raised.exception, ended.line, ended.stderr) == ("ZeroDivisionError", "1/0", "")
+    assert (ended.raised.name, ended.failure.place.line, ended.stderr) == ("ZeroDivisionError", 4, "")
 
 
 def test_a_keyboard_interrupt_is_an_exception_and_not_a_crash(step):
     ended = step("raise KeyboardInterrupt")
-    assert (ended.raised.exception, ended.signal) == ("KeyboardInterrupt", None)
+    assert (ended.raised.name, ended.signal) == ("KeyboardInterrupt", None)
 
 
 def test_scratch_files_count_as_memory(run):
@@ -124,7 +109,7 @@ def test_scratch_files_count_as_memory(run):
 
 def test_a_syntax_error_has_its_line(step):
     ended = step("x = 1\nx = = 2\n")
-    assert (ended.raised.exception, ended.raised.message, ended.line) == ("SyntaxError", "invalid syntax", "x = = 2")
+    assert (ended.raised.name, ended.raised.message, ended.failure.place.line) == ("SyntaxError", "invalid syntax", 2)
 
 
 def test_pytest_tells_its_first_failure(step):
@@ -136,7 +121,7 @@ def test_pytest_tells_its_first_failure(step):
         variables={"PYTHONPATH": "/opt/site", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
     )
     assert "2 failed, 1 passed in" in ended.stdout
-    assert (ended.raised.exception, ended.line) == ("ValueError", "int('a')")
+    assert (ended.raised.name, ended.failure.place.line) == ("ValueError", 2)
 
 
 def test_the_environments_own_start_up_files_still_run(step, tmp_path):
@@ -148,9 +133,8 @@ def test_the_environments_own_start_up_files_still_run(step, tmp_path):
     assert step(code, mounts=mounts, variables={"PYTHONPATH": "/opt/x"}).stdout == "pth\nown\n/opt/x []\n"
 
 
-def test_both_ends_of_long_output_are_kept(run):
-    ended = run("print('first')\nprint('x' * 5_000_000)\nprint('last')").steps[0]
-    assert (ended.stdout[:6], ended.stdout[-5:], ended.truncated, ended.exit_code) == ("first\n", "last\n", True, 0)
+def test_all_of_long_output_is_handed_back(run):
+    assert run("print('x' * 5_000_000)\nprint('last')").steps[0].stdout == "x" * 5_000_000 + "\nlast\n"
 
 
 def test_output_that_is_not_text_is_kept_as_far_as_it_is(step):

@@ -2,6 +2,8 @@
 
 import datetime
 
+from reprobot.render.wording import note_in_words
+
 GOOD = "def total(values):\n    return sum(values)\n"
 BAD = "def total(values):\n    raise ValueError('the running total overflowed its buffer')\n"
 ABSENT = ""
@@ -43,6 +45,10 @@ def report(version, shown=TRACEBACK, script=SCRIPT, python="3.11", more=""):
 
 def outcomes(findings):
     return {row.version: row.outcome for row in findings.results}
+
+
+def notes(findings):
+    return tuple(map(note_in_words, findings.notes))
 
 
 def ends(findings):

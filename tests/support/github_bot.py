@@ -13,7 +13,7 @@ from reprobot.bot.state.model import decode
 from reprobot.cache.store import cache_dir
 from reprobot.investigate.model import Boundary, Findings, Row
 from reprobot.report.model import Symptom
-from reprobot.verdict.model import Signature
+from reprobot.verdict.model import Oracle
 
 SCRIPT = "import widget\n\nwidget.spin(0)\n"
 REPORT = f"""With widget 1.1 on Python 3.11:
@@ -70,8 +70,7 @@ def found(*later):
         latest=history[-1][0],
         results=tuple(row(version, outcome) for version, outcome in history),
         boundaries=tuple(boundaries),
-        symptom=Symptom("exception", "ValueError", "cannot spin at zero speed"),
-        signature=Signature("ValueError", "cannot spin at zero speed"),
+        oracle=Oracle(Symptom("exception", "ValueError", "cannot spin at zero speed")),
     )
 
 

@@ -89,7 +89,6 @@ class Served:
 
 class Index:
     def __init__(self, *, as_html=False, hashes=True):
-        self.files = {}
         self.requests = []
         """Each request's path, in order."""
         self.faults = {}
@@ -102,6 +101,11 @@ class Index:
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.index = self
+        self.renew()
+
+    def renew(self):
+        """Empties the index and gives it a new URL."""
+        self.files = {}
         # Ports get reused, while a shared cache still holds the pages and locks of the last index there.
         self.prefix = f"/{uuid.uuid4().hex}"
         self.url = f"http://127.0.0.1:{self._server.server_port}{self.prefix}/simple/"

@@ -4,12 +4,19 @@ import subprocess
 import sys
 import textwrap
 
+from msgspec.structs import replace
+
 from reprobot.profiles import load_profile
 from reprobot.report.read import read_report
 
 
 def read(text, package=None, **options):
     return read_report(textwrap.dedent(text).lstrip("\n"), load_profile(package) if package else None, **options)
+
+
+def told(report):
+    """The strongest symptom, without what ranks it."""
+    return report.symptom and replace(report.symptom, source="traceback", is_marked=True, stands_alone=False)
 
 
 def fenced(code, tag="python"):

@@ -2,13 +2,14 @@ import math
 import random
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reprobot.catalog.model import Build
 from reprobot.verdict.history import look_ahead, look_back
 from reprobot.verdict.model import Judgement
-from reprobot.verdict.repeats import Repeats
+from reprobot.verdict.repeats import runs_wanted, tally
 from reprobot.verdict.search import search
 
 MARKS = {"g": "good", "b": "bad", "-": "neither"}
@@ -59,12 +60,12 @@ def test_every_boundary_that_is_named_is_true(history, rng, is_shuffled):
     letters, start = history
     past = Past(letters, [n + rng.randint(0, 30 * is_shuffled) for n in range(len(letters))])
     back, ahead = past.around(start)
-    sides = {"regression": "gb", "return": "gb", "fix": "bg", "arrival": "-b"}
+    sides = {"regression": "gb", "return": "gb", "fix": "bg", "arrival": "-b", "departure": "b-"}
     for change in (*back.changes, *ahead.changes):
         assert int(change.before.version) < int(change.after.version)
         assert past.letter(change.before) + past.letter(change.after) == sides[change.kind]
         assert all(past.letter(build) == "-" or build not in past.asked for build in change.hidden) or back.backports
-        if change.kind != "arrival":
+        if change.kind not in ("arrival", "departure"):
             assert {change.before, change.after} <= past.confirmed
         if not is_shuffled:
             assert list(change.hidden) == past.builds[int(change.before.version) + 1 : int(change.after.version)]
@@ -85,24 +86,28 @@ def test_a_long_gap_gives_its_exact_edges_in_logarithmically_many_builds(bad, ga
     assert len(past.asked) <= 6 * math.log2(len(past.builds)) + 6
 
 
-@given(histories("gb"), st.floats(0.2, 0.7), st.integers())
-def test_a_flaky_bug_gets_enough_repeats_for_its_boundaries_to_be_true(history, rate, seed):
-    letters, start = history
-    past, repeats, rng, runs = Past(letters), Repeats(), random.Random(seed), {}
+def flaky_changes(letters, start, rate, rng):
+    """The boundaries found for a bug that shows at this rate, from a baseline of five runs of which the first hit."""
+    past, runs = Past(letters), {}
 
-    def sample(build, **how):
-        def run(count):
-            done = runs.setdefault(build, [])
-            while len(done) < count:
-                done.append(Judgement("reproduces" if past.letter(build) == "b" and rng.random() < rate else "passes"))
-            return done
+    def observe(build, *, confirm=False, least=1):
+        done = runs.setdefault(build, [])
+        others = [tally(each) for other, each in runs.items() if other != build]
+        while len(done) < least or len(done) < runs_wanted(tally(done), others, "bug", confirm=confirm):
+            done.append(Judgement("reproduces" if past.letter(build) == "b" and rng.random() < rate else "passes"))
+        return tally(done).mark()
 
-        return repeats.sample(run, **how)
+    runs[past.builds[start]] = [Judgement("reproduces")]
+    observe(past.builds[start], least=5)
+    found = past.changes(start, observe)
+    return past.changes(start, observe) if any(tally(each).is_flaky for each in runs.values()) else found
 
-    runs[past.builds[start]] = [Judgement("passes"), Judgement("reproduces")]
-    assert sample(past.builds[start]).runs >= 12
-    for kind, before, after in past.changes(start, lambda build, confirm=False: sample(build, confirm=confirm).mark):
-        assert (letters[before] + letters[after], after - before) == ("bg" if kind == "fix" else "gb", 1)
+
+@pytest.mark.parametrize("rate", [0.3, 0.6, 0.8])
+def test_a_flaky_bug_gives_a_false_boundary_less_than_once_in_five_hundred(rate):
+    rng = random.Random(0)
+    found = [flaky_changes("gbbbbbg", 3, rate, rng) for _ in range(2500)]
+    assert sum(each != [("regression", 0, 1), ("fix", 5, 6)] for each in found) < 5
 
 
 def test_a_bug_that_lives_in_one_release_is_found_from_its_neighbours():

@@ -1,197 +1,208 @@
+"""Real runs of a script against several versions of a made-up module, `lib`, judged by the first."""
+
+import tempfile
+from pathlib import Path
+
 import pytest
-from msgspec.structs import replace
-from reprobot.verdict.criteria import Criteria, signature_of
 
+from reprobot.cache import store
+from reprobot.environment.jobs import steps
 from reprobot.report.model import Program, Step, Symptom
-from reprobot.sandbox.model import Raised, Run, StepRun
+from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
+from reprobot.verdict.matching import match
+from reprobot.verdict.oracle import confirmed_oracle, unconfirmed_oracle
+from reprobot.verdict.script import Script
+from tests.support.jobs import python_job
 
-
-def criteria(symptom=None, code="work()\nmore()", **rest):
-    return Criteria(Program((Step("python", code),)), symptom, **rest)
-
-
-def confirmed(base, run):
-    assert judge(run, base).outcome == "reproduces"
-    return replace(base, signature=signature_of(run, base))
-
-
-def clean(stdout="", stderr="", **rest):
-    return Run((StepRun(stdout=stdout, stderr=stderr, **rest),))
-
-
-def raises(exception, message="", line="work()", **rest):
-    return Run((StepRun(exit_code=1, raised=Raised(exception, message, ("Exception",)), line=line, **rest),))
-
-
-def dies(signal, stderr="", line="work()"):
-    return Run((StepRun(exit_code=None, signal=signal, stderr=stderr, line=line),))
-
-
-def ends_at(limit, line="work()"):
-    return Run((StepRun(exit_code=None, line=line, seconds=9),), limit)
-
-
-ERROR = Symptom("exception", "lib.ShapeError", "Cannot open group (key is taken)")
+MESSAGE = "Cannot open group (key is taken)"
+ERROR = Symptom("exception", "ValueError", MESSAGE)
 CRASH = Symptom("crash", signal="SIGSEGV")
-CHECK = Symptom("crash", signal="SIGABRT", message="F lib/shape.cc:45] Check failed: size >= 0 (-1 vs. 0)")
 WARNING = Symptom("warning", "UserWarning", "the index is being rebuilt from scratch")
 WRONG = Symptom("wrong-output", actual="[1, 1]", expected="[1, 2]")
+PRINT = "print(lib.work())"
+FAILS = f"raise ValueError({MESSAGE!r})"
+SEGFAULT = "__import__('ctypes').string_at(0)"
+ABORT = "print('F op.cc:9] Check failed: rank == 2', file=__import__('sys').stderr); __import__('os').abort()"
+
+
+@pytest.fixture
+def runs(any_sandbox, python_prefix):
+    """A plain and a traced run of the script, where `lib.work` has this body."""
+
+    def run(script, body):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "lib.py").write_text("" if body is None else f"def work(*arguments):\n    {body}\n")
+            store.make_readable(Path(folder))
+            files, commands = steps(script.program)
+            fields = {"files": files, "commands": commands, "variables": {"PYTHONPATH": "/opt/site"}}
+            jobs = (
+                python_job(python_prefix, mounts={"/opt/site": Path(folder)}, is_traced=is_traced, **fields)
+                for is_traced in (False, True)
+            )
+            return [Evidence(any_sandbox.run(job), script) for job in jobs]
+
+    return run
+
+
+def script_of(code):
+    return Script(Program((Step("python", f"import lib, os, sys, time\n{code}\n"),)))
+
+
+@pytest.fixture
+def outcomes(runs):
+    """Confirms the symptom with the first body, and judges the others."""
+
+    def judged(symptom, code, bad, *others):
+        script = script_of(code)
+        first = runs(script, bad)
+        found = next(filter(None, (match(symptom, run, first) for run in first)))
+        oracle = confirmed_oracle(found, [run for run in first if match(symptom, run, first)])
+        assert judge(oracle, *first).outcome == "reproduces"
+        return [judge(oracle, *runs(script, body)).outcome for body in others]
+
+    return judged
 
 
 @pytest.mark.parametrize(
-    ("symptom", "run", "outcome"),
+    ("body", "outcome"),
     [
-        (ERROR, raises("ShapeError", ERROR.message), "reproduces"),
-        (ERROR, raises("OSError", "Cannot atomically open table (key is taken)"), "reproduces"),
-        (ERROR, raises("ShapeError", "The rank must be two"), "other-failure"),
-        (ERROR, raises("AttributeError", "module 'lib' has no attribute 'work'"), "other-failure"),
-        (ERROR, dies("SIGSEGV"), "other-failure"),
-        (ERROR, clean(stderr=f"a.py:1: FutureWarning: {ERROR.message}"), "passes"),
-        (ERROR, raises("URLError", "<urlopen error Temporary failure in name resolution>"), "untestable"),
-        (ERROR, raises("AssertionError", "Torch not compiled with CUDA enabled"), "untestable"),
-        (ERROR, raises("ModuleNotFoundError", "No module named 'extra'"), "untestable"),
-        (ERROR, ends_at("time"), "untestable"),
-        (Symptom("exception", "KeyError"), raises("KeyError", "'a'"), "reproduces"),
-        (Symptom("exception", "KeyError"), raises("TypeError", "'a'"), "other-failure"),
-        (Symptom("exception"), raises("TypeError", "anything at all"), "other-failure"),
-        (CRASH, dies("SIGSEGV"), "reproduces"),
-        (CRASH, dies("SIGABRT", "free(): invalid pointer"), "reproduces"),
-        (CRASH, dies("SIGABRT", "F a.cc:1] Check failed: rank == 2"), "other-failure"),
-        (CRASH, dies("SIGILL"), "other-failure"),
-        (CRASH, ends_at("memory"), "untestable"),
-        (CRASH, ends_at("processes"), "untestable"),
-        (CRASH, ends_at("disk"), "untestable"),
-        (
-            CHECK,
-            dies("SIGABRT", "2020-01-01 00:00:00.0: F x/shape.cc:99] Check failed: size >= 0 (-7 vs. 0)"),
-            "reproduces",
-        ),
-        (CHECK, dies("SIGABRT", "F x/op.cc:9] Check failed: IsAligned() pointer"), "other-failure"),
-        (CHECK, dies("SIGSEGV"), "other-failure"),
-        (WARNING, clean(stderr=f"/opt/lib.py:3: UserWarning: {WARNING.message}"), "reproduces"),
-        (WARNING, clean(stderr="UserWarning: something else is going on"), "passes"),
-        (WARNING, clean(truncated=True), "untestable"),
-        (WARNING, raises("ValueError", WARNING.message, stderr=f"ValueError: {WARNING.message}"), "other-failure"),
-        (WRONG, clean("[1, 1]\n"), "reproduces"),
-        (WRONG, clean("[1, 2]\n"), "passes"),
-        (WRONG, clean("[1, 2]\n[1, 1]\n"), "reproduces"),
-        (WRONG, clean(""), "unjudged"),
-        (WRONG, clean("[9, 9]\n"), "other-failure"),
-        (WRONG, raises("AssertionError", line="assert torch.cuda.is_available()"), "untestable"),
-        (WRONG, raises("AssertionError", line="assert lib.__version__ == '1.0'"), "other-failure"),
-        (Symptom("wrong-output", actual="False", expected="True"), clean("eager: False\nTrue\n"), "unjudged"),
-        (
-            Symptom("wrong-output", actual="0", expected="ValueError: no rows"),
-            raises("ValueError", "no rows"),
-            "passes",
-        ),
-        (WARNING, clean(stderr="UserWarning: the index is being rebuilt, which is slow"), "other-failure"),
-        (Symptom("hang"), ends_at("time", line="import lib"), "untestable"),
-        (WRONG, raises("AssertionError", line="assert got == [1, 2]"), "reproduces"),
-        (WRONG, raises("AssertionError", line="work()"), "other-failure"),
-        (Symptom("wrong-output", expected="[1, 2]"), clean("[1, 1]\n"), "unjudged"),
-        (Symptom("wrong-output", expected="[1, 2]"), clean("[1, 2]\n[1, 1]\n"), "unjudged"),
-        (Symptom("hang"), ends_at("time"), "reproduces"),
-        (Symptom("hang"), clean(), "passes"),
-        (None, clean("7\n"), "unjudged"),
-        (None, raises("ValueError", "bad"), "other-failure"),
+        ("return 1", "passes"),
+        (f"__import__('warnings').warn({MESSAGE!r})", "passes"),
+        ("raise OSError('Cannot atomically open table (key is taken)')", "reproduces"),
+        ("raise ValueError('The rank must be two')", "other-failure"),
+        (None, "other-failure"),
+        (SEGFAULT, "other-failure"),
+        ("__import__('threading').Thread(target=lambda: 1 / 0).start()", "other-failure"),
+        ("raise OSError('<urlopen error Temporary failure in name resolution>')", "untestable"),
+        ("raise AssertionError('Torch not compiled with CUDA enabled')", "untestable"),
+        ("import extra", "untestable"),
+        ("from typing import FromTheFuture", "untestable"),
     ],
 )
-def test_a_run_is_judged_against_the_report(symptom, run, outcome):
-    assert judge(run, criteria(symptom)).outcome == outcome
+def test_a_run_is_compared_with_the_exception_that_was_confirmed(outcomes, body, outcome):
+    assert outcomes(ERROR, PRINT, FAILS, body) == [outcome]
 
 
-def test_the_detail_quotes_the_message_word_for_word():
-    run = raises("lib.OldError", "`fast` is deprecated in 3.0\nUse `quick`.")
-    assert judge(run, criteria(ERROR)).detail == "OldError: `fast` is deprecated in 3.0"
+def test_a_run_that_ends_before_the_place_is_no_pass(outcomes):
+    assert outcomes(ERROR, "lib.work(0)\nlib.work()", f"if not arguments: {FAILS}", "exit(0)") == ["untestable"]
 
 
-def test_a_bare_class_takes_its_message_from_the_confirming_run():
-    known = confirmed(criteria(Symptom("exception", "TypeError")), raises("TypeError", "sizes must be whole numbers"))
-    assert judge(raises("TypeError", "sizes must be whole numbers"), known).outcome == "reproduces"
-    assert judge(raises("TypeError", "work() takes no arguments"), known).outcome == "other-failure"
+@pytest.mark.parametrize("handler", ["pass", "print('oh no')", "print(error)"])
+def test_an_exception_that_the_script_catches_is_seen_whatever_it_prints(outcomes, handler):
+    code = f"try:\n    lib.work()\nexcept Exception as error:\n    {handler}"
+    assert outcomes(ERROR, code, FAILS, "return 1", "1 / 0", None) == ["passes", "other-failure", "other-failure"]
 
 
-def test_a_bare_class_is_too_little_on_a_build_that_the_reporter_did_not_name():
-    strict = criteria(Symptom("exception", "TypeError"), strict=True)
-    assert judge(raises("TypeError", "work() takes no arguments"), strict).outcome == "other-failure"
+def test_an_exception_that_the_script_is_ready_for_is_nothing_new(outcomes):
+    code = f"{PRINT}\ntry:\n    int('x')\nexcept ValueError:\n    pass"
+    assert outcomes(ERROR, code, FAILS, "return 1") == ["passes"]
 
 
-def test_another_assertion_is_another_failure():
-    known = confirmed(criteria(Symptom("exception", "AssertionError")), raises("AssertionError", line="assert a"))
-    assert judge(raises("AssertionError", line="assert b"), known).outcome == "other-failure"
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if lib.work() != 2:\n    print('bad')\n    raise ValueError({!r})",
+        "def check():\n    if lib.work() == 2:\n        return\n    raise ValueError({!r})\ncheck()",
+        "class Spy:\n    def __len__(self):\n        raise ValueError({!r})\nlib.work(Spy())",
+    ],
+)
+def test_a_good_build_need_not_reach_the_scripts_own_raise(outcomes, code):
+    assert outcomes(ERROR, code.format(MESSAGE), "return len(*arguments or [()])", "return 2") == ["passes"]
 
 
-def test_a_caught_exception_is_judged_by_what_is_printed():
-    catching = criteria(ERROR, "try:\n    work()\nexcept Exception as error:\n    print('Error:', error)")
-    known = confirmed(catching, clean(f"Error: {ERROR.message}\n"))
-    assert judge(clean("Error: module 'lib' has no attribute 'work'\n"), known).outcome == "other-failure"
-    assert judge(clean("run() got an unexpected keyword argument 'fast'\n"), known).outcome == "other-failure"
-    assert judge(clean("the rank must be two\n"), known).outcome == "other-failure"
-    assert judge(clean("<urlopen error Name or service not known>\n"), catching).outcome == "untestable"
-    assert judge(clean("No error raised\n"), known).outcome == "passes"
+def test_a_stock_message_from_another_line_is_another_failure(outcomes):
+    symptom, code = Symptom("exception", "IndexError"), "lib.work(1)\nlib.work(2)"
+    assert outcomes(symptom, code, "[0, 1][arguments[0]]", "[0][arguments[0]]") == ["other-failure"]
 
 
-def test_a_stock_message_from_another_line_is_another_failure():
-    known = confirmed(criteria(Symptom("exception", "IndexError")), raises("IndexError", "list index out of range"))
-    assert judge(raises("IndexError", "list index out of range", line="more()"), known).outcome == "other-failure"
+def test_the_same_line_dying_in_other_words_is_the_same_crash(outcomes):
+    bodies = (ABORT, "raise ValueError('size must be positive')", "return 1")
+    assert outcomes(CRASH, PRINT, SEGFAULT, *bodies) == ["reproduces", "other-failure", "passes"]
+    assert outcomes(CRASH, PRINT, ABORT, SEGFAULT) == ["reproduces"]
 
 
-def test_a_build_that_the_reporter_did_not_name_may_just_be_broken_or_too_old():
-    assert judge(dies("SIGSEGV", line="import lib"), criteria(CRASH, strict=True)).outcome == "other-failure"
-    missing = Symptom("exception", "AttributeError", "module 'lib' has no attribute 'work'")
-    assert judge(raises("AttributeError", missing.message), criteria(missing, strict=True)).outcome == "other-failure"
+def test_a_warning_is_gone_only_if_nothing_like_it_is_left(outcomes):
+    warn = "__import__('warnings').warn({!r})".format
+    bodies = (warn("something else is going on"), warn("the index is being rebuilt, which is slow"))
+    assert outcomes(WARNING, PRINT, warn(WARNING.message), *bodies) == ["passes", "other-failure"]
 
 
-def test_a_missing_input_file_is_not_the_reported_missing_file():
-    message = "[Errno 2] No such file or directory: 'data/train.csv'"
-    reads = criteria(Symptom("exception", "FileNotFoundError", message), "load('data/train.csv')")
-    writes_first = criteria(reads.symptom, "path = 'data/train.csv'\nsave(path)\nload(path)")
-    assert judge(raises("FileNotFoundError", message), reads).outcome == "untestable"
-    assert judge(raises("FileNotFoundError", message), writes_first).outcome == "reproduces"
+def test_a_third_value_is_never_a_pass(outcomes):
+    bodies = ("return [1, 2]", "return [9, 9]", "print('loading'); return [1, 1]")
+    assert outcomes(WRONG, PRINT, "return [1, 1]", *bodies) == ["passes", "unjudged", "reproduces"]
 
 
-def test_a_crash_that_became_an_exception_is_marked_as_that():
-    known = confirmed(criteria(CRASH), dies("SIGSEGV"))
-    assert judge(raises("ValueError", "size must be positive"), known).good_side == "exception"
-    assert judge(raises("ValueError", "size must be positive", line="more()"), known).good_side is None
-    assert judge(raises("AttributeError", "module 'lib' has no attribute 'work'"), known).good_side is None
-    assert judge(raises("TypeError", "work() takes 1 positional argument"), known).good_side is None
+def test_the_expected_value_counts_only_where_the_wrong_one_stood(outcomes):
+    code = f"print([1, 2])\n{PRINT}"
+    assert outcomes(WRONG, code, "return [1, 1]", "return [9, 9]", "return [1, 2]") == ["unjudged", "passes"]
 
 
-def test_wrong_output_that_goes_away_is_right_only_if_the_expected_output_shows():
-    known = confirmed(criteria(WRONG), clean("[1, 1]\n"))
-    assert judge(clean("[1, 2]\n"), known).good_side == "right"
-    assert judge(clean("1 and 2\n"), known).good_side == "different"
+def test_a_change_in_a_line_that_was_right_is_no_fix(outcomes):
+    symptom = Symptom("wrong-output", actual="mean 7\nkind: a", expected="mean 5\nkind: a")
+    code = "print('mean', lib.work()[0])\nprint('kind:', lib.work()[1])"
+    assert outcomes(symptom, code, "return 7, 'a'", "return 7, 'b'", "return 5, 'b'") == ["reproduces", "passes"]
 
 
-def test_a_value_that_the_working_variant_prints_too_must_be_there_as_often():
-    known = confirmed(criteria(Symptom("wrong-output", actual="True")), clean("True\nTrue\n"))
-    assert judge(clean("True\nFalse\n"), known).outcome == "passes"
+def test_spelling_counts_where_it_is_all_that_the_report_is_about(outcomes):
+    symptom = Symptom("wrong-output", actual="np.int64(3)", expected="3")
+    assert outcomes(symptom, PRINT, "return 'np.int64(3)'", "return 3") == ["passes"]
 
 
-def test_a_printed_version_is_not_part_of_the_wrong_output():
-    telling = criteria(Symptom("wrong-output", actual="lib 1.2.0\n[1, 1]"), "print('lib', lib.__version__)\nwork()")
-    known = confirmed(telling, clean("lib 1.2.0\n[1, 1]\n"))
-    assert judge(clean("lib 1.3.0\n[1, 1]\n"), known).outcome == "reproduces"
+@pytest.mark.parametrize(
+    ("noise", "reported"),
+    [
+        ("time.strftime('%Y-%m-%d %H:%M:%S')", "2020-02-03 04:05:06"),
+        ("time.time()", "1580702706.25"),
+        ("object()", "<object object at 0x7f1234567890>"),
+        ("'took', time.perf_counter()", "took 0.25"),
+        ("set('abcdef')", "{'f', 'e', 'd', 'c', 'b', 'a'}"),
+        ("sys.version.split()[0]", "3.7.1"),
+    ],
+)
+def test_noise_on_the_wrong_line_changes_nothing(outcomes, noise, reported):
+    symptom = Symptom("wrong-output", actual=f"{reported} [1, 1]", expected=f"{reported} [1, 2]")
+    code = f"print({noise}, lib.work())"
+    assert outcomes(symptom, code, "return [1, 1]", "return [1, 1]", "return [1, 3]") == ["reproduces", "unjudged"]
 
 
-def test_a_change_in_a_line_that_was_right_is_not_a_fix():
-    symptom = Symptom("wrong-output", actual="mean 7\nkind: object", expected="mean 5\nkind: object")
-    known = confirmed(criteria(symptom), clean("mean 7\nkind: object\n"))
-    assert judge(clean("mean 7\nkind: str\n"), known).outcome == "reproduces"
-    assert judge(clean("mean 5\nkind: str\n"), known).outcome == "passes"
+def test_a_missing_exception_passes_only_with_that_class(outcomes):
+    symptom = Symptom("missing-exception", expected="KeyError")
+    bodies = ("raise KeyError(1)", "raise TypeError(1)", "return 2", None)
+    assert outcomes(symptom, PRINT, "return 1", *bodies) == ["passes", "other-failure", "reproduces", "other-failure"]
 
 
-def test_what_a_snippet_prints_to_stderr_is_output_and_log_lines_are_not():
-    printing = criteria(Symptom("wrong-output", actual="2\n1.5"), "tf.print(work())")
-    assert judge(clean(stderr="2\n2020-01-01 00:00:00.1: I lib/a.cc:9] ready\n1.5\n"), printing).outcome == "reproduces"
+def test_an_exit_code_is_told_from_an_exception_and_from_a_skip(outcomes):
+    symptom, bodies = Symptom("exit-code", exit_code=1), ("return 0", "return 2", "1 / 0", "return 125")
+    found = outcomes(symptom, "sys.exit(lib.work())", "return 1", *bodies)
+    assert found == ["passes", "other-failure", "other-failure", "untestable"]
 
 
-def test_expected_text_overrides_the_symptom_and_is_not_found_in_echoed_source():
-    line = "print('BUG' if work() else 'fine')"
-    expecting = criteria(ERROR, line, expect="BUG")
-    assert judge(clean("BUG\n"), expecting).outcome == "reproduces"
-    assert judge(clean("fine\n"), expecting).outcome == "passes"
-    assert judge(raises("ShapeError", ERROR.message, stderr=f"    {line}\n"), expecting).outcome == "other-failure"
+def test_text_to_look_for_is_not_found_in_echoed_source(outcomes):
+    code = "print('BUG' if lib.work() else 'fine')"
+    assert outcomes(Symptom("text", message="BUG"), code, "return 1", "return 0", FAILS) == ["passes", "other-failure"]
+
+
+def test_a_plain_run_has_the_last_word(outcomes):
+    only_plain, only_traced = (f"if {no}__import__('sys').gettrace(): {FAILS}" for no in ("not ", ""))
+    code = f"for _ in range(1):\n    {PRINT}"
+    assert outcomes(ERROR, code, only_plain, only_plain, only_traced) == ["reproduces", "passes"]
+
+
+@pytest.mark.parametrize(
+    ("symptom", "code", "body", "outcome"),
+    [
+        (ERROR, PRINT, "return 1", "passes"),
+        (ERROR, f"for line in sys.stdin:\n    {PRINT}", "return 1", "untestable"),
+        (Symptom("hang", source="phrase"), PRINT, "return 1", "unjudged"),
+        (Symptom("exception", source="phrase"), PRINT, FAILS, "other-failure"),
+        (WRONG, PRINT, "return [1, 2]", "passes"),
+        (WRONG, PRINT, "return [9, 9]", "unjudged"),
+        (Symptom("missing-output", expected="[1, 2]"), f"print([1, 2])\n{PRINT}", "return [1, 1]", "unjudged"),
+        (ERROR, "open('data/train.csv')", "", "untestable"),
+        (None, PRINT, "return 7", "unjudged"),
+    ],
+)
+def test_with_nothing_confirmed_a_pass_needs_a_symptom_that_the_report_shows(runs, symptom, code, body, outcome):
+    seen = runs(script_of(code), body or "pass")
+    assert judge(unconfirmed_oracle(symptom, seen), *seen).outcome == outcome

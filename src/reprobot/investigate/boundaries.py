@@ -1,7 +1,7 @@
 """Searches both ways from the confirming cell, and makes sure of each change that it finds."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from msgspec import Struct
@@ -43,7 +43,17 @@ def find_boundaries(checker: Checker, start: Build, *, back: bool = True, deep: 
     checker, line = asking_of_changes(checker), checker.case.versions.line(start)
     earlier = partial(look_back, line[: line.index(start) + 1] if back else [start], checker.observe, checker.is_cheap)
     later = partial(look_ahead, line, start, checker.observe, checker.is_cheap)
-    return joined(together(lambda: settle(checker, earlier(), deep=deep), lambda: settle(checker, later(), deep=deep)))
+
+    def both_ways() -> Searched:
+        return joined(together(*(partial(_settled, checker, look, deep=deep) for look in (earlier, later))))
+
+    found = both_ways()
+    # One direction may have learnt that the bug is flaky only after the other had trusted a few passes.
+    return both_ways() if any(checker.tally(cell).is_flaky for cell in list(checker.table.rows.values())) else found
+
+
+def _settled(checker: Checker, look: Callable[[], History], *, deep: bool) -> Searched:
+    return settle(checker, look(), deep=deep)
 
 
 def settle(checker: Checker, history: History, *, deep: bool) -> Searched:

@@ -184,7 +184,7 @@ def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
     is_stuck = run and (run.run.limit or (lacks and lacks.kind not in ("needs-package", "needs-python")))
     has_goal = any(
         (each.is_marked or each.stands_alone)
-        and (each.exception or each.message or each.actual or each.kind in ("crash", "hang"))
+        and (each.exception or each.message or each.actual or each.kind in ("crash", "hang", "missing-exception"))
         for each in probe.symptoms
     )
     return has_goal and not is_stuck

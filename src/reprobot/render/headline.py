@@ -15,7 +15,7 @@ _VERBS = {
     "other-failure": "fails in another way",
     "untestable": "could not be tested",
     "flaky": "is flaky",
-    "unjudged": "runs cleanly",
+    "unjudged": "runs, but is not known to be right",
 }
 
 
@@ -121,12 +121,10 @@ def _today(findings: Findings) -> list[str]:
     if latest and latest.mark == "bad":
         good = findings.latest_good_python
         sentences.append(f"Still in the latest release{f' on Python {latest.python}, not on {good}' if good else ''}.")
-    elif latest and latest.reason.kind == "same-line" and not _became_an_exception(findings):
-        sentences.append("The latest release still fails on the same line, with another error.")
     elif latest and (last := _last_seen(findings)):
-        sentences.append(f"Last seen in {last.version}; the latest release {_VERBS[latest.outcome]}.")
+        sentences.append(f"Last seen in {last.version}; the latest release {_verb(latest, findings)}.")
     elif latest and latest.version != findings.reported:
-        sentences.append(f"The latest release {_VERBS[latest.outcome]}.")
+        sentences.append(f"The latest release {_verb(latest, findings)}.")
     nightlies = [row.version for row in findings.results if row.kind == "nightly"]
     nightly = findings.row(nightlies[-1]) if nightlies and nightlies[-1] != findings.confirmed else None
     if nightly and latest and nightly.outcome != latest.outcome and nightly.outcome != "untestable":
@@ -134,8 +132,12 @@ def _today(findings: Findings) -> list[str]:
     return sentences
 
 
-def _became_an_exception(findings: Findings) -> bool:
-    return any(boundary.good_side == "exception" for boundary in findings.boundaries)
+def _verb(row: Row, findings: Findings) -> str:
+    """An error that was only reworded must not read as if the bug had gone."""
+    is_rejection = any(boundary.good_side == "exception" for boundary in findings.boundaries)
+    if row.reason.kind == "same-line" and row.outcome == "other-failure":
+        return "raises an exception there" if is_rejection else "still fails on the same line, with another error"
+    return _VERBS[row.outcome]
 
 
 def _last_seen(findings: Findings) -> Row | None:

@@ -131,12 +131,14 @@ def _asked(pieces: Sequence[Piece]) -> tuple[str, ...]:
 def _completed(context: Context, pieces: Sequence[Piece], raised: Sequence[QuotedException]) -> Context:
     failures = find_failures(context.title, pieces, raised, context.vocabulary)
     prose = "\n".join([context.title, *(piece.text for piece in pieces if piece.kind in ("prose", "output"))])
+    has_results = any(piece.kind == "output" for piece in pieces)
     return replace(
         context,
         failures=failures,
         files={piece.name: piece.text for piece in pieces if piece.kind == "file" and piece.name},
         prose=prose,
-        shows_values=all(each.source == "phrase" and each.kind != "crash" for each in failures)
+        shows_values=not failures
+        or (has_results and all(each.source == "phrase" for each in failures))
         or bool(_FAILS_WHILE_SHOWN.search(prose)),
     )
 

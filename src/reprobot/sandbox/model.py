@@ -107,7 +107,7 @@ class StepRun(Struct, frozen=True):
     """In a traced run, the names of the functions that ran from files which the job generated."""
     tests: tuple[TestResult, ...] = ()
     finished: bool = False
-    """Whether Python ran the script to its last line."""
+    """Whether Python is known to have run the script to its last line. From 3.13 on, only tracing tells."""
     seconds: float = 0.0
     memory_mb: int = 0
     """The peak of its largest process."""

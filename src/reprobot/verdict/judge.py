@@ -99,6 +99,8 @@ def _expected(oracle: Oracle, run: Evidence) -> Closeness:
             symptom.is_marked and is_alone and find_value(symptom.actual, run, run.output).closeness < found.closeness
         )
         return found.closeness if is_clear else Closeness.NONE
+    # The lines that were right already may change from release to release.
+    found = found if found.lines else find_value(_without(symptom.expected, symptom.actual), run, run.output)
     shown = [run.output[index] for index in found.lines]
     for known in oracle.wrong:
         decider = run.script.deciding([known.place]) if known.place else None
@@ -112,6 +114,10 @@ def _expected(oracle: Oracle, run: Evidence) -> Closeness:
         ):
             return Closeness.NONE
     return found.closeness
+
+
+def _without(text: str, other: str) -> str:
+    return "\n".join(line for line in text.splitlines() if line not in other.splitlines())
 
 
 def _expected_is_closer(oracle: Oracle, run: Evidence, wrong: Closeness) -> bool:

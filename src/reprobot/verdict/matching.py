@@ -156,7 +156,7 @@ def _missing_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) 
 def _missing_exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:
     if run.ran is None or run.failures or run.script.skipped(run.ran):
         return None
-    return Match(symptom, ("missing-exception",), is_weak=True, needs_contrast=not symptom.is_marked)
+    return Match(symptom, ("missing-exception",), is_of_any_age=True, needs_contrast=not symptom.is_marked)
 
 
 def _exit_code(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:

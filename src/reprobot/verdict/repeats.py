@@ -70,7 +70,8 @@ def runs_wanted(counted: Tally, others: Sequence[Tally], question: Question, *, 
     if any(each.judgement.outcome == "flaky" for each in others):
         # Next to a build that fails now and then for another reason, a few passes may be luck.
         return _MOST_BESIDE_STEADY
-    bad = sum(each.runs for each in others if each.mark(question) == "bad")
+    # The first hit tells nothing of the rate, since without it there would be no search.
+    bad = max(1, sum(each.runs for each in others if each.mark(question) == "bad") - 1)
     return next((good for good in range(3, _MOST_BESIDE_STEADY) if _luck(bad, good) <= _MISS), _MOST_BESIDE_STEADY)
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 from reprobot.verdict.noise import ANY, TOKEN, VARIES, with_sorted_sets
@@ -18,7 +19,7 @@ _TENSOR_IN_BRACKETS = re.compile(r"<tf\.(?:Ragged)?Tensor:? (?:([^<>]{0,200}?),?
 _SHAPE = re.compile(r",? shape=\([\d, ]*\)")
 _DTYPE = re.compile(r"\bdtype[=:] ?(?:<dtype: )?'?(?:\w+\.)?([\w<]+)|\bnp\.(\w+)\(")
 _FRACTION = re.compile(r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?")
-_IN_AN_ARRAY = re.compile(r"[\[\],]|[-+.]?\d\S*|nan|inf|True|False|-")
+_IN_AN_ARRAY = re.compile(r"[\[\],]|[-+.]?\d\S*|nan|inf|True|False|-|[\ufff9\ufffa]")
 _MANY_LINES = 2000
 
 
@@ -171,14 +172,14 @@ def _outside_arrays(tokens: Sequence[str]) -> list[str]:
     """Without the spaces and commas between the numbers of an array, which NumPy lays out to fit."""
     kept: list[str] = []
     gap: list[str] = []
-    depth = 0
+    # A row that is wrapped starts on another line than its bracket.
+    depth = -min(accumulate(((token == "[") - (token == "]") for token in tokens), initial=0))
     for token in tokens:
         if token.isspace() or token == ",":
             gap.append(token)
             continue
         is_among_numbers = kept and _IN_AN_ARRAY.fullmatch(kept[-1]) and _IN_AN_ARRAY.fullmatch(token)
-        # A row that is wrapped starts on another line than its bracket.
-        kept += [token] if is_among_numbers and (depth > 0 or "]" in tokens[-2:]) else [*gap, token]
+        kept += [token] if is_among_numbers and depth > 0 else [*gap, token]
         depth, gap = depth + (token == "[") - (token == "]"), []
     return kept + gap
 

@@ -20,8 +20,13 @@ _CLASS = r"\b(?:\w+\.){0,5}([A-Z]\w{0,60}(?:Error|Exception))\b"
 _WISHED_CLASS = re.compile(
     rf"\b(?:(?:should|must|ought to|supposed to|used to|expect\w*(?: \w+){{0,3}} to) "
     r"(?:\w+ )?(?:raise|throw|fail with|get)"
-    rf"|(?:n't|not|no longer|never) (?:raise|throw)s?|expect(?:ed|ing)?:?) (?:an? |the )?`?{_CLASS}"
-    rf"|{_CLASS}`? (?:should|must) be (?:raised|thrown)|{_CLASS}`? is (?:not|never|no longer) (?:raised|thrown)",
+    rf"|expect(?:ed|ing)?:?) (?:an? |the )?`?{_CLASS}"
+    rf"|{_CLASS}`? (?:should|must) be (?:raised|thrown)",
+    re.IGNORECASE,
+)
+_MISSED_CLASS = re.compile(
+    rf"(?:n't|not|no longer|never) (?:raise|throw)s? (?:an? |the )?`?{_CLASS}"
+    rf"|{_CLASS}`? is (?:not|never|no longer) (?:raised|thrown)",
     re.IGNORECASE,
 )
 _UNWISHED = re.compile(
@@ -83,6 +88,8 @@ def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -
     prose = [context.title, *lines_of(piece for piece in pieces if piece.kind == "prose" and piece.role != "aside")]
     wish = _wished_class(pieces, context) or context.contrast
     told = [each for each in context.failures if not (wish and (each.exception or "").endswith(wish))]
+    # "It does not raise" may be said of the bug, or of a release without it.
+    wish = wish or _class_in(_MISSED_CLASS, prose)
     is_script = all(pieces[index].kind == "python" for index in indexes)
     outputs = [
         _settled(each, wish, is_script=is_script, is_alone=not told) for each in find_outputs(pieces, indexes, context)
@@ -91,10 +98,11 @@ def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -
 
     yield from (each for each in told if each.source != "phrase")
     yield from (each for each in outputs if each.is_marked and (each.actual or each.message))
+    yield from (each for each in outputs[:1] if each.actual and each.expected)
     yield from [OWN_CHECK] if _CHECKS.search(code) else []
     yield from told
-    if (wish or any(map(_WISHED_REFUSAL.search, prose))) and not told:
-        is_sure = bool(wish) and not has_values
+    if wish or any(map(_WISHED_REFUSAL.search, prose)):
+        is_sure = bool(wish) and not (has_values or told)
         yield Symptom("missing-exception", expected=wish or "Exception", source="literal", is_marked=is_sure)
     if exit_code := says(_EXIT_CODE, prose):
         yield Symptom("exit-code", exit_code=int(exit_code[1]), source="literal")
@@ -118,12 +126,17 @@ def _settled(output: Symptom, wish: str, *, is_script: bool, is_alone: bool) -> 
     return replace(output, expected=output.expected or wish)
 
 
+def _class_in(pattern: re.Pattern[str], lines: Sequence[str]) -> str:
+    matches = ((line, pattern.search(line[:2000])) for line in lines)
+    wishes = (found for line, found in matches if found and not _UNWISHED.search(line[: found.end()]))
+    return next((found[found.lastindex or 0] for found in wishes), "")
+
+
 def _wished_class(pieces: Sequence[Piece], context: Context) -> str:
     """The exception that should be raised."""
     lines = [context.title, *lines_of(piece for piece in pieces if piece.kind in ("prose", "python"))]
-    for line in lines:
-        if (wish := _WISHED_CLASS.search(line[:2000])) and not _UNWISHED.search(line[: wish.end()]):
-            return wish[wish.lastindex or 0]
+    if wish := _class_in(_WISHED_CLASS, lines):
+        return wish
     for line in lines_of(piece for piece in pieces if piece.role == "expected" and piece.kind != "python")[:3]:
         if (named := re.search(_CLASS, line[:300])) and not _NEGATION.search(line[: named.start()]):
             return named[1]

@@ -15,7 +15,7 @@ from reprobot.report.symptom.comments import noted_in_comments, results_in_comme
 from reprobot.report.symptom.logs import is_noise
 from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
 from reprobot.report.symptom.values import MARKED_WRONG, Results
-from reprobot.report.text.lines import LOG, PYTHON_WARNING, URL, is_sentence
+from reprobot.report.text.lines import LOG, PYTHON_WARNING, TRACEBACK, URL, is_sentence
 
 _COMPLAINT = re.compile(
     r"wrong|incorrect|inconsistent|unexpected|differen|mismatch|ignore|instead of|\bnan\b|should", re.IGNORECASE
@@ -35,6 +35,7 @@ _NOT_PRINTED = re.compile(
 _ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as|when|I)(?:[ .,]|$)|\W*+$|none\.$", re.IGNORECASE)
 _VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |on )", re.IGNORECASE)
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
+_NO_VALUE = re.compile(f"{_TIMING.pattern}|{TRACEBACK.pattern}")
 _DOCTEST = re.compile(r"^ *+Got:$", re.MULTILINE)
 
 
@@ -67,7 +68,7 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
         *(Symptom("wrong-output", actual=actual, expected=expected, source=source) for actual, source in wrong),
         *_unmarked(blocks, code, expected, context, complains=bool(_ANY_COMPLAINT.search(words))),
     ]
-    usable = [each for each in found if each.actual != each.expected and not _TIMING.search(each.actual)]
+    usable = [each for each in found if each.actual != each.expected and not _NO_VALUE.search(each.actual)]
     yield from usable
     if expected and not _TIMING.search(expected) and expected not in (each.actual for each in found):
         yield Symptom("missing-output", expected=expected, source="block" if expected == by_stance[-1] else "literal")

@@ -107,8 +107,8 @@ def _note_end(first_pid: "int | None") -> None:
     error = getattr(sys, "last_value", None)
     if isinstance(error, BaseException):
         note_exception("ended" if is_first else "shown", error, places_in(error.__traceback__))
-    elif is_first and not hasattr(sys.modules.get("__main__"), "__file__"):
-        # Python deletes this name once the script has run to its end, and leaves it after `sys.exit`.
+    elif is_first and sys.hexversion < 0x030D0000 and not hasattr(sys.modules.get("__main__"), "__file__"):
+        # Up to 3.12, Python deletes this name once the script has run to its end, and leaves it after `sys.exit`.
         note("finished")
 
 
