@@ -101,6 +101,28 @@ def test_an_exception_that_should_be_raised(index, ask):
     assert ends(ask(told("This should raise a ValueError."))) == ("1.0", "1.1", "1.2")
 
 
+@pytest.mark.parametrize("caption", ["Expected:", "I would expect this error instead:", "**Expected result**"])
+def test_an_exception_that_is_shown_as_expected_is_the_right_result(index, ask, caption):
+    release(index, "ggb")
+    error = fenced("ValueError: the running total overflowed its buffer", "")
+    assert ends(ask(told(f"Actual:\n{fenced('3', '')}\n{caption}\n{error}"))) == (None, None, "1.2")
+
+
+def test_a_release_from_after_the_report_is_not_what_the_reporter_saw(index, ask):
+    release(index, "ggb")
+    findings = ask(report("1.1"), date=day(15))
+    assert (findings.confirmed, ends(findings)) == (None, (None, None, None))
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [("It comes out as `12` now. 1.0 was fine.", SCRIPT), ("Fine in 1.0.", f"print(1)  # 1, ok\n{SCRIPT}  # 12 ?!")],
+)
+def test_any_quoted_value_counts_where_the_working_release_prints_another(index, ask, words, code):
+    release(index, "gwg", sources=PRINTS)
+    assert ends(ask(told(words, code))) == ("1.0", "1.1", "1.2")
+
+
 def test_output_that_is_missing(index, ask):
     release(index, "ngn", sources=PRINTS)
     findings = ask(told(f"Expected output:\n{fenced('demo is loading', '')}", code="import demo\ndemo.total([])"))

@@ -1,6 +1,6 @@
 """From a report to a Baseline: finds the run that shows what the report describes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,9 +14,9 @@ from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.lab import each
 from reprobot.investigate.model import Baseline, Note, NoteKind, Setup
 from reprobot.investigate.probe import Probe, Sighting, working_builds
-from reprobot.investigate.versions import order, parse
+from reprobot.investigate.versions import end_of, order, parse
 from reprobot.report.model import Program
-from reprobot.verdict.missing_resources import does_not_fit, missing_resource
+from reprobot.verdict.missing_resources import lacks_feature, missing_resource
 from reprobot.verdict.model import Agreement
 from reprobot.verdict.oracle import unconfirmed_oracle
 
@@ -26,8 +26,6 @@ _ONLY_SO: dict[NoteKind, NoteKind] = {
     "full-build": "only-full-build",
 }
 _RETRY_SECONDS = 10
-_TOO_OLD = 3
-"""After this many releases in a row on which the script cannot run, looking back stops."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +149,13 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: 
     )
     close = [*filter(None, [meant]), *case.versions.neighbours(reported), *case.versions.newest()]
     past = case.versions.looking_back(meant or reported) if is_guess else []
-    working, misses = working_builds(case), 0
+    # A bug mostly lasts for several releases, so wide steps come first.
+    builds = dict.fromkeys([*named, *close, *past[3::3], *past])
+    waiting = [build for build in builds if build != reported and build not in working_builds(case)]
+    if not is_guess and case.options.date and reported.kind == "release":
+        # What only a later release does is not what the reporter saw, and may be what they asked for.
+        day = end_of(case.options.date)
+        waiting = [build for build in waiting if build in named or not (build.uploaded and build.uploaded > day)]
 
     def look(build: Build) -> tuple[Cell, Sighting | None]:
         cell = probe.run_build(build)
@@ -159,22 +163,14 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: 
             table.rows.setdefault((build, probe.column), cell)
         return cell, probe.sighting(cell, is_named=build in named)
 
-    builds = [build for build in dict.fromkeys([*named, *close, *past]) if build != reported and build not in working]
-    for build, (cell, sighting) in _in_batches(look, builds, case.lab.workers):
-        if sighting:
-            return sighting
-        misses = 0 if build not in past or _fits(cell) else misses + 1
-        if misses == _TOO_OLD or case.cells.is_out_of_time:
-            break
+    while waiting and not case.cells.is_out_of_time:
+        batch, waiting = waiting[: case.lab.workers], waiting[case.lab.workers :]
+        for cell, sighting in each(look, batch):
+            if sighting:
+                return sighting
+            if cell.build in past and _lacks_feature(cell) and not _lacks_feature(first):
+                waiting = [build for build in waiting if order(build) > order(cell.build)]
     return None
-
-
-def _in_batches(
-    look: Callable[[Build], tuple[Cell, Sighting | None]], builds: Sequence[Build], size: int
-) -> Iterator[tuple[Build, tuple[Cell, Sighting | None]]]:
-    for start in range(0, len(builds), size):
-        batch = builds[start : start + size]
-        yield from zip(batch, each(look, batch), strict=True)
 
 
 def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
@@ -190,8 +186,8 @@ def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
     return has_goal and not is_stuck
 
 
-def _fits(cell: Cell) -> bool:
-    return any(not (run.ending and does_not_fit(run.ending)) for run in cell.plain[:1])
+def _lacks_feature(cell: Cell) -> bool:
+    return any(lacks_feature(run.ending, run.script.source) for run in cell.plain[:1])
 
 
 def _other_recipes(case: Case, first: Cell) -> Iterator[tuple[Recipe, Note]]:

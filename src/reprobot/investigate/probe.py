@@ -65,7 +65,9 @@ class Probe:
         """The strongest candidate that the cell shows. `is_named`: the reporter says that this build has the bug."""
         if not self.symptoms or not cell.plain:
             return None
-        self.trace(cell)
+        # The baseline needs a traced run. On any other build, it is worth one only if something may be hidden.
+        if is_named or cell.plain[0].ran is None or self._may_show(cell.plain[0]):
+            self.trace(cell)
         for symptom in self.symptoms:
             found, runs = _first_match(symptom, cell)
             if found is None or not self._counts(found, is_named=is_named):
@@ -94,14 +96,15 @@ class Probe:
         nearby = [versions.latest, *versions.neighbours(cell.build), *versions.looking_back(cell.build)[:_FOR_CONTRAST]]
         others = nearby if self._among is None else self._among
         # Only the reporter can say that output or an ending which they do not describe is the right one.
-        needs_their_word = not symptom.is_marked and symptom.kind in ("exception", "missing-output")
+        is_loose = symptom.kind == "wrong-output" and symptom.source != "block" and not symptom.expected
+        needs_their_word = not symptom.is_marked and (is_loose or symptom.kind in ("exception", "missing-output"))
         for build in dict.fromkeys([*self._working, *([] if needs_their_word else others)]):
             if build == cell.build or not (other := self.run_build(build, cell.recipe.python)).plain:
                 continue
             self.trace(other)
             settled = self._beside(other, found, oracle, runs)
             judgement = settled and judge(settled, other.plain[0], next(iter(other.traced), None))
-            is_enough = judgement and judgement.change == "output" and not symptom.expected
+            is_enough = judgement and judgement.change == "output" and (build in self._working or not symptom.expected)
             if settled and judgement and (judgement.outcome == "passes" or is_enough):
                 note = Note("settled-by-contrast", (cell.build.version, build.version))
                 return Sighting(cell, self.column, settled, found.agreed, (note,))

@@ -96,7 +96,9 @@ def _expected(oracle: Oracle, run: Evidence) -> Closeness:
     if not oracle.is_confirmed:
         is_alone = bool(symptom.actual) or len(found.lines) >= sum(bool(each.text) for each in run.output)
         is_clear = (
-            symptom.is_marked and is_alone and find_value(symptom.actual, run, run.output).closeness < found.closeness
+            (symptom.is_marked or symptom.stands_alone)
+            and is_alone
+            and find_value(symptom.actual, run, run.output).closeness < found.closeness
         )
         return found.closeness if is_clear else Closeness.NONE
     # The lines that were right already may change from release to release.

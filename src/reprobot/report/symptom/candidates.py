@@ -13,7 +13,7 @@ from reprobot.report.symptom.exceptions import QuotedException
 from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
 from reprobot.report.symptom.wrong_output import find_outputs
 
-MOST_SYMPTOMS = 10
+MOST_SYMPTOMS = 16
 OWN_CHECK = Symptom("exception", "AssertionError", source="assertion")
 
 _CLASS = r"\b(?:\w+\.){0,5}([A-Z]\w{0,60}(?:Error|Exception))\b"
@@ -39,7 +39,7 @@ _WISHED_REFUSAL = re.compile(
 )
 _NEGATION = re.compile(r"\b(?:no|not|never|without|instead|rather)\b|n't", re.IGNORECASE)
 _EXIT_CODE = re.compile(
-    r"\bexit(?:s|ed)?(?: with)?(?: (?:an? |exit )?(?:code|status))?:? (?:is |of )?`?([1-9]\d?)\b", re.I
+    r"\bexit(?:s|ed)?(?: with)?(?: (?:an? |exit )?(?:code|status))?(?::? |=)(?:is |of )?`?([1-9]\d?)\b", re.I
 )
 _FAILURE_WORDS = re.compile(
     r"\berrors?\b|\bfail|exception|\bbroken?\b|\bbreaks\b|(?:n't|not|longer) work", re.IGNORECASE
@@ -94,17 +94,18 @@ def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -
     outputs = [
         _settled(each, wish, is_script=is_script, is_alone=not told) for each in find_outputs(pieces, indexes, context)
     ]
-    has_values = any(each.actual or each.expected for each in outputs)
+    has_values = any(each.actual or each.expected for each in outputs if each.source != "phrase")
 
     yield from (each for each in told if each.source != "phrase")
     yield from (each for each in outputs if each.is_marked and (each.actual or each.message))
-    yield from (each for each in outputs[:1] if each.actual and each.expected)
+    yield from (each for each in outputs[:1] if each.actual and each.expected and each.source != "phrase")
     yield from [OWN_CHECK] if _CHECKS.search(code) else []
     yield from told
     if wish or any(map(_WISHED_REFUSAL.search, prose)):
         is_sure = bool(wish) and not (has_values or told)
         yield Symptom("missing-exception", expected=wish or "Exception", source="literal", is_marked=is_sure)
-    if exit_code := says(_EXIT_CODE, prose):
+    shown = lines_of(piece for piece in pieces if piece.kind == "output" and piece.role not in ("aside", "expected"))
+    if exit_code := says(_EXIT_CODE, [*prose, *shown]):
         yield Symptom("exit-code", exit_code=int(exit_code[1]), source="literal")
     yield from outputs
     yield from filter(None, [find_vague_failure(context.title, pieces)])
@@ -137,7 +138,7 @@ def _wished_class(pieces: Sequence[Piece], context: Context) -> str:
     lines = [context.title, *lines_of(piece for piece in pieces if piece.kind in ("prose", "python"))]
     if wish := _class_in(_WISHED_CLASS, lines):
         return wish
-    for line in lines_of(piece for piece in pieces if piece.role == "expected" and piece.kind != "python")[:3]:
-        if (named := re.search(_CLASS, line[:300])) and not _NEGATION.search(line[: named.start()]):
+    for line in lines_of(piece for piece in pieces if piece.role == "expected" and piece.kind != "python")[:30]:
+        if (named := re.search(_CLASS, line[:300])) and not _NEGATION.search(line[:300].partition(":")[0]):
             return named[1]
     return ""

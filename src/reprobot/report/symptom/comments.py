@@ -9,7 +9,11 @@ from reprobot.report.setup.versions import NamedVersions
 from reprobot.report.symptom.values import MARKED_WRONG, Results, labelled_value, value_in
 
 _LABEL = r"\b\s*(?:output|result|value)?s?\s*(?:is|:|=|->)?\s*"
-_WISH = re.compile(rf"\b(?<!as )(?<!not )(?:expect(?:ed|s)?|should (?:be|print|return|give)|instead of){_LABEL}", re.I)
+_WISH = re.compile(
+    rf"\b(?<!as )(?<!not )(?:expect(?:ed|s)?|should (?:be|print|return|give)|instead of"
+    rf"|used to (?:be|print|give)){_LABEL}",
+    re.I,
+)
 _FACT = re.compile(
     rf"(?:but )?(?:actual(?:ly)?|got|observed|prints?|returns?|gives|out(?:puts?)?|result|wrong|bug){_LABEL}|[=-]*> *",
     re.IGNORECASE,
@@ -84,6 +88,12 @@ def noted_in_comments(code: str) -> Iterator[tuple[str, bool]]:
         yield "\n".join(filter(None, values)), is_labelled
     if is_labelled and texts != values:
         yield "\n".join(texts), is_labelled
+
+
+def each_comment(code: str) -> list[str]:
+    """The comments on lines that show a value, each without its label or a remark after it."""
+    comments = (line.comment[_label_length(line.comment) :] for line in _lines(code) if line.is_on_output)
+    return [value for comment in comments if (value := re.split(r",? +(?:[#(<?!]|--)|, [a-z]+ [a-z]", comment)[0])]
 
 
 def _label_length(comment: str) -> int:

@@ -45,7 +45,7 @@ _IS_RIGHT = re.compile(rf" {_VALUE},? \(?which is (?:the )?(?:correct|right|expe
 _CHANGED = re.compile(rf"\b(?:result|output|value) (?:\w+ ){{0,3}}changed from ({LITERAL}) to ({LITERAL})")
 _IN_A_ROW = re.compile(rf"^[|*-]? ?(?P<label>[\w (]{{0,20}}\d\.[\w.]{{1,12}}\)?) ?[|:] ?{_VALUE}[ |]*$", re.MULTILINE)
 _LABELLED = re.compile(
-    r"^(?P<margin> {0,8}+)[* -]{0,4}(?P<label>expected|actual|got|observed)(?: output| result| value)?\**:\**"
+    r"^(?P<margin> {0,8}+)[* -]{0,4}(?P<label>expected|wanted|actual|got|observed)(?: output| result| value)?\**:\**"
     r"(?P<value>.+|(?:\n(?P=margin) {4}.*)+)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -69,7 +69,7 @@ def results_after_labels(text: str) -> Results:
     found: dict[bool, str] = {}
     for line in islice(_LABELLED.finditer(text), _MOST_STATEMENTS):
         if value := labelled_value(textwrap.dedent(line["value"]).strip()):
-            found.setdefault(line["label"].lower() == "expected", value)
+            found.setdefault(line["label"].lower() in ("expected", "wanted"), value)
     return Results(found.get(False, ""), found.get(True, ""))
 
 

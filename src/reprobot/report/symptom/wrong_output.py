@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from reprobot.report.captions import stance_on_output
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, Prompt, text_of
-from reprobot.report.symptom.comments import noted_in_comments, results_in_comments
+from reprobot.report.symptom.comments import each_comment, noted_in_comments, results_in_comments
 from reprobot.report.symptom.logs import is_noise
 from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
 from reprobot.report.symptom.values import MARKED_WRONG, Results
@@ -36,6 +37,7 @@ _ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as|when|I)(?:[ .,]
 _VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |on )", re.IGNORECASE)
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
 _NO_VALUE = re.compile(f"{_TIMING.pattern}|{TRACEBACK.pattern}")
+_MOST_QUOTED = 4
 _DOCTEST = re.compile(r"^ *+Got:$", re.MULTILINE)
 
 
@@ -67,14 +69,16 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
     found = [
         *(Symptom("wrong-output", actual=actual, expected=expected, source=source) for actual, source in wrong),
         *_unmarked(blocks, code, expected, context, complains=bool(_ANY_COMPLAINT.search(words))),
+        *(_quoted_anywhere(words, code, expected) if expected or context.versions.working else ()),
     ]
     usable = [each for each in found if each.actual != each.expected and not _NO_VALUE.search(each.actual)]
-    yield from usable
+    yield from (each for each in usable if each.source != "phrase")
     if expected and not _TIMING.search(expected) and expected not in (each.actual for each in found):
         yield Symptom("missing-output", expected=expected, source="block" if expected == by_stance[-1] else "literal")
     for each in blocks[:2] if context.versions.working else ():
         # Where the release that is said to work prints it, an unmarked block is the right output.
         yield from [Symptom("missing-output", expected=each.text, source="block", is_marked=False)] * (not each.stance)
+    yield from (each for each in usable if each.source == "phrase")
     if not (usable or expected) and _COMPLAINT.search(context.title):
         yield Symptom("wrong-output", source="phrase")
 
@@ -87,7 +91,7 @@ def _unmarked(
     neutral = [each for each in blocks if each.stance == 0]
     own = [each.text for each in neutral if each.follows] or [each.text for each in neutral[:1]]
     if own:
-        yield replace(unmarked, actual="\n".join(own), stands_alone=complains)
+        yield replace(unmarked, actual="\n".join(own), stands_alone=complains or bool(expected))
     if len(own) == 2 and not expected:
         # In any language, one of two blocks may be what happens and the other what should.
         yield from (replace(unmarked, actual=actual, expected=right) for actual, right in (own, own[::-1]))
@@ -95,6 +99,16 @@ def _unmarked(
         # A bare value may be what the line should print, and a release that nobody named may well print it.
         is_seen = complains and (is_labelled or bool(context.versions.failing))
         yield replace(unmarked, actual=_as_python(noted), source="literal", stands_alone=is_seen)
+
+
+def _quoted_anywhere(words: str, code: str, expected: str) -> Iterator[Symptom]:
+    """Any comment or quoted span may be the wrong value, where the right one is known or a release can show it."""
+    spans = [span for span in re.findall(r"`([^`\n]{1,200})`", words) if span not in code and _HAS_VALUE.search(span)]
+    for value in list(dict.fromkeys([*each_comment(code), *spans]))[:_MOST_QUOTED]:
+        is_alike = SequenceMatcher(None, value, expected[:400]).ratio() > 0.6
+        yield Symptom(
+            "wrong-output", actual=value, expected=expected, source="phrase", is_marked=False, stands_alone=is_alike
+        )
 
 
 def _as_python(value: str) -> str:

@@ -16,6 +16,7 @@ from reprobot.report.text.lines import is_sentence
 from reprobot.report.text.runs import split_code_from_text
 from reprobot.report.text.sessions import PROMPT, read_session
 from reprobot.report.text.shell import FILE_NAME, command_in, read_commands
+from reprobot.report.text.statements import split_statements
 from reprobot.report.vocabulary import Vocabulary
 from reprobot.text import printable
 
@@ -36,6 +37,11 @@ _BEFORE_OUTPUT = re.compile(
     r"|should be)(?: this)?)(?: (?:on|in|with) (?:[\w-]+ )?v?\d[\w.]*)?\W*$",
     re.IGNORECASE,
 )
+_ANNOUNCES_A_WISH = re.compile(
+    r"(?:^\W*(?:expected|wanted|desired)(?: \w+){0,2}|(?:\bshould|(?:I|we)(?:'d| would)? expect(?:ed)?)"
+    r"(?: (?:it|to|be|raise|throw|get|see|this|an?|error|something|like|instead))*)\W*$",
+    re.IGNORECASE,
+)
 _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
 
 
@@ -51,8 +57,9 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
             caption = _caption(pieces[-1], block) if pieces else block.heading
             if piece.kind == "output" and (piece.prompts or (not caption and _is_labelled_by_version(pieces))):
                 caption = pieces[-1].caption
+            role = "expected" if piece.kind == "output" and _ANNOUNCES_A_WISH.search(caption[-80:]) else block.role
             piece = replace(
-                piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=block.role, caption=caption
+                piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=role, caption=caption
             )
             pieces.append(_named(_restored(piece), block))
     return pieces
@@ -86,7 +93,7 @@ def _with_inline_commands(pieces: Iterable[Piece], vocabulary: Vocabulary) -> It
 
 
 def _around_indented_output(block: Block) -> Iterator[Block]:
-    """Sets apart the indented lines that a sentence introduces as output."""
+    """Sets apart the indented lines after a sentence that are output, by its words or by their form."""
     if block.fenced:
         yield block
         return
@@ -94,13 +101,21 @@ def _around_indented_output(block: Block) -> Iterator[Block]:
     for is_indented, group in groupby(_indented_marks(block.lines), lambda pair: pair[0]):
         run = [line for _, line in group]
         caption = next((line for line in reversed(lines[-2:]) if line), "")
-        if is_indented and _BEFORE_OUTPUT.search(caption[-80:]) and not re.search(r"Traceback|Error", "".join(run)):
+        is_output = is_indented and (
+            _BEFORE_OUTPUT.search(caption[-80:]) or (is_sentence(caption) and _is_no_code(run))
+        )
+        if is_output and not re.search(r"Traceback|Error", "".join(run)):
             yield replace(block, lines=tuple(lines))
             yield replace(block, lines=tuple(run), fenced=True)
             lines = []
         else:
             lines += run
     yield replace(block, lines=tuple(lines))
+
+
+def _is_no_code(lines: Sequence[str]) -> bool:
+    is_other = any(PROMPT.match(line) or line.lstrip().startswith(("$", "- ", "* ")) for line in lines)
+    return not is_other and all(each.kind not in ("code", "broken") for each in split_statements(lines))
 
 
 def _indented_marks(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
