@@ -47,6 +47,14 @@ def test_an_unmarked_block_that_every_release_prints_is_not_confirmed(index, ask
     assert findings.status == "unjudged"
 
 
+def test_of_two_transcripts_side_by_side_the_right_one_is_not_confirmed(index, ask):
+    release(index, "gg")
+    sessions = (
+        fenced(f">>> import demo\n>>> demo.total([1, {number}])\n{shown}") for number, shown in ((2, 3), (9, 12))
+    )
+    assert ask("# Inconsistent\n\nCompare:\n{}\nvs\n{}\ndemo 1.1".format(*sessions)).status == "unjudged"
+
+
 def test_the_output_before_a_traceback_is_not_the_bug(index, ask):
     release(index, "ggg")
     assert ask(report("1.1", "3\nTraceback (most recent call last):\nKeyError: 'total'")).status == "not-reproduced"

@@ -172,6 +172,24 @@ def test_results_are_read_from_comments(code, actual, expected):
     assert symptom("", "Wrong fold", fenced(code)) == Symptom("wrong-output", actual=actual, expected=expected)
 
 
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("What I get here is\n\n    {}", "<p>7 folds</p>"),
+        ("I get `{}`.", "<p>7 folds</p>"),
+        ("### Actual Results\n\n`{}`", "sheets.Sheet(7, 2)"),
+    ],
+)
+def test_a_value_that_looks_like_markup_or_code_stays_a_value(form, value):
+    assert symptom(form.format(value)).actual == value
+
+
+def test_the_outer_exception_of_a_group_is_the_symptom():
+    log = "  + Exception Group Traceback (most recent call last):\n  | ExceptionGroup: two folds (1 sub-exception)\n"
+    found = symptom(fenced(f"{log}  +-+------ 1 ------\n    | KeyError: 3\n    +--------", ""))
+    assert (found.exception, found.message) == ("ExceptionGroup", "two folds (1 sub-exception)")
+
+
 def test_indented_output_is_not_taken_for_code():
     found = symptom("I get\n\n    Sheet(folds=7)\n\nwhere I would expect\n\n    Sheet(folds=6)")
     assert (found.actual, found.expected) == ("Sheet(folds=7)", "Sheet(folds=6)")

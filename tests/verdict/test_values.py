@@ -59,6 +59,10 @@ def test_a_value_is_not_found_in_another(value, output):
     assert not find(value, output.splitlines()).lines
 
 
+def test_a_value_takes_in_the_line_that_only_names_its_type():
+    assert find("[[1. 2.]]", ["before", "tf.Tensor(", "[[1. 2.]], shape=(1, 2), dtype=float32)"]).lines == (1, 2)
+
+
 def test_the_very_text_is_closer_than_the_same_value():
     assert find("np.int64(3)", ["3"]).closeness < find("3", ["3"]).closeness
 

@@ -178,8 +178,9 @@ def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
     run = next(iter(first.plain), None)
     lacks = run and run.ending and missing_resource(run.ending, run.script)
     is_stuck = run and (run.run.limit or (lacks and lacks.kind not in ("needs-package", "needs-python")))
+    is_guess = probe.case.versions.is_guess(probe.case.report, probe.case.options.reported)
     has_goal = any(
-        (each.is_marked or each.stands_alone)
+        (each.is_marked or (each.stands_alone and (is_guess or each.source != "phrase")))
         and (each.exception or each.message or each.actual or each.kind in ("crash", "hang", "missing-exception"))
         for each in probe.symptoms
     )

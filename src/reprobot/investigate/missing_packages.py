@@ -10,14 +10,16 @@ from reprobot.sandbox.model import Run
 
 _WANTED = re.compile(
     r"No module named '(\w+)'|Missing optional dependency '([\w-]+)'|pip install -?U? ?['\"`]?([A-Za-z][\w-]+)"
-    r"|\brequires (?:the )?['\"`]?([\w-]+)['\"`]?(?: package| library| to be installed)?\.?$",
+    r"|\brequires (?:the )?['\"`]?([\w-]+)['\"`]?(?: package| library)?(?: to be installed)?\.?$",
     re.MULTILINE,
 )
 
 
 def wanted_package(run: Run) -> str | None:
     raised = run.last_step.raised
-    if not raised or not raised.is_a("ImportError"):
+    if not (
+        raised and (raised.is_a("ImportError") or re.search(r"pip install|to be installed", raised.message[:2000]))
+    ):
         return None
     found = _WANTED.search(raised.message[:2000])
     module = found[found.lastindex or 0] if found else ""

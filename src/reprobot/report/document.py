@@ -46,7 +46,7 @@ _PLAIN_HEADING = re.compile(
 _FORM_LABEL = re.compile(
     r" ?#{3,4} (?:Relevant log output|Standalone code to|(?:Expected|Actual) (?:Results|[Bb]ehaviou?r)$|Versions$)"
 )
-_WRAPPER = re.compile(r"</?(?:details|summary|em|b|strong|p|br)(?: open)? ?/?>")
+_WRAPPER = re.compile(r"(?P<quoted>`[^`]{1,500}`)|</?(?:details|summary|em|b|strong|p|br)(?: open)? ?/?>")
 _PREFORMATTED = re.compile(r"^ *(?:<pre>(?:<code>)?)|(?:</code>)?</pre>$")
 
 
@@ -103,7 +103,7 @@ def _fences(lines: list[str]) -> Iterator[Block]:
         if "<!--" in line and index <= last_comment_end:
             line, index = _without_comments(lines, index, last_comment_end)
         line = _plain_spaces(line)
-        line = _PREFORMATTED.sub("", _WRAPPER.sub("", line)).rstrip() if "<" in line else line
+        line = _without_markup(line) if "<" in line else line
         index += 1
         if (late := _LATE_OPENING.fullmatch(line)) and late["before"].strip(" \t>-*"):
             prose.append(late["before"].rstrip())
@@ -117,6 +117,13 @@ def _fences(lines: list[str]) -> Iterator[Block]:
         block, index = _read_fence(opening, lines, index)
         yield block
     yield Block(tuple(prose))
+
+
+def _without_markup(line: str) -> str:
+    """Tags in an indented block or between backticks are what the report is about."""
+    if line.startswith(("    ", "\t")) and not re.search("</?(?:details|summary|pre)", line):
+        return line
+    return _PREFORMATTED.sub("", _WRAPPER.sub(lambda found: found["quoted"] or "", line)).rstrip()
 
 
 def _without_comments(lines: list[str], index: int, last_end: int) -> tuple[str, int]:

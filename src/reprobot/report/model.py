@@ -100,4 +100,5 @@ class Report(Struct, frozen=True):
 
     @property
     def symptom(self) -> Symptom | None:
-        return next(iter(self.symptoms), None)
+        """The strongest candidate, unless it is a mere guess."""
+        return next((each for each in self.symptoms if each.is_marked or each.source != "phrase"), None)

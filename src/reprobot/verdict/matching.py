@@ -66,7 +66,8 @@ def wanted_exception(symptom: Symptom, run: Evidence) -> Failure | None:
         return None
     script, name = run.script, name.rpartition(".")[2]
     for failure in run.failures:
-        if failure.kind != "exception" or not failure.is_a(name) or script.is_check(failure.place):
+        is_own_complaint = script.is_check(failure.place) and (name == "Exception" or len(failure.places) == 1)
+        if failure.kind != "exception" or not failure.is_a(name) or is_own_complaint:
             continue
         if missing_resource(failure, script) or lacks_feature(failure, script.source):
             continue

@@ -127,7 +127,9 @@ class _Tokens:
             start = end - len(wanted)
             if start >= taken and self._starts_value(start) and (closeness := self._agreement(wanted, start)):
                 taken = end
-                yield Found(closeness, tuple(range(self._lines[start], self._lines[end - 1] + 1)))
+                # A line that holds only `tf.Tensor(` has no tokens, and belongs to the value below it.
+                first = min(self._lines[start], self._lines[start - 1] + 1) if start else 0
+                yield Found(closeness, tuple(range(first, self._lines[end - 1] + 1)))
 
     def _starts_value(self, start: int) -> bool:
         if start == 0 or self._lines[start - 1] != self._lines[start]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reprobot.report.captions import stance_on_versions
+from reprobot.report.model import SymptomSource
 from reprobot.report.setup.versions import NamedVersions
 from reprobot.report.symptom.values import MARKED_WRONG, Results, labelled_value, value_in
 
@@ -74,7 +75,7 @@ def _fact(comment: str) -> str:
     return value_in(comment[label.end() :] if label else comment)
 
 
-def noted_in_comments(code: str) -> Iterator[tuple[str, bool]]:
+def noted_in_comments(code: str) -> Iterator[tuple[str, SymptomSource, bool]]:
     """All the results that comments note, and whether a word such as "prints" says that one of them was seen."""
     lines = [line for line in _lines(code) if line.is_on_output and line.comment and not _WISH.search(line.comment)]
     is_labelled = any(_FACT.match(line.comment) for line in lines)
@@ -85,9 +86,9 @@ def noted_in_comments(code: str) -> Iterator[tuple[str, bool]]:
         for line, value in zip(lines, values, strict=True)
     ]
     if any(value and not _APPROVED.search(line.comment) for line, value in zip(lines, values, strict=True)):
-        yield "\n".join(filter(None, values)), is_labelled
-    if is_labelled and texts != values:
-        yield "\n".join(texts), is_labelled
+        yield "\n".join(filter(None, values)), "literal", is_labelled
+    if texts != values:
+        yield "\n".join(texts), "phrase", is_labelled
 
 
 def each_comment(code: str) -> list[str]:

@@ -12,7 +12,10 @@ from reprobot.report.syntax import indentation
 from reprobot.report.text.lines import FRAME, LOG, TRACEBACK
 
 _MODULE = r"(?:[A-Za-z_]\w{0,60}\.){0,10}"
-_CLASS = rf"{_MODULE}(?:_?[A-Z]\w{{0,60}}(?:Error|Exception)|StopIteration|KeyboardInterrupt|SystemExit)"
+_CLASS = (
+    rf"{_MODULE}(?:_?[A-Z]\w{{0,60}}(?:Error|Exception)"
+    r"|(?:Base)?ExceptionGroup|StopIteration|KeyboardInterrupt|SystemExit)"
+)
 _UNUSUAL_CLASS = r"(?:Exception|(?:[a-z_]\w{0,60}\.){2,10}(?!\w*Warning)[A-Z][a-z]\w{0,60})(?=: \S)"
 _NAMED_LINE = re.compile(rf"({_CLASS}|{_UNUSUAL_CLASS})(?: \(see above for traceback\))?(?: ?:\s*(.*))?")
 _PRINTED_BY_HANDLER = re.compile(rf"(?:<class ')?({_CLASS})(?:'>)?[ :-]+(\S.*)")
@@ -27,7 +30,8 @@ _IN_TEXT = re.compile(rf"(?<![\w./])({_CLASS})\b(?!\.\w|\()(?:[`*]{{0,2}}: *(\S[
 _IPYTHON_HEADER = re.compile(r"\s*+([\w.]{1,200}?) *Traceback \(most")
 _CHAIN = re.compile(r"During handling of the above|The above exception was the direct")
 _END_OF_MESSAGE = re.compile(
-    r"\s*+(?:>>>|In \[\d|\$ |[-=_]{5,}|Process finished|\S+\.py:\d+: \w+$|(?:I|We|My|Is|How|Why|Any|But|Thanks)\b"
+    r"\s*+(?:>>>|In \[\d|\$ |[-=_]{5,}|\+-[-+]|Process finished"
+    r"|\S+\.py:\d+: \w+$|(?:I|We|My|Is|How|Why|Any|But|Thanks)\b"
     r"|at \S.*:\d+\)?$|Segmentation fault|Aborted|Exception ignored|\(\w+\) \S*[$>]|NOTE: If your import)"
 )
 _LIBRARY = re.compile(r"-packages|[/\\]lib[/\\]python|<frozen|\.pyx", re.IGNORECASE)

@@ -27,7 +27,7 @@ def _followed_by_value(words: str) -> re.Pattern[str]:
 
 
 _SAYS_EXPECTED = _followed_by_value(
-    r"\bexpect(?:ed|ing|s)?:?|\bshould(?: \w+)? (?:be|print|return|give|output|show|equal|produce|yield)"
+    r"\b(?:expect(?:ed|ing|s)?|wanted):?|\bshould(?: \w+)? (?:be|print|return|give|output|show|equal|produce|yield)"
     r"|\binstead of|\brather than|\b(?:correct|right) (?:\w+ )?is|\bused to (?:print|return|give|be)"
     rf"|\b(?:previously|before),? (?:\w+ ){{0,2}}(?:{_SHOWED}|got)|\b(?:calculator|docs?|documentation) says?"
 )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reprobot.report.captions import stance_on_output
+from reprobot.report.captions import stance_on_code, stance_on_output
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, Prompt, text_of
@@ -56,9 +56,11 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
     doctests = "\n".join(piece.text for piece in pieces if piece.kind == "output" and _DOCTEST.search(piece.text))
     blocks = list(_blocks(pieces, indexes, context))
     by_stance = {stance: next((each.text for each in blocks if each.stance == stance), "") for stance in (1, -1)}
+    session = _in_session(last.prompts, context) if last and last.kind == "python" else ""
+    has_rival = bool(session) and _has_rival_session(pieces, indexes, context)
     marked: list[tuple[Results, SymptomSource]] = [
         (results_after_labels(doctests), "block"),
-        (Results(_in_session(last.prompts, context) if last and last.kind == "python" else ""), "block"),
+        (Results("" if has_rival else session), "block"),
         (Results(by_stance[1], by_stance[-1]), "block"),
         (results_in_comments(code, context.versions), "literal"),
         *((results, "literal") for results in results_in_sentences(prose, code, context.versions)),
@@ -68,6 +70,7 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
     words = "\n".join([context.title, *(piece.text for piece in prose), *(last.comments if last else ())])
     found = [
         *(Symptom("wrong-output", actual=actual, expected=expected, source=source) for actual, source in wrong),
+        *[Symptom("wrong-output", actual=session, expected=expected, source="block", is_marked=False)] * has_rival,
         *_unmarked(blocks, code, expected, context, complains=bool(_ANY_COMPLAINT.search(words))),
         *(_quoted_anywhere(words, code, expected) if expected or context.versions.working else ()),
     ]
@@ -79,7 +82,7 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
         # Where the release that is said to work prints it, an unmarked block is the right output.
         yield from [Symptom("missing-output", expected=each.text, source="block", is_marked=False)] * (not each.stance)
     yield from (each for each in usable if each.source == "phrase")
-    if not (usable or expected) and _COMPLAINT.search(context.title):
+    if not (expected or any(each.source != "phrase" for each in usable)) and _COMPLAINT.search(context.title):
         yield Symptom("wrong-output", source="phrase")
 
 
@@ -95,10 +98,10 @@ def _unmarked(
     if len(own) == 2 and not expected:
         # In any language, one of two blocks may be what happens and the other what should.
         yield from (replace(unmarked, actual=actual, expected=right) for actual, right in (own, own[::-1]))
-    for noted, is_labelled in noted_in_comments(code):
+    for noted, source, is_labelled in noted_in_comments(code):
         # A bare value may be what the line should print, and a release that nobody named may well print it.
         is_seen = complains and (is_labelled or bool(context.versions.failing))
-        yield replace(unmarked, actual=_as_python(noted), source="literal", stands_alone=is_seen)
+        yield replace(unmarked, actual=_as_python(noted), source=source, stands_alone=is_seen)
 
 
 def _quoted_anywhere(words: str, code: str, expected: str) -> Iterator[Symptom]:
@@ -119,6 +122,22 @@ def _as_python(value: str) -> str:
 def _is_words(piece: Piece) -> bool:
     """A form may fence an answer such as "No error, the result is 3"."""
     return piece.kind == "prose" or (piece.kind == "output" and piece.text[:8].lower() == "no error")
+
+
+def _has_rival_session(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> bool:
+    """Of two transcripts that are set side by side with no word for either, one may be there because it is right."""
+    own = pieces[indexes[-1]]
+    is_marked = any(MARKED_WRONG.search(comment) for comment in own.comments)
+    if is_marked or own.role in ("actual", "reproduce") or stance_on_code(own, context.versions) > 0:
+        return False
+    return any(
+        index not in indexes
+        and piece.kind == "python"
+        and piece.role not in ("aside", "expected", "environment")
+        and any(prompt.is_answered for prompt in piece.prompts)
+        and min(stance_on_code(piece, context.versions), stance_on_output(piece, context.versions)) >= 0
+        for index, piece in enumerate(pieces)
+    )
 
 
 def _in_session(prompts: Sequence[Prompt], context: Context) -> str:

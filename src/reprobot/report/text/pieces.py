@@ -52,6 +52,10 @@ def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
         found = list(_pieces_of(block, vocabulary))
         if has_code and _is_introduced_as_output(block, found, _caption(pieces[-1], block)[-80:]):
             found = [Piece("output", "\n".join(block.lines).strip("\n"))]
+        elif has_code and block.role in ("actual", "expected") and [piece.kind for piece in found] == ["python"]:
+            # A value between backticks may parse as a call, as `datetime.time(0, 30)` does.
+            is_quoted = re.fullmatch(r"`[^`\n]+`", "\n".join(block.lines).strip())
+            found = [Piece("output", found[0].text)] if is_quoted else found
         has_code = has_code or any(piece.kind == "python" for piece in found)
         for piece in _with_inline_commands(found, vocabulary):
             caption = _caption(pieces[-1], block) if pieces else block.heading
