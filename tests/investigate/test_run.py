@@ -199,3 +199,9 @@ def test_an_unknown_package_or_version_is_an_error(index, ask):
     release(index, "gb")
     with pytest.raises(UnknownVersionError, match=r"no version 1\.0\.5 on the index; the nearest is 1\.1"):
         ask(report("1.0"), versions="1.0.5")
+
+
+def test_output_that_there_is_no_room_for_is_past_the_limit(index, ask, monkeypatch):
+    monkeypatch.setattr("reprobot.investigate.cells._ROOM_FOR_OUTPUT", 0)
+    release(index, "bn", sources={**SOURCES, "n": f"print('row\\n' * 100_000)\n{GOOD}"})
+    assert ask(report("1.0")).row("1.1").reason.kind == "too-much-output"

@@ -1,7 +1,6 @@
 """Asks uv again and again, giving way a little each time, until the input resolves."""
 
 import contextlib
-import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -66,7 +65,7 @@ class Resolution:
         try:
             return self._earliest(dates, whole, base)
         except UnresolvableError as error:
-            named = [each for each in whole.requirements if base and _mentions(str(error), name_of(each))]
+            named = [each for each in whole.requirements if base and error.mentions(name_of(each))]
             blame = f"the snippet needs {', '.join(named)}, which cannot be had: " if named else ""
             raise UnavailableError(blame + self._explain(error)) from None
 
@@ -83,8 +82,7 @@ class Resolution:
             try:
                 artifacts = self._solve(question)
             except UnresolvableError as error:
-                told = str(error)
-                if not (self._stubs.learn_from(told) or self._spare_undated(told) or _drop_pin(pins, told)):
+                if not (self._stubs.learn_from(error) or self._spare_undated(error) or _drop_pin(pins, error)):
                     raise
             else:
                 if self._stubs.build_picked(artifacts, question.stubs):
@@ -115,10 +113,10 @@ class Resolution:
             stubs=(*self._supplied.values(), *offered),
         )
 
-    def _spare_undated(self, error: str) -> bool:
+    def _spare_undated(self, error: UnresolvableError) -> bool:
         """uv takes a file with no upload time, as on many private indexes, to be too new for any cut-off."""
         names = set()
-        for name in set(re.findall(r"no versions? of ([\w.-]*\w)", error)) - self._undated:
+        for name in set(error.without_versions) - self._undated:
             files = [file for files in self._catalog.versions(name).values() for file in files]
             if files and not any(file.uploaded for file in files):
                 names.add(name)
@@ -127,20 +125,14 @@ class Resolution:
 
     def _explain(self, error: UnresolvableError) -> str:
         for artifact, reason in self._stubs.unbuildable.items():
-            if _mentions(str(error), artifact.name):
+            if error.mentions(artifact.name):
                 return reason
-        explanation = str(error).partition("hint:")[0].replace(MARK, "")
-        explanation = re.sub(r"^error:( No solution found when resolving dependencies\s+cause:)?", "", explanation)
-        return f"nothing resolves on Python {self._python}: {one_line(explanation, 300)}"
+        return f"nothing resolves on Python {self._python}: {one_line(error.explanation.replace(MARK, ''), 300)}"
 
 
-def _mentions(error: str, name: str) -> bool:
-    return re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", error) is not None
-
-
-def _drop_pin(pins: dict[str, str], error: str) -> bool:
+def _drop_pin(pins: dict[str, str], error: UnresolvableError) -> bool:
     """Drops the first pin that uv's explanation turns on."""
-    for name, version in re.findall(r"([\w.-]+)(?:\[[^\]]*\]|\{[^}]*\})?==([\w.!]*\w)", error):
+    for name, version in error.exact_versions:
         if pins.get(name) == version:
             del pins[name]
             return True

@@ -4,7 +4,6 @@ Each is offered to uv as a stub that requires nothing. Only one that uv picks is
 really requires.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 
@@ -17,7 +16,7 @@ from reprobot.catalog.catalog import Catalog, FilesByVersion, usable_wheel
 from reprobot.catalog.model import File
 from reprobot.environment.model import Artifact, UnavailableError
 from reprobot.environment.resolver_input import name_of
-from reprobot.environment.uv import Stub
+from reprobot.environment.uv import Stub, UnresolvableError
 
 MARK = "+reprobot"
 _MOST_FAILED_BUILDS = 2
@@ -51,11 +50,11 @@ class Stubs:
         self._malformed: set[str] = set()
         self._described: dict[Artifact, Stub] = {}
 
-    def learn_from(self, error: str) -> bool:
+    def learn_from(self, error: UnresolvableError) -> bool:
         """Whether uv's explanation names a distribution that had no stubs so far."""
         known = len(self._source_only) + len(self._malformed)
-        self._source_only.update(re.findall(r"Wheels are required for `([\w.-]+)`", error))
-        self._malformed.update(re.findall(r"Metadata for `([\w.-]+)` \S+ could not be parsed", error))
+        self._source_only.update(error.source_only)
+        self._malformed.update(error.malformed)
         return len(self._source_only) + len(self._malformed) > known
 
     def offer(self, date: datetime | None, pins: dict[str, str], wheels_only: set[str]) -> list[Stub]:

@@ -35,7 +35,32 @@ _ABOUT_THE_INDEX = re.compile(r"could not be queried|authentication credentials|
 
 
 class UnresolvableError(Exception):
-    """Nothing meets the requirements. Its text is uv's explanation."""
+    """Nothing meets the requirements. uv tells why only in English, and this is the one place that reads it."""
+
+    @property
+    def source_only(self) -> list[str]:
+        return re.findall(r"Wheels are required for `([\w.-]+)`", str(self))
+
+    @property
+    def malformed(self) -> list[str]:
+        return re.findall(r"Metadata for `([\w.-]+)` \S+ could not be parsed", str(self))
+
+    @property
+    def without_versions(self) -> list[str]:
+        return re.findall(r"no versions? of ([\w.-]*\w)", str(self))
+
+    @property
+    def exact_versions(self) -> list[tuple[str, str]]:
+        """The names and versions that the explanation turns on, in order."""
+        return re.findall(r"([\w.-]+)(?:\[[^\]]*\]|\{[^}]*\})?==([\w.!]*\w)", str(self))
+
+    @property
+    def explanation(self) -> str:
+        words = str(self).partition("hint:")[0]
+        return re.sub(r"^error:( No solution found when resolving dependencies\s+cause:)?", "", words)
+
+    def mentions(self, name: str) -> bool:
+        return re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", str(self)) is not None
 
 
 class Stub(Struct, frozen=True):

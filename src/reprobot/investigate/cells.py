@@ -15,12 +15,16 @@ from reprobot.investigate.lab import Lab
 from reprobot.investigate.missing_packages import wanted_package
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
-from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
+from reprobot.sandbox.model import Limits, Run, StepRun, UnsupportedJobError
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.model import Reason
 from reprobot.verdict.script import Script
 
 _MOST_WANTED = 3
+_ROOM_FOR_OUTPUT = 1 << 30
+"""Bytes of memory for all the long output of an investigation, which is kept so that it can be judged again."""
+_LONG_OUTPUT = 1 << 20
+_BYTES_PER_LINE = 300
 
 ShowsSymptom = Callable[[Evidence], bool]
 
@@ -53,11 +57,14 @@ class Cell:
         endings = {run.run.last_step.exit_code for run in self.plain}
         return [*self.plain, *(run for run in self.traced if run.run.last_step.exit_code in endings)]
 
-    def add(self, run: Run) -> None:
+    def twin_of(self, run: Run) -> Evidence | None:
+        """An earlier run that went just the same. Most do, and need not be kept or read twice."""
         runs = self.traced if run.is_traced else self.plain
-        # A build mostly prints the same each time, and that can be many megabytes.
         earlier = (each for each in runs if _without_times(each.run) == _without_times(run) and run.limit is None)
-        runs.append(next(earlier, None) or Evidence(run, self.script))
+        return next(earlier, None)
+
+    def add(self, run: Evidence) -> None:
+        (self.traced if run.run.is_traced else self.plain).append(run)
         # A run that was stopped sooner than another one finished was slow, not hung.
         slowest = max((each.run.seconds for each in self.plain if each.run.limit is None), default=0)
         self.plain = [each for each in self.plain if each.run.limit != "time" or each.run.seconds > slowest]
@@ -71,6 +78,7 @@ class Cells:
         self._profile = profile
         self._may_change_python = may_change_python
         self._deadline = time.monotonic() + seconds
+        self._room = _ROOM_FOR_OUTPUT
         self._scripts: dict[int, Script] = {}
         self._by_recipe: dict[tuple[Recipe, int], Cell] = {}
         self._by_contents: dict[object, Cell] = {}
@@ -183,12 +191,23 @@ class Cells:
                 cell.revision = environment.revision
                 for _ in range(count - len(cell.traced if traced else cell.plain)):
                     with self._lab.running:
-                        cell.add(environments.run(environment, cell.script.program, limits, is_traced=traced))
+                        run = environments.run(environment, cell.script.program, limits, is_traced=traced)
+                    cell.add(cell.twin_of(run) or Evidence(self._within_room(run), cell.script))
         except UnsupportedJobError as error:
             return Reason("no-environment", str(error))
         except IndexUnreachableError as error:
             return self._not_fetched(error)
         return None
+
+    def _within_room(self, run: Run) -> Run:
+        """Output that there is no room for counts as past the limit, and only its end is kept."""
+        streams = [text for step in run.steps for text in (step.stdout, step.stderr)]
+        size = sum(3 * len(text) + _BYTES_PER_LINE * text.count("\n") for text in streams)
+        if run.limit != "output" and size <= max(self._room, _LONG_OUTPUT):
+            self._room -= size if size > _LONG_OUTPUT else 0
+            return run
+        steps = (StepRun(None, stdout=step.stdout[-10_000:], stderr=step.stderr[-10_000:]) for step in run.steps)
+        return replace(run, steps=tuple(steps), limit="output")
 
     def _not_fetched(self, error: IndexUnreachableError) -> Reason:
         self.fetch_fault = self.fetch_fault or error

@@ -81,8 +81,11 @@ def general_notes(checker: Checker, known: Sequence[Note]) -> Iterator[Note]:
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
     """Add boundaries, and fill the fields that sum them up. Those fields name final releases only."""
     boundaries = (*findings.boundaries, *added)
-    came = next((each for each in boundaries if each.kind == "regression" or each.is_new_feature), None)
-    went = next((each for each in boundaries if each.kind == "fix"), None)
+    came = next(
+        (each for each in boundaries if (each.kind, each.good_side) == ("regression", "right") or each.is_new_feature),
+        None,
+    )
+    went = next((each for each in boundaries if each.kind == "fix" and each.good_side == "right"), None)
     finals = {row.version for row in findings.results if row.kind == "release"}
     ends = {
         "last_good": came.before if came and came.kind == "regression" else None,

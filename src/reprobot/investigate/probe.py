@@ -65,8 +65,10 @@ class Probe:
         """The strongest candidate that the cell shows. `is_named`: the reporter says that this build has the bug."""
         if not self.symptoms or not cell.plain:
             return None
-        # The baseline needs a traced run. On any other build, it is worth one only if something may be hidden.
-        if is_named or cell.plain[0].ran is None or self._may_show(cell.plain[0]):
+        # A script with no branches hides nothing, so tracing it adds only a second sample of its output.
+        first = cell.plain[0]
+        is_told = cell.script.is_straight and (first.ending or (first.ran and not (is_named or self._may_show(first))))
+        if not is_told:
             self.trace(cell)
         for symptom in self.symptoms:
             found, runs = _first_match(symptom, cell)

@@ -88,6 +88,7 @@ def _rebuilt_baseline(case: Case, previous: Findings) -> Baseline | None:
             return Baseline(
                 previous.program, _with_stored_right_output(probe, sighting.oracle, previous), setup, row.hits, row.runs
             )
+    case.lab.progress(f"{row.version} no longer gives its earlier result, so nothing is concluded")
     return None
 
 

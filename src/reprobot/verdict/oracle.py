@@ -15,7 +15,7 @@ from reprobot.verdict.model import Lines, Oracle
 from reprobot.verdict.noise import ANY, VARIES
 from reprobot.verdict.values import Closeness, compare
 
-_MOST_OUTPUT = 20_000
+_MOST_OUTPUT = 8000
 _MOST_MESSAGE = 2000
 _MOST_USUAL = 40
 

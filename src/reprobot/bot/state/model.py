@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reprobot.bot.state.format_v1 import upgraded
 from reprobot.bot.state.format_v2 import StoredApproved, StoredState
@@ -74,7 +75,7 @@ def approve(report: Report, findings: Findings) -> Approved:
 
 
 def can_store(program: Program) -> bool:
-    return _packed(program, LONGEST_PROGRAM, _LARGEST_JSON // 2) is not None
+    return _packed(replace(program, symptoms=()), LONGEST_PROGRAM, _LARGEST_JSON // 2) is not None
 
 
 def encode(state: State) -> str:

@@ -38,6 +38,7 @@ _VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |o
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
 _NO_VALUE = re.compile(f"{_TIMING.pattern}|{TRACEBACK.pattern}")
 _MOST_QUOTED = 4
+_MOST_OUTPUT = 8000
 _DOCTEST = re.compile(r"^ *+Got:$", re.MULTILINE)
 
 
@@ -65,7 +66,7 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
         (results_in_comments(code, context.versions), "literal"),
         *((results, "literal") for results in results_in_sentences(prose, code, context.versions)),
     ]
-    expected = next((_as_python(results.expected) for results, _ in marked if results.expected), "")
+    expected = next((_as_python(each.expected) for each, _ in marked if 0 < len(each.expected) <= _MOST_OUTPUT), "")
     wrong = [(_as_python(results.actual), source) for results, source in marked if results.actual]
     words = "\n".join([context.title, *(piece.text for piece in prose), *(last.comments if last else ())])
     found = [
@@ -74,13 +75,15 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
         *_unmarked(blocks, code, expected, context, complains=bool(_ANY_COMPLAINT.search(words))),
         *(_quoted_anywhere(words, code, expected) if expected or context.versions.working else ()),
     ]
-    usable = [each for each in found if each.actual != each.expected and not _NO_VALUE.search(each.actual)]
+    usable = [_shortened(each) for each in found if each.actual != each.expected and not _NO_VALUE.search(each.actual)]
     yield from (each for each in usable if each.source != "phrase")
     if expected and not _TIMING.search(expected) and expected not in (each.actual for each in found):
         yield Symptom("missing-output", expected=expected, source="block" if expected == by_stance[-1] else "literal")
     for each in blocks[:2] if context.versions.working else ():
         # Where the release that is said to work prints it, an unmarked block is the right output.
-        yield from [Symptom("missing-output", expected=each.text, source="block", is_marked=False)] * (not each.stance)
+        yield from [Symptom("missing-output", expected=each.text[:_MOST_OUTPUT], source="block", is_marked=False)] * (
+            not each.stance
+        )
     yield from (each for each in usable if each.source == "phrase")
     if not (expected or any(each.source != "phrase" for each in usable)) and _COMPLAINT.search(context.title):
         yield Symptom("wrong-output", source="phrase")
@@ -112,6 +115,14 @@ def _quoted_anywhere(words: str, code: str, expected: str) -> Iterator[Symptom]:
         yield Symptom(
             "wrong-output", actual=value, expected=expected, source="phrase", is_marked=False, stands_alone=is_alike
         )
+
+
+def _shortened(output: Symptom) -> Symptom:
+    """Of very long output, the end. The wrong part may then be cut off, so it is no longer marked."""
+    if max(len(output.actual), len(output.expected)) <= _MOST_OUTPUT:
+        return output
+    end = output.actual[-_MOST_OUTPUT:].partition("\n")[2]
+    return replace(output, actual=end, expected=output.expected[:_MOST_OUTPUT], is_marked=False, stands_alone=False)
 
 
 def _as_python(value: str) -> str:
