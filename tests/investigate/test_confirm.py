@@ -104,6 +104,21 @@ def test_a_failure_that_the_report_only_speaks_of_needs_a_release_that_passes(in
     assert ask(told("This fails.", code="import demo\nprint(demo.total(1 / 0))")).status == "unjudged"
 
 
+def test_a_feature_that_arrives_later_is_no_fix_of_a_failure_that_is_only_spoken_of(index, ask):
+    release(index, "--g")
+    assert ask(told("This fails.")).status == "unjudged"
+
+
+def test_the_scripts_own_check_tells_the_right_value(index, ask):
+    release(index, "wwg", sources=PRINTS)
+    assert ends(ask(told("Actual: 12", f"{SCRIPT}\nassert demo.total([1, 2]) == 3"))) == (None, None, "1.2")
+
+
+def test_a_sanity_check_that_holds_is_no_pass(index, ask):
+    release(index, "xx", sources=PRINTS)
+    assert ask(told("Actual: 12", f"{SCRIPT}\nassert demo.total([1, 2])")).status == "unjudged"
+
+
 def test_an_exception_that_should_be_raised(index, ask):
     release(index, "bgb")
     assert ends(ask(told("This should raise a ValueError."))) == ("1.0", "1.1", "1.2")

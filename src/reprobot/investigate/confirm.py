@@ -107,7 +107,9 @@ def _confirmed(case: Case, sighting: Sighting, table: Table) -> Confirmation:
 def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
     if cell and _succeeds(cell):
         probe.trace(cell)
-    shown = (symptom for symptom in probe.symptoms if symptom.source not in ("phrase", "run"))
+    # An assertion may be a mere sanity check, so that it holds says less than anything else that the report shows.
+    ranked = sorted(probe.symptoms, key=lambda symptom: symptom.source == "assertion")
+    shown = (symptom for symptom in ranked if symptom.source not in ("phrase", "run"))
     named = (symptom for symptom in probe.symptoms if symptom.source == "phrase" and symptom.is_marked)
     oracle = unconfirmed_oracle(next(shown, None) or next(named, None), cell.runs if cell else [])
     setup = Setup(probe.column, cell.recipe.python if cell and cell.plain else None)

@@ -10,11 +10,13 @@ from reprobot.environment.model import Recipe
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.model import Column, Note, Setup
+from reprobot.investigate.versions import order
 from reprobot.report.model import Program, Symptom
 from reprobot.sandbox.model import Limits
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
 from reprobot.verdict.matching import Match, find_value, match
+from reprobot.verdict.missing_resources import does_not_fit
 from reprobot.verdict.model import Agreement, Oracle
 from reprobot.verdict.oracle import confirmed_oracle, in_place_of, with_right_output
 
@@ -98,6 +100,9 @@ class Probe:
         nearby = [versions.latest, *versions.neighbours(cell.build), *versions.looking_back(cell.build)[:_FOR_CONTRAST]]
         others = nearby if self._among is None else self._among
         # Only the reporter can say that output or an ending which they do not describe is the right one.
+        if found.failure and does_not_fit(found.failure):
+            # A later release may pass only because it has a name that this one does not have yet.
+            others = [build for build in others if order(build) < order(cell.build)]
         is_loose = symptom.kind == "wrong-output" and symptom.source != "block" and not symptom.expected
         needs_their_word = not symptom.is_marked and (is_loose or symptom.kind in ("exception", "missing-output"))
         for build in dict.fromkeys([*self._working, *([] if needs_their_word else others)]):
@@ -158,7 +163,9 @@ def _first_match(symptom: Symptom, cell: Cell) -> tuple[Match | None, list[Evide
 def candidates(case: Case, program: Program) -> Sequence[Symptom]:
     if case.options.expect:
         return [Symptom("text", message=case.options.expect, source="option")]
-    return program.symptoms
+    # The script's own check tells right from wrong, which a wrong value alone cannot.
+    has_check = any(each.source == "assertion" for each in program.symptoms)
+    return sorted(program.symptoms, key=lambda each: has_check and each.kind == "wrong-output" and not each.expected)
 
 
 def working_builds(case: Case) -> list[Build]:

@@ -33,7 +33,9 @@ def judge(oracle: Oracle, run: Evidence, traced: Evidence | None = None) -> Judg
         return Judgement("untestable", Reason("still-running", f"{run.run.seconds:.0f}"))
     is_right = _is_right(oracle, run)
     if run.ending and not _is_tolerated(run.ending, oracle, run, is_right=is_right):
-        return _failed(run.ending, oracle, run)
+        # A test runner tells of an exception, and then merely exits.
+        causes = (each for each in _new_exceptions(oracle, run) if run.ending.kind == "exit")
+        return _failed(next(causes, run.ending), oracle, run)
     witness = run if run.ran is not None else traced
     if witness is None:
         return None
@@ -57,7 +59,7 @@ def _shown(oracle: Oracle, run: Evidence, *, hidden_only: bool = False) -> Reaso
         failures = [each for each in run.failures if not (hidden_only and each.is_shown)]
         same = next((each for each in failures if is_same_failure(each, oracle.failure, run.script)), None)
         # An exit code that comes with a new exception is another failure.
-        is_masked = same and same.kind == "exit" and _new_exception(oracle, run)
+        is_masked = same and same.kind == "exit" and _new_exceptions(oracle, run)
         return describe(same, run.text) if same and not is_masked else None
     if hidden_only:
         return None
@@ -75,8 +77,9 @@ def _shown(oracle: Oracle, run: Evidence, *, hidden_only: bool = False) -> Reaso
     return Reason("output", one_line(core(found.lines[0].text), QUOTE)) if found else None
 
 
-def _new_exception(oracle: Oracle, run: Evidence) -> bool:
-    return any(each.kind != "exit" and not _is_tolerated(each, oracle, run, is_right=False) for each in run.failures)
+def _new_exceptions(oracle: Oracle, run: Evidence) -> list[Failure]:
+    raised = (each for each in run.failures if each.kind != "exit")
+    return [each for each in raised if not _is_tolerated(each, oracle, run, is_right=False)]
 
 
 def _is_right(oracle: Oracle, run: Evidence) -> bool:
