@@ -60,6 +60,13 @@ def test_the_output_before_a_traceback_is_not_the_bug(index, ask):
     assert ask(report("1.1", "3\nTraceback (most recent call last):\nKeyError: 'total'")).status == "not-reproduced"
 
 
+def test_right_output_beside_a_warning_is_not_the_bug(index, ask):
+    release(index, "ggg")
+    assert (
+        ask(told(fenced("a.py:3: FutureWarning: sums will change\n3", "") + "We don't like it.")).status == "unjudged"
+    )
+
+
 def test_a_phrase_that_matches_nothing_settles_nothing(index, ask):
     release(index, "gg")
     assert ask(told("It hangs.")).status == "unjudged"

@@ -170,3 +170,11 @@ def test_a_call_quoted_in_a_sentence_is_the_last_resort():
 def test_commands_that_write_their_own_test_file_can_run():
     commands = "echo 'def test_a(): assert 0' > test_a.py\npytest test_a.py"
     assert code_of(read(fenced(commands, "sh"), "pytest")) == commands.replace("pytest", "python -m pytest") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("package", "module"), [("sheet-folder-py", "sheet_folder"), ("py-sheet-folder", "pysheetfolder")]
+)
+def test_a_module_that_is_named_like_the_package_is_its_own(package, module):
+    (program,) = read(fenced(f"import {module}\n{module}.fold(3)"), package).programs
+    assert program.requirements == ()

@@ -111,6 +111,11 @@ def test_a_good_build_need_not_reach_the_scripts_own_raise(outcomes, code):
     assert outcomes(ERROR, code.format(MESSAGE), "return len(*arguments or [()])", "return 2") == ["passes"]
 
 
+def test_the_class_that_the_script_catches_may_be_the_fix(outcomes):
+    code = "try:\n    lib.work()\nexcept KeyError:\n    pass"
+    assert outcomes(ERROR, code, FAILS, "raise KeyError(1)", "1 / 0") == ["passes", "other-failure"]
+
+
 def test_a_stock_message_from_another_line_is_another_failure(outcomes):
     symptom, code = Symptom("exception", "IndexError"), "lib.work(1)\nlib.work(2)"
     assert outcomes(symptom, code, "[0, 1][arguments[0]]", "[0][arguments[0]]") == ["other-failure"]

@@ -23,7 +23,8 @@ class Vocabulary(Struct, frozen=True):
 
     def owns(self, module: str) -> bool:
         top = module.partition(".")[0]
-        return canonicalize_name(top) in self.names or top in self.modules or top in self.reading.provides
+        is_named_alike = self.package is not None and _letters(top) == _letters(self.package)
+        return is_named_alike or canonicalize_name(top) in self.names or top in (*self.modules, *self.reading.provides)
 
     def is_script(self, word: str) -> bool:
         if not self.package:
@@ -31,6 +32,11 @@ class Vocabulary(Struct, frozen=True):
         # A profile that lists the modules is taken to list the scripts too.
         is_named_after = not self.reading.modules and f"{word}-".startswith(f"{self.package}-")
         return is_named_after or word in (*self.reading.scripts, *SCRIPTS.get(self.package, ()))
+
+
+def _letters(name: str) -> str:
+    """What markdown-it-py shares with markdown_it, and python-json-logger with pythonjsonlogger."""
+    return re.sub(r"[-_.]", "", name.lower().removesuffix("-py"))
 
 
 def vocabulary_of(profile: Profile | None) -> Vocabulary:

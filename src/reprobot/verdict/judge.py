@@ -163,8 +163,9 @@ def _is_tolerated(failure: Failure, oracle: Oracle, run: Evidence, *, is_right: 
     ):
         return True
     is_at_the_place = any(script.contains(place, each) for place in oracle.places for each in failure.places)
-    if oracle.failure and shares_place(failure, oracle.failure) and oracle.failure.places:
-        return False
+    if oracle.failure and oracle.failure.places and shares_place(failure, oracle.failure):
+        # The bug may be that another class is raised than the one that the script is ready for.
+        return script.expects(failure) and not (script.expects(oracle.failure) or does_not_fit(failure))
     if is_at_the_place and does_not_fit(failure) and not script.is_import(failure.place):
         return False
     return script.expects(failure) or (is_right and is_at_the_place)

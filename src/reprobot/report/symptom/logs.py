@@ -9,7 +9,7 @@ from reprobot.report.text.lines import LOG, PYTHON_WARNING, log_level
 from reprobot.report.vocabulary import Vocabulary
 
 _ABOUT_LOGS = re.compile(r"warn|\blog(?:s|ged|ging)?\b(?!\()|spam|deprecat|\bmessages?\b|\bnois[ey]|stderr", re.I)
-_WARNS = re.compile(r"warn(?:ing|s)|\blog (?:line|message)", re.IGNORECASE)
+_WARNS = re.compile(r"warn(?:ing|s)|\bstderr\b|\blog (?:line|message)", re.IGNORECASE)
 _WAS_QUIET = re.compile(r"did(?:n't| not) warn|(?:was|were) (?:quiet|silent)")
 _CATEGORY = re.compile(r"\b([A-Z]\w{0,60}Warning)\b(?:: ([^`\"]+))?")
 _WORD = re.compile(r"[a-z]{3,}")

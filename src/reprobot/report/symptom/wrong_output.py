@@ -13,7 +13,7 @@ from reprobot.report.context import Context
 from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, Prompt, text_of
 from reprobot.report.symptom.comments import each_comment, noted_in_comments, results_in_comments
-from reprobot.report.symptom.logs import is_noise
+from reprobot.report.symptom.logs import is_noise, python_warning
 from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
 from reprobot.report.symptom.values import MARKED_WRONG, Results
 from reprobot.report.text.lines import LOG, PYTHON_WARNING, TRACEBACK, URL, is_sentence
@@ -47,6 +47,7 @@ class _Shown(NamedTuple):
     stance: int
     follows: bool
     """Whether it comes after the program as that program's own output."""
+    has_warning: bool
 
 
 def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -> Iterator[Symptom]:
@@ -97,7 +98,9 @@ def _unmarked(
     neutral = [each for each in blocks if each.stance == 0]
     own = [each.text for each in neutral if each.follows] or [each.text for each in neutral[:1]]
     if own:
-        yield replace(unmarked, actual="\n".join(own), stands_alone=complains or bool(expected))
+        # Beside a warning, the complaint may be about that.
+        is_all_there_is = complains and not any(each.has_warning for each in neutral)
+        yield replace(unmarked, actual="\n".join(own), stands_alone=is_all_there_is or bool(expected))
     if len(own) == 2 and not expected:
         # In any language, one of two blocks may be what happens and the other what should.
         yield from (replace(unmarked, actual=actual, expected=right) for actual, right in (own, own[::-1]))
@@ -191,7 +194,8 @@ def _blocks(pieces: Sequence[Piece], indexes: Sequence[int], context: Context) -
             text = _in_session(piece.prompts, context) if text and piece.prompts else text
         text = _as_printed(text, context)
         if not _ONLY_A_REMARK.match(text):
-            yield _Shown(text, stance, index in own and not _VARIANT.search(piece.caption))
+            has_warning = python_warning(piece.lines, context.vocabulary) is not None
+            yield _Shown(text, stance, index in own and not _VARIANT.search(piece.caption), has_warning)
 
 
 def _is_same_run(output: Piece, before: Piece, last: str) -> bool:
