@@ -32,6 +32,8 @@ class Labels(_Section, frozen=True):
     """Cannot be turned off: re-checks find their issues by it."""
     regression: LabelName | None = "regression"
     fixed: LabelName | None = "fixed-in-latest"
+    needs_info: LabelName = "needs-info"
+    """Unused while `follow_ups` is off, and may then have the name of another label."""
 
 
 class Rechecks(_Section, frozen=True):
@@ -47,6 +49,8 @@ class Rechecks(_Section, frozen=True):
 class Settings(_Section, frozen=True):
     package: str | None = None
     labels: Labels = Labels()
+    follow_ups: bool = False
+    """Whether the reporter's reply or edit runs again a report that lacked something."""
     limits: Limits = Limits()
     budget_minutes: Minutes = 30
     allowed_packages: tuple[str, ...] | None = None
@@ -64,6 +68,7 @@ _SECTIONS: dict[str, type[Struct]] = {"": Settings, "labels": Labels, "limits": 
 _WANTED = {
     "package": "the name of one package, such as pillow",
     "labels": "a label's name of at most 50 characters, with no comma",
+    "follow-ups": "true or false",
     "limits": "a whole number above 0, with no unit",
     "budget-minutes": "a whole number from 1 to 300",
     "allowed-packages": "a list of bare names, such as [numpy, scipy], or [] for none",
@@ -151,9 +156,12 @@ def _converted(values: dict[str, Any]) -> Settings:
 def _checked(settings: Settings) -> Settings:
     # A name pasted from a web page can hold a no-break space, and would then match no label.
     labels = Labels(*(name and " ".join(name.split()) for name in msgspec.structs.astuple(settings.labels)))
-    names = [name.casefold() for name in msgspec.structs.astuple(labels) if name]
+    used = (labels.trigger, labels.reproduced, labels.regression, labels.fixed)
+    names = [name.casefold() for name in used if name]
     if len(names) != len(set(names)):
         raise _Mistake("two of `labels` have the same name; give each its own")
+    if settings.follow_ups and labels.needs_info.casefold() in names:
+        raise _Mistake(f"{labels.needs_info} names two labels, and `follow-ups` needs its own; set `labels.needs-info`")
     if settings.profile:
         from reprobot.profiles import load_profile
 

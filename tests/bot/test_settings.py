@@ -29,6 +29,11 @@ def test_no_file_and_an_empty_file_give_the_defaults(tmp_path, monkeypatch):
     assert load_settings() == parse_settings(b"# nothing\n", "reprobot.yml") == Settings()
 
 
+def test_another_label_may_be_named_needs_info_while_follow_ups_are_off():
+    settings = parse_settings(b"labels: {trigger: needs-info}", "reprobot.yml")
+    assert (settings.labels.trigger, settings.follow_ups) == ("needs-info", False)
+
+
 def test_the_longer_extension_is_read_too(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".github").mkdir()
@@ -52,6 +57,8 @@ def test_a_file_that_is_asked_for_must_be_there(tmp_path):
         (b"labels: {reproduced: null}", "`labels.reproduced` must be a label's name"),
         (b"labels: {trigger: 'a, b'}", "with no comma"),
         (b"labels: {trigger: Reproduced}", "the same name"),
+        (b"follow-ups: true\nlabels: {trigger: Needs-Info}", "set `labels.needs-info`"),
+        (b"follow-ups: 3", "`follow-ups` must be true or false"),
         (b"allowed-packages: numpy", "`allowed-packages` must be a list"),
         (b"allowed-packages:", "or [] for none"),
         (b"allowed-packages: [numpy>=2]", "bare names"),

@@ -34,11 +34,11 @@ def test_init_writes_at_the_root_and_finds_the_package(repository, monkeypatch):
     (repository / "docs").mkdir()
     monkeypatch.chdir(repository / "docs")
     assert cli.main(["init"]) == 0
-    assert load_settings(repository / ".github/reprobot.yml") == Settings(package="widget")
+    assert load_settings(repository / ".github/reprobot.yml") == Settings(package="widget", follow_ups=True)
 
 
 def test_the_commented_settings_are_valid_and_the_defaults(workflow):
-    text = Path(".github/reprobot.yml").read_text().partition('"widget"')[2]
+    text = Path(".github/reprobot.yml").read_text().partition("follow-ups: true")[2]
     settings = parse_settings(re.sub(r"(?m)^# ", "", text).encode(), "uncommented")
     for name in ("labels", "limits", "budget_minutes", "rechecks"):
         assert getattr(settings, name) == getattr(Settings(), name)

@@ -31,7 +31,7 @@ def set_up(folder: Path, package: str | None, action: str | None, force: bool) -
     root = Path(_git(folder, "rev-parse", "--show-toplevel") or folder.resolve())
     repository = _repository(_git(root, "remote", "get-url", "origin"))
     existing = next((root / path for path in SETTINGS_PATHS if (root / path).exists()), None)
-    settings = load_settings(existing) if existing else Settings(package=_package(package, repository, root))
+    settings = load_settings(existing) if existing else Settings(_package(package, repository, root), follow_ups=True)
     if existing and package and canonicalize_name(package) != settings.package:
         raise UsageError(f"{existing} is there already; set `package: {package}` in it.")
 
