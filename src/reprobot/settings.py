@@ -1,7 +1,11 @@
 """`.github/reprobot.yml`."""
 
 import difflib
+import os
 import re
+import select
+import time
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,6 +19,11 @@ from reprobot.sandbox.model import Limits
 
 SETTINGS_PATH = Path(".github/reprobot.yml")
 SETTINGS_PATHS = (SETTINGS_PATH, SETTINGS_PATH.with_suffix(".yaml"))
+
+MAX_BYTES = 100_000
+_MAX_DEPTH = 20
+_TOO_DEEP = f"values are nested deeper than the limit of {_MAX_DEPTH} levels"
+_PIPE_SECONDS = 5
 
 # GitHub allows 50 characters, and its filter for listing issues splits at commas.
 LabelName = Annotated[str, Meta(pattern=r"\A[^,\s]([^,\n]{0,48}[^,\s])?\Z")]
@@ -89,7 +98,22 @@ class _Mistake(Exception):
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a key that is given twice, where YAML would quietly keep the last."""
+    """Refuses aliases that expand past the limits, and a key given twice, where YAML would quietly keep the last."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        # An alias is the same node again, so this walk meets each value as often as a reader of the result would.
+        size, waiting = 0, [(node, 0)]
+        while waiting:
+            each, depth = waiting.pop()
+            size += len(each.value) or 1
+            if size > MAX_BYTES:
+                raise _Mistake(f"the aliases (`*name`) expand to more than the limit of {MAX_BYTES // 1000} kB")
+            if depth > _MAX_DEPTH:
+                raise _Mistake(_TOO_DEEP)
+            if isinstance(each, yaml.CollectionNode):
+                children = chain.from_iterable(each.value) if isinstance(each, yaml.MappingNode) else each.value
+                waiting += [(child, depth + 1) for child in children]
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -106,12 +130,33 @@ def load_settings(path: Path | None = None) -> Settings:
     if path is None:
         return Settings()
     try:
-        return parse_settings(path.read_bytes(), str(path))
+        return parse_settings(_read(path), str(path))
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def too_large(name: str) -> SettingsError:
+    return SettingsError(f"{name} is larger than the limit of {MAX_BYTES // 1000} kB for a settings file.")
+
+
+def _read(path: Path) -> bytes:
+    """Stops just past MAX_BYTES. A pipe, as from `--settings <(...)`, must also end in time."""
+    if path.is_file():
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    content, deadline = b"", time.monotonic() + _PIPE_SECONDS
+    with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as pipe:
+        while (left := deadline - time.monotonic()) > 0 and select.select([pipe], [], [], left)[0]:
+            chunk = pipe.read(MAX_BYTES)
+            content += chunk or b""
+            if chunk == b"" or len(content) > MAX_BYTES:
+                return content
+    raise SettingsError(f"{path} did not end within the limit of {_PIPE_SECONDS} seconds; give an ordinary file.")
+
+
 def parse_settings(content: bytes, name: str) -> Settings:
+    if len(content) > MAX_BYTES:
+        raise too_large(name)
     try:
         return _checked(_converted(_loaded(content)))
     except _Mistake as mistake:
@@ -128,6 +173,10 @@ def _loaded(content: bytes) -> dict[str, Any]:
         raise _Mistake("some bytes are not text; save the file as UTF-8") from None
     except ValueError as error:
         raise _Mistake(f"a value looks like a date but is none ({error}); put it in quotes") from None
+    except (LookupError, AttributeError, TypeError):
+        raise _Mistake("a value does not fit its tag, such as `!!bool`; remove the tag") from None
+    except RecursionError:
+        raise _Mistake(_TOO_DEEP) from None
     if values is None:
         return {}
     if not isinstance(values, dict):

@@ -1,9 +1,13 @@
 import codecs
+import os
+from pathlib import Path
 
 import pytest
 
+from reprobot.bot.github.api import api_from_environment
+from reprobot.bot.github.repository import repository_settings
 from reprobot.errors import SettingsError
-from reprobot.settings import Settings, load_settings, parse_settings
+from reprobot.settings import MAX_BYTES, Settings, load_settings, parse_settings
 
 SAMPLE = "package: Pillow\nlabels:\n  trigger: à tester\nlimits:\n  seconds: 30\nallowed-packages: [NumPy]\n"
 
@@ -69,6 +73,7 @@ def test_a_file_that_is_asked_for_must_be_there(tmp_path):
         (b"package: a\npackage: b", "`package` is set again on line 2"),
         (b"labels:\n\ttrigger: x", "line 2 is not YAML"),
         (b"package: caf\xe9", "save the file as UTF-8"),
+        (b"follow-ups: !!bool perhaps", "remove the tag"),
         (b"pillow", "there must be keys and values"),
     ],
 )
@@ -77,3 +82,63 @@ def test_a_mistake_names_the_key_and_the_fix(content, message):
         parse_settings(content, "reprobot.yml")
     assert str(raised.value).startswith("In reprobot.yml, ")
     assert message in str(raised.value)
+
+
+def aliases(form, levels):
+    """YAML in which each line is `form` around nine aliases of the line before."""
+    lines = [f"a{level + 1}: &a{level + 1} {form % ', '.join([f'*a{level}'] * 9)}" for level in range(levels)]
+    return "\n".join(["a0: &a0 {x: y}", *lines])
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        pytest.param("#" * (MAX_BYTES + 1), "100 kB", id="large"),
+        pytest.param("package: " + "[" * 30 + "]" * 30, "20 levels", id="nested"),
+        pytest.param("package: " + "[" * 50_000, "20 levels", id="nested past Python's stack"),
+        pytest.param("- " * 40_000, "20 levels", id="nested without brackets"),
+        pytest.param("profile: &self {building: *self}", "20 levels", id="holding itself"),
+        pytest.param(aliases("[%s]", 15), "100 kB", id="aliases of aliases"),
+        pytest.param(aliases("{<<: [%s]}", 9), "100 kB", id="merges of merges"),
+        pytest.param(f"a: &a {'x' * 50_000}\nb: [{'*a, ' * 9999}]", "100 kB", id="aliases of a long text"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_and_the_limit_is_named(tmp_path, text, limit):
+    (tmp_path / "settings.yml").write_text(text)
+    with pytest.raises(SettingsError, match=f"the limit of {limit}"):
+        load_settings(tmp_path / "settings.yml")
+
+
+def test_an_ordinary_alias_is_read():
+    assert parse_settings(b"package: &own widget\nallowed-packages: [*own]", "").allowed_packages == ("widget",)
+
+
+def test_a_pipe_is_read_if_it_ends_and_refused_if_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("reprobot.settings._PIPE_SECONDS", 0.5)
+    os.mkfifo(tmp_path / "no-writer")
+    reader, writer = os.pipe()
+    os.write(writer, b"package: widget")
+    for endless in (tmp_path / "no-writer", Path(f"/dev/fd/{reader}")):
+        with pytest.raises(SettingsError, match="did not end within the limit"):
+            load_settings(endless)
+    os.write(writer, b"package: widget")
+    os.close(writer)
+    assert load_settings(Path(f"/dev/fd/{reader}")).package == "widget"
+    os.close(reader)
+
+
+def test_the_repositorys_file_has_the_same_limit_on_github_and_in_a_checkout(github, tmp_path, monkeypatch):
+    def refused():
+        with pytest.raises(SettingsError, match="the limit of 100 kB"):
+            repository_settings(api_from_environment(), github.repository, None)
+
+    monkeypatch.chdir(tmp_path)
+    for name, value in {**github.variables(), "GITHUB_ACTIONS": "true"}.items():
+        monkeypatch.setenv(name, value)
+    for size in (MAX_BYTES + 1, 2_000_000):
+        github.files[".github/reprobot.yml"] = "#" * size
+        refused()
+    github.files.clear()
+    (tmp_path / ".github").mkdir()
+    (tmp_path / ".github/reprobot.yml").symlink_to("/dev/zero")
+    refused()

@@ -12,25 +12,23 @@ from packaging.utils import canonicalize_name
 
 from reprobot.bot.github.api import Api, Refused
 from reprobot.profiles import load_profile, profile_names
-from reprobot.settings import SETTINGS_PATHS, Settings, parse_settings
+from reprobot.settings import SETTINGS_PATHS, Settings, load_settings, parse_settings, too_large
 
 
 class _Contents(Struct):
     content: str
+    encoding: str = "base64"
+    """Is "none" for a file over 1 MB, whose `content` GitHub leaves empty."""
 
 
 def repository_settings(api: Api, repository: str, package: str | None) -> Settings:
     """The settings, with `package` filled in."""
-    settings = Settings()
-    for path in SETTINGS_PATHS:
-        if (content := _read(api, repository, path)) is not None:
-            settings = parse_settings(content, str(path))
-            break
+    settings = _settings(api, repository)
     if package and settings.package not in (None, canonicalize_name(package)):
         # The file's profile is that of another package.
         settings = replace(settings, profile={})
     package = package or settings.package or _profiled(repository)
-    package = package or guess_package(repository, _read(api, repository, Path("pyproject.toml")))
+    package = package or guess_package(repository, _pyproject(api, repository))
     return replace(settings, package=canonicalize_name(package))
 
 
@@ -48,21 +46,38 @@ def _profiled(repository: str) -> str | None:
 
 
 def _declared(pyproject: bytes) -> str | None:
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         tables = tomllib.loads(pyproject.decode("utf-8-sig"))
         name = tables.get("project", {}).get("name") or tables.get("tool", {}).get("poetry", {}).get("name")
         return name if isinstance(name, str) else None
     return None
 
 
-def _read(api: Api, repository: str, path: Path) -> bytes | None:
-    """From the current folder. A workflow need not check the repository out, so there GitHub is asked too."""
+def _settings(api: Api, repository: str) -> Settings:
+    for path in SETTINGS_PATHS:
+        if path.exists():
+            return load_settings(path)
+        if found := _on_github(api, repository, path):
+            if found.encoding == "none":
+                raise too_large(str(path))
+            return parse_settings(base64.b64decode(found.content), str(path))
+    return Settings()
+
+
+def _pyproject(api: Api, repository: str) -> bytes | None:
+    path = Path("pyproject.toml")
     if path.is_file():
         return path.read_bytes()
+    found = _on_github(api, repository, path)
+    return base64.b64decode(found.content) if found else None
+
+
+def _on_github(api: Api, repository: str, path: Path) -> _Contents | None:
+    """A workflow need not check the repository out, so there GitHub is asked for a file that the folder lacks."""
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return None
     try:
-        return base64.b64decode(api.get(f"/repos/{repository}/contents/{path.as_posix()}", _Contents).content)
+        return api.get(f"/repos/{repository}/contents/{path.as_posix()}", _Contents)
     except Refused as error:
         if error.status == 404:
             return None
