@@ -11,7 +11,9 @@ from reprobot.sources.fetch import MAX_BYTES, Server, read_with_links
 from tests.support.reports import code_of, fenced
 
 SCRIPT = "import numpy\nprint(numpy.e)\n"
-FILE = "https://github.com/someone/bugs/blob/main/sum.py"
+FILE = "{server}/someone/bugs/blob/main/sum.py"
+GIST = "{server}/gist/someone/abcdef1"
+REVISION = "0123456789" * 4
 FILE_PATH = "/someone/bugs/raw/main/sum.py"
 
 
@@ -45,24 +47,98 @@ def github():
 
 
 def read(text, github):
-    return read_with_links(text, load_profile("numpy"), github.url)
+    return read_with_links(text.replace("{server}", github.url), load_profile("numpy"), github.url)
+
+
+def notebook(picture_bytes=0):
+    picture = {"output_type": "display_data", "data": {"image/png": "A" * picture_bytes}}
+    return json.dumps({"cells": [{"cell_type": "code", "outputs": [picture], "source": SCRIPT}]})
+
+
+def serve_gist(github, files, revision=""):
+    """As GitHub does: the API has the first 1 MB of each file, and `raw_url` all of it."""
+    listed = {}
+    for name, text in files.items():
+        path = f"/gist/someone/abcdef1/raw/{REVISION}/{name}"
+        github.pages[path] = 200, {}, text
+        listed[name] = {"content": text[: 10**6], "truncated": len(text) > 10**6, "raw_url": github.url + path}
+    github.pages[f"/api/v3/gists/abcdef1{revision}"] = 200, {}, json.dumps({"files": listed})
 
 
 @pytest.mark.parametrize(
     ("link", "path"),
     [
         (FILE, FILE_PATH),
-        ("https://raw.githubusercontent.com/someone/bugs/main/sum.py", FILE_PATH),
-        ("https://gist.github.com/someone/abcdef1", "/gist/someone/abcdef1/raw"),
-        ("https://github.com/user-attachments/files/7/sum.py", "/user-attachments/files/7/sum.py"),
-        ("https://colab.research.google.com/gist/someone/abcdef1/sum.ipynb", "/gist/someone/abcdef1/raw"),
-        ("https://colab.research.google.com/github/someone/bugs/blob/main/a.ipynb", "/someone/bugs/raw/main/a.ipynb"),
+        ("{server}/someone/bugs/blob/main/a.ipynb", "/someone/bugs/raw/main/a.ipynb"),
+        ("{server}/user-attachments/files/7/sum.py", "/user-attachments/files/7/sum.py"),
+        (GIST, "/gist/someone/abcdef1/raw"),
+        (f"{GIST}/{REVISION}", f"/gist/someone/abcdef1/raw/{REVISION}"),
     ],
 )
 def test_linked_code_is_fetched_from_the_configured_server(github, link, path):
-    notebook = json.dumps({"cells": [{"cell_type": "code", "source": SCRIPT}]})
-    github.pages[path] = 200, {}, notebook if link.endswith(".ipynb") else SCRIPT
+    github.pages[path] = 200, {}, notebook() if link.endswith(".ipynb") else SCRIPT
     assert code_of(read(f"[Here]({link}) it is.", github)) == SCRIPT
+
+
+ON_GITHUB_COM = {
+    "https://github.com/a/b/blob/main/c.py": "https://github.com/a/b/raw/main/c.py",
+    "https://www.github.com/a/b/blob/main/c.py": "https://github.com/a/b/raw/main/c.py",
+    "https://raw.githubusercontent.com/a/b/main/c.py": "https://github.com/a/b/raw/main/c.py",
+    "https://github.com/user-attachments/files/7/c.py": "https://github.com/user-attachments/files/7/c.py",
+    "https://gist.github.com/a/abcdef1#file-c-py": "https://api.github.com/gists/abcdef1",
+    f"https://gist.github.com/a/abcdef1/{REVISION}": f"https://api.github.com/gists/abcdef1/{REVISION}",
+    f"https://gist.github.com/abcdef1/{REVISION}": f"https://api.github.com/gists/abcdef1/{REVISION}",
+    "https://gist.githubusercontent.com/a/abcdef1/raw/c.py": "https://gist.github.com/a/abcdef1/raw/c.py",
+    "https://colab.research.google.com/gist/a/abcdef1/c.ipynb": "https://api.github.com/gists/abcdef1",
+    "https://colab.research.google.com/github/a/b/blob/main/c.ipynb": "https://github.com/a/b/raw/main/c.ipynb",
+}
+
+
+@pytest.mark.parametrize(("link", "address"), ON_GITHUB_COM.items())
+def test_a_link_to_github_com_has_an_address_there(link, address):
+    assert Server("https://github.com").addresses(link)[0] == address
+
+
+@pytest.mark.parametrize("link", ON_GITHUB_COM)
+def test_on_another_server_a_link_to_github_com_is_unreadable(github, link):
+    assert Server(github.url).addresses(link) == []
+    assert (read(link, github).obstacles, github.requests) == ((Obstacle("link", (link,)),), [])
+
+
+def test_an_enterprise_servers_gists_may_have_a_host_of_their_own():
+    addresses = Server("https://code.example.test").addresses("https://gist.code.example.test/a/abcdef1")
+    assert addresses[0] == "https://code.example.test/api/v3/gists/abcdef1"
+
+
+@pytest.mark.parametrize("ending", [REVISION, f"raw/{REVISION}", f"raw/{REVISION}/sum.py"])
+def test_a_link_to_a_revision_gives_that_revision_or_nothing(github, ending):
+    newest = {"files": {"sum.py": {"content": "import numpy\nprint(numpy.pi)"}}}
+    github.pages["/api/v3/gists/abcdef1"] = 200, {}, json.dumps(newest)
+    assert read(f"{GIST}/{ending}", github).code == "link"
+    serve_gist(github, {"sum.py": SCRIPT}, f"/{REVISION}")
+    assert code_of(read(f"{GIST}/{ending}", github)) == SCRIPT
+
+
+def test_a_file_that_the_api_cuts_short_is_fetched_whole(github):
+    serve_gist(github, {"plots.ipynb": notebook(2_000_000)})
+    assert code_of(read(GIST, github)) == SCRIPT
+
+
+def test_the_long_files_of_a_gist_share_the_size_limit(github):
+    serve_gist(github, dict.fromkeys(("a.ipynb", "b.ipynb"), notebook(MAX_BYTES // 2)))
+    assert read(GIST, github).code == "link"
+
+
+def test_a_log_that_is_too_long_does_not_cost_the_script(github):
+    serve_gist(github, {"log.txt": "x" * (MAX_BYTES + 1), "sum.py": SCRIPT})
+    assert code_of(read(GIST, github)) == SCRIPT
+
+
+def test_code_that_is_cut_short_is_neither_run_nor_completed_from_another_host(github):
+    with serving() as other:
+        file = {"content": SCRIPT, "truncated": True, "raw_url": f"{other.url}/sum.py"}
+        github.pages["/api/v3/gists/abcdef1"] = 200, {}, json.dumps({"files": {"sum.py": file}})
+        assert (read(GIST, github).code, other.requests) == ("link", [])
 
 
 def test_every_file_of_a_gist_is_read(github):
@@ -71,7 +147,7 @@ def test_every_file_of_a_gist_is_read(github):
         "run.py": {"content": "import numpy, rows\nprint(numpy.sum(rows.ROWS))"},
     }
     github.pages["/api/v3/gists/abcdef1"] = 200, {}, json.dumps({"files": files})
-    program = read("https://gist.github.com/someone/abcdef1", github).programs[0]
+    program = read(GIST, github).programs[0]
     assert (program.steps[0].name, list(program.files)) == ("run.py", ["rows.py"])
 
 
@@ -79,7 +155,7 @@ def test_an_attached_module_completes_the_report_s_code(github):
     github.pages["/user-attachments/files/7/rows.py"] = 200, {}, "ROWS = [1]"
     text = (
         fenced("import numpy, rows\nprint(numpy.sum(rows.ROWS))")
-        + "[rows.py](https://github.com/user-attachments/files/7/rows.py)"
+        + "[rows.py]({server}/user-attachments/files/7/rows.py)"
     )
     report = read(text, github)
     assert (report.code, list(report.programs[0].files)) == ("runnable", ["rows.py"])
@@ -95,7 +171,7 @@ def test_no_credentials_are_sent(github, monkeypatch, tmp_path):
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("GITHUB_TOKEN", "planted")
     monkeypatch.setenv("GITHUB_SERVER_URL", github.url)
-    read_with_links(FILE, load_profile("numpy"))
+    read_with_links(FILE.format(server=github.url), load_profile("numpy"))
     assert [(path, headers["Authorization"]) for path, headers in github.requests] == [(FILE_PATH, None)]
 
 
@@ -123,7 +199,7 @@ def test_a_redirect_is_followed_on_the_server_only(github):
 def test_a_link_that_cannot_be_read_is_the_obstacle(github, page):
     github.pages[FILE_PATH] = page
     report = read(FILE, github)
-    assert (report.code, report.obstacles) == ("link", (Obstacle("link", (FILE,)),))
+    assert (report.code, report.obstacles) == ("link", (Obstacle("link", (FILE.format(server=github.url),)),))
 
 
 def test_a_notebook_on_a_drive_is_not_fetched(github):

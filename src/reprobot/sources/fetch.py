@@ -1,24 +1,28 @@
 """Fetches the code that a report links to: from GitHub only, with no token, and up to a size and a time."""
 
+import json
 import os
 import re
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from msgspec.structs import replace
 
 from reprobot.profiles import Profile
 from reprobot.report.model import Obstacle, Report
+from reprobot.report.notebook import json_object
 from reprobot.report.read import read_report
 
 MAX_BYTES = 10_000_000
-"""Notebooks carry their pictures with them."""
+"""Notebooks carry their pictures with them. The long files of one gist count together."""
 
 _GITHUB = "https://github.com"
 _GITHUB_HOSTS = re.compile(r"(?:(?:www|gist|api)\.)?github\.com|[\w-]+\.githubusercontent\.com")
 _COLAB_HOSTS = ("colab.research.google.com", "colab.sandbox.google.com")
-_GIST = re.compile(r"/gist/((?:[\w-]+/)?([\da-f]{5,40}))(?:/|$)")
+_GIST = re.compile(
+    r"/gist/(?P<gist>(?:[\w-]+/)?(?P<id>[\da-f]{5,32}))(?P<raw>/raw)?(?P<revision>/[\da-f]{7,40})?(?P<file>/.*)?"
+)
 _FILE = re.compile(r"/([\w.-]+/[\w.-]+)/(?:blob|raw)/(.+)")
 _ATTACHMENT = re.compile(r"/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/[^/]+")
 _MAX_REDIRECTS = 5
@@ -41,11 +45,16 @@ class Server(NamedTuple):
         path = self._path(link)
         if {".", ".."} & set(path.lower().replace("%2e", ".").split("/")):
             return []
-        if gist := _GIST.match(path):
+        if gist := _GIST.fullmatch(path):
+            is_public = self.url == _GITHUB
+            api = "https://api.github.com" if is_public else f"{self.url}/api/v3"
+            gists = "https://gist.github.com" if is_public else f"{self.url}/gist"
+            revision = gist["revision"] or ""
+            raw = f"{gists}/{gist['gist']}/raw{revision}"
+            if gist["raw"] and (gist["file"] or "").strip("/"):
+                return [raw + gist["file"]]
             # The API gives every file, but allows few anonymous requests. The raw address gives the first file.
-            if self.url == _GITHUB:
-                return [f"https://api.github.com/gists/{gist[2]}", f"https://gist.github.com/{gist[1]}/raw"]
-            return [f"{self.url}/api/v3/gists/{gist[2]}", f"{self.url}/gist/{gist[1]}/raw"]
+            return [f"{api}/gists/{gist['id']}{revision}", raw]
         if file := _FILE.fullmatch(path):
             return [f"{self.url}/{file[1]}/raw/{file[2]}"]
         return [self.url + path] if _ATTACHMENT.fullmatch(path) else []
@@ -53,9 +62,17 @@ class Server(NamedTuple):
     def _path(self, link: str) -> str:
         """The link as a path on the server, or nothing if it leads elsewhere."""
         host, _, rest = re.split(r"[?#]", link)[0].partition("://")[2].partition("/")
-        if host in ("github.com", "www.github.com", urlsplit(self.url).netloc):
+        own = urlsplit(self.url).netloc
+        if host == own:
             return f"/{rest}"
-        if host in ("gist.github.com", "gist.githubusercontent.com"):
+        if host == f"gist.{own}":
+            return f"/gist/{rest}"
+        if self.url != _GITHUB:
+            # The hosts below lead to github.com. On another server, the same path holds other content.
+            return ""
+        if host == "www.github.com":
+            return f"/{rest}"
+        if host == "gist.githubusercontent.com":
             return f"/gist/{rest}"
         if host == "raw.githubusercontent.com":
             return re.sub(r"^([^/]+/[^/]+)/", r"/\1/raw/", rest)
@@ -73,7 +90,7 @@ def read_with_links(text: str, profile: Profile | None, server_url: str | None =
     failed = []
     readings = [report]
     for link in report.links:
-        content = next(filter(None, (_fetch(address, server) for address in server.addresses(link))), None)
+        content = _content(link, server)
         if content is None:
             failed.append(link)
             continue
@@ -88,14 +105,35 @@ def read_with_links(text: str, profile: Profile | None, server_url: str | None =
     return replace(best, code=code, obstacles=tuple(obstacles) or (Obstacle("no-code"),))
 
 
-def _fetch(url: str, server: Server) -> str | None:
+def _content(link: str, server: Server) -> str | None:
+    for address in server.addresses(link):
+        if content := _fetch(address, server, MAX_BYTES, time.monotonic() + _SECONDS):
+            files = json_object(content).get("files") if "/gists/" in address else None
+            return _whole_gist(files, server) if isinstance(files, dict) else content
+    return None
+
+
+def _whole_gist(files: dict[str, Any], server: Server) -> str | None:
+    """The API cuts each file at 1 MB. A file that cannot be had whole is left out; if it is code, the gist is lost."""
+    whole, room, deadline = {}, MAX_BYTES, time.monotonic() + _SECONDS
+    for name, file in files.items():
+        if not (isinstance(file, dict) and file.get("truncated")):
+            whole[name] = file
+        elif content := _fetch(str(file.get("raw_url")), server, room, deadline):
+            whole[name] = {"content": content}
+            room -= len(content.encode())
+        elif name.endswith((".py", ".ipynb")):
+            return None
+    return json.dumps({"files": whole}) if whole else None
+
+
+def _fetch(url: str, server: Server, max_bytes: int, deadline: float) -> str | None:
     import requests
     from urllib3.exceptions import HTTPError
 
-    deadline = time.monotonic() + _SECONDS
     try:
         for _ in range(_MAX_REDIRECTS + 1):
-            if not server.allows(url):
+            if not server.allows(url) or time.monotonic() > deadline:
                 return None
             # An `auth` that does nothing keeps requests from sending what ~/.netrc holds.
             with requests.get(
@@ -110,7 +148,7 @@ def _fetch(url: str, server: Server) -> str | None:
                 content = bytearray()
                 while chunk := response.raw.read1(65_536, decode_content=True):
                     content += chunk
-                    if len(content) > MAX_BYTES or time.monotonic() > deadline:
+                    if len(content) > max_bytes or time.monotonic() > deadline:
                         return None
                 return content.decode("utf-8-sig", errors="replace")
     except (requests.RequestException, HTTPError, ValueError):
