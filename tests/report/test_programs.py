@@ -178,3 +178,15 @@ def test_commands_that_write_their_own_test_file_can_run():
 def test_a_module_that_is_named_like_the_package_is_its_own(package, module):
     (program,) = read(fenced(f"import {module}\n{module}.fold(3)"), package).programs
     assert program.requirements == ()
+
+
+@pytest.mark.parametrize(("line", "is_drawn"), [("plt.show()", True), ("plt.plot([1], [2])", False)])
+def test_figures_are_drawn_unless_another_line_is_known_to_fail(line, is_drawn):
+    traceback = f'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n    {line}\nKeyError: 1'
+    code = fenced("import matplotlib.pyplot as plt\nplt.plot([1], [2])\nplt.show()")
+    assert ("canvas.draw()" in code_of(read(code + fenced(traceback, ""), "matplotlib"))) == is_drawn
+
+
+def test_a_comment_can_call_a_shape_wrong():
+    code = fenced("import numpy as np\n# Gives the incorrect shape (2, 3)\nprint(np.ones((2, 3)).T)")
+    assert read(code, "numpy").symptom.actual == "(2, 3)"

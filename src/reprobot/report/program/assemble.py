@@ -13,6 +13,7 @@ from reprobot.report.known import STANDARD_MODULES, WELL_KNOWN
 from reprobot.report.model import Obstacle, Program, Step, Symptom
 from reprobot.report.program.commands import ShellCommand, paths_read, paths_written
 from reprobot.report.program.display import show_values
+from reprobot.report.program.drawing import with_drawing
 from reprobot.report.program.imports import missing_imports, prepend
 from reprobot.report.program.obstacles import has_tests, never_called, placeholders
 from reprobot.report.program.paths import (
@@ -103,6 +104,9 @@ class _Draft:
         self._note_paths(paths_of(tree))
         code = self._completed(code, tree, script, pytest=pytest)
         code = self._outside_home(code, paths_of(tree))
+        if not pytest and (completed := parse(code)):
+            code, edits = with_drawing(code, completed, self.context)
+            self.repairs += edits
         self.modules |= needed_modules(parse(code) or tree) | ({"pytest"} if pytest else set())
         self.steps.append(Step("python", code + "\n", safe_path(script.name) or "", script.arguments, pytest))
 
