@@ -13,6 +13,7 @@ from reprobot.verdict.values import Closeness, compare, find
         ("[1. 2.]", "array([1., 2.], dtype=float32)\n"),
         ("[[1 2]\n [3 4]]", "before\n[[1, 2], [3, 4]]\nafter\n"),
         ("3.14", "3.14159\n"),
+        ("(?, 18)", 'Tensor("x:0", shape=(?, 18), dtype=int32)\n'),
         ("-95.60989", "-95.6099\n"),
         ("{'b', 'a'}", "{'a', 'b'}\n"),
         ("[1.5, 2.5]", "tf.Tensor([1.5 2.5], shape=(2,), dtype=float32)\n"),

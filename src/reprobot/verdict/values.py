@@ -74,7 +74,14 @@ def find(value: str, lines: Sequence[str]) -> Found:
             is_literal = f"{value}\n" in "".join(f"{lines[index]}\n" for index in shown)
             closeness = min(found.closeness, Closeness.ROUGH) if is_rough else found.closeness
             return Found(Closeness.SAME_TEXT if is_literal else closeness, shown)
-    return Found()
+    return _as_a_field(value, lines)
+
+
+def _as_a_field(value: str, lines: Sequence[str]) -> Found:
+    """A tuple may be one field of what is printed, as `(?, 18)` is in `Tensor("x:0", shape=(?, 18), dtype=int32)`."""
+    is_tuple = re.fullmatch(r"\([^()\n]*,[^()\n]*\)", value)
+    shown = tuple(index for index, line in enumerate(lines) if f"={value}" in line) if is_tuple else ()
+    return Found(Closeness.ROUGH, shown) if shown else Found()
 
 
 class _Tokens:

@@ -25,6 +25,7 @@ _ON_A_VERSION = re.compile(
     rf"(?:^|[,;] |\b(?:but|and) )(?P<value>[^,;]{{1,200}}?|[(\[].{{1,200}}?[)\]]) (?:on|in|with) {_VERSION}"
 )
 _AFTER_A_VERSION = re.compile(rf"^{_VERSION}: +(?P<value>.+)")
+_CALLED_WRONG = re.compile(r"\b(?:wrong|incorrect) (?:shape|result|output|value|answer):? ", re.IGNORECASE)
 _APPROVED = re.compile(r"\b(?:ok|correct|fine|good|as expected)\b", re.IGNORECASE)
 
 
@@ -59,7 +60,7 @@ def _judged(line: _Line, versions: NamedVersions) -> Results:
         fact = rest[0] if rest else comment[: wish.start()]
         return Results(_fact(fact) or _token(_FACT.sub("", fact, count=1)), expected)
     is_marked = MARKED_WRONG.search(comment) or re.match(r"actual|got\b|observed", comment, re.IGNORECASE)
-    return Results(line.block or _fact(comment)) if is_marked else Results()
+    return Results(line.block or _fact(_CALLED_WRONG.split(comment)[-1])) if is_marked else Results()
 
 
 def _token(text: str) -> str:
