@@ -164,6 +164,21 @@ def test_with_no_version_the_past_is_searched(index, ask):
     assert ends(ask(report("unknown"))) == ("1.1", "1.2", "1.5")
 
 
+def test_with_no_version_a_bug_that_lasted_for_one_series_is_found(index, ask):
+    versions = [f"1.{series}.{patch}" for series in range(5) for patch in range(6)]
+    for number, version in enumerate(versions):
+        index.add("demo", version, day(number), BAD if version in ("1.1.0", "1.1.1") else GOOD)
+    assert ends(ask(report("unknown"))) == ("1.0.5", "1.1.0", "1.1.2")
+
+
+def test_a_failure_that_only_a_notebooks_drawing_meets_is_reproduced(index, ask):
+    chart = "class Chart:\n    def _repr_png_(self):\n        {}\n"
+    sources = {"g": chart.format("return b''"), "b": chart.format("raise TypeError('cannot scale a boolean axis')")}
+    release(index, "gbg", sources=sources)
+    shown = "TypeError          Traceback (most recent call last)\n...\nTypeError: cannot scale a boolean axis"
+    assert ends(ask(report("1.1", shown, "import demo\ndemo.Chart()"))) == ("1.0", "1.1", "1.2")
+
+
 def test_with_a_version_the_far_past_is_no_reproduction(index, ask):
     release(index, "bbgggg")
     assert ask(report("1.4")).status == "not-reproduced"

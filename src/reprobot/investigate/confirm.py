@@ -47,7 +47,9 @@ def confirm(case: Case, reported: Build, programs: Sequence[Program], *, is_gues
         cell = tried[probe] = probe.run(case.reporters_recipe(reported, probe.program, probe.column))
         if sighting := probe.sighting(cell, is_named=True):
             return _confirmed(case, sighting, _table(tried, probe.program))
-    probe, first = probes[0], tried[probes[0]]
+    # A later program may be the reporter's answer to what the first one lacks.
+    probe = next((each for each in probes if each.column == case.columns[0] and not _is_stuck(tried[each])), probes[0])
+    first = tried[probe]
     table = _table(tried, probe.program)
     sighting = _try_harder(probe, first, table) or _try_other_builds(probe, reported, table, is_guess=is_guess)
     return _confirmed(case, sighting, table) if sighting else _unconfirmed(probe, first, table)
@@ -150,9 +152,9 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: 
         else case.versions.newest_on(case.options.date, version.release if version else ())
     )
     close = [*filter(None, [meant]), *case.versions.neighbours(reported), *case.versions.newest()]
-    past = case.versions.looking_back(meant or reported) if is_guess else []
+    past = case.versions.series_before(meant or reported) if is_guess else []
     # A bug mostly lasts for several releases, so wide steps come first.
-    builds = dict.fromkeys([*named, *close, *past[3::3], *past])
+    builds = dict.fromkeys([*named, *close, *past[3::4], *past[1::2], *past])
     waiting = [build for build in builds if build != reported and build not in working_builds(case)]
     if not is_guess and case.options.date and reported.kind == "release":
         # What only a later release does is not what the reporter saw, and may be what they asked for.
@@ -177,16 +179,19 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: 
 
 def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
     """Not if the report gives nothing to look for, or if the script lacks something that no build has."""
-    run = next(iter(first.plain), None)
-    lacks = run and run.ending and missing_resource(run.ending, run.script)
-    is_stuck = run and (run.run.limit or (lacks and lacks.kind not in ("needs-package", "needs-python")))
     is_guess = probe.case.versions.is_guess(probe.case.report, probe.case.options.reported)
     has_goal = any(
         (each.is_marked or (each.stands_alone and (is_guess or each.source != "phrase")))
         and (each.exception or each.message or each.actual or each.kind in ("crash", "hang", "missing-exception"))
         for each in probe.symptoms
     )
-    return has_goal and not is_stuck
+    return has_goal and not _is_stuck(first)
+
+
+def _is_stuck(cell: Cell) -> bool:
+    run = next(iter(cell.plain), None)
+    lacks = run and run.ending and missing_resource(run.ending, run.script)
+    return bool(run and (run.run.limit or (lacks and lacks.kind not in ("needs-package", "needs-python"))))
 
 
 def _lacks_feature(cell: Cell) -> bool:

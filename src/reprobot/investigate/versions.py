@@ -13,6 +13,8 @@ from reprobot.investigate.model import Note
 from reprobot.report.model import Report
 
 MOST_VERSIONS = 200
+_MOST_SERIES = 32
+_MOST_RECENT = 8
 
 
 def parse(text: str) -> Version | None:
@@ -75,6 +77,14 @@ class Versions:
             sample.append(earlier[distance - 1])
             distance += max(1, distance // 3)
         return list(dict.fromkeys([*sample, *earlier[-1:]]))
+
+    def series_before(self, build: Build) -> list[Build]:
+        """The last few releases, then the first of each series such as 1.4, where most bugs arrive. Newest first."""
+        line = self.line(build)
+        earlier = line[: line.index(build)][::-1]
+        firsts = list({(each.era, Version(each.version).release[:2]): each for each in earlier}.values())
+        step = 1 + len(firsts) // _MOST_SERIES
+        return sorted({*self.looking_back(build)[:_MOST_RECENT], *firsts[::step]}, key=order, reverse=True)
 
     def line(self, *extra: Build) -> list[Build]:
         """The releases to search, in version order, from the oldest that runs here to the latest."""
