@@ -81,3 +81,28 @@ def test_findings_that_were_stored_without_an_oracle_get_one(index, ask, recheck
     release(index, "g", first=2)
     current = recheck(previous)
     assert (current.first_fixed, current.oracle) == ("1.2", found.oracle)
+
+
+def test_a_broken_nightly_between_two_good_ones_is_no_news(index, ask, recheck):
+    release(index, "b")
+    findings, told = ask(report("1.0"), profile=NIGHTLY), []
+    for day, letter in enumerate("g-g-g", 5):
+        nightlies(index, letter, day)
+        findings, previous = recheck(findings, profile=NIGHTLY), findings
+        told.append(news(previous, findings) == "changed")
+    assert told == [True, False, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("gone", "later", "ends_"),
+    [(["1.1"], "g", ("1.1", "1.2")), (["1.0", "1.1"], "bgg", ("1.2", "1.3")), (["1.0", "1.1"], "-g", ("1.1", "1.3"))],
+)
+def test_a_fix_is_found_though_the_last_bad_release_has_left_the_index(index, ask, recheck, gone, later, ends_):
+    release(index, "bb")
+    previous = ask(report("1.0"))
+    for name in [name for name in index.files if any(f"demo-{version}-" in name for version in gone)]:
+        del index.files[name]
+    release(index, later, first=2)
+    current = recheck(previous)
+    assert [(each.kind, each.before, each.after) for each in current.boundaries] == [("fix", *ends_)]
+    assert current.is_fixed_in_latest

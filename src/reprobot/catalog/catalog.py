@@ -60,7 +60,7 @@ class Catalog:
     def repository(self, profile: Profile) -> str | None:
         if profile.building.repository:
             return profile.building.repository
-        from reprobot.catalog.repository_url import repository_of
+        from reprobot.catalog.project_urls import repository_of
 
         finals = [files for version, files in self.versions(profile.name).items() if not version.is_prerelease]
         return repository_of(finals[-1], self.client) if finals else None

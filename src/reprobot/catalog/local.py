@@ -9,8 +9,8 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from reprobot.catalog import tags
 from reprobot.catalog.model import Build
+from reprobot.catalog.project_urls import wheel_metadata
 from reprobot.catalog.pythons import PYTHONS, allowed_by
-from reprobot.catalog.repository_url import wheel_metadata
 from reprobot.errors import UsageError
 
 

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
@@ -5,9 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from reprobot.catalog.model import Build
+from reprobot.environment.layout import site_packages
 from reprobot.sandbox.model import Run
 
 Device = Literal["cpu", "gpu"]
+_LARGEST_METADATA = 1_000_000
 GRACE = timedelta(days=2)
 """A release's dependencies are those of this long after its upload."""
 
@@ -73,6 +76,14 @@ class Environment(Struct, frozen=True):
     """The commit that the package was built from, where it tells."""
     mounts: dict[str, Path] = {}
     """Everything that a job needs, by its path inside the sandbox."""
+
+    def metadata(self) -> bytes:
+        """That of the package under test, where this installed it."""
+        name = self.lock.distribution.replace("-", "[-_.]")
+        pattern = f"{site_packages(self.lock.recipe.python)}/*.dist-info/METADATA"
+        paths = self.path.glob(pattern) if self.lock.artifacts else ()
+        own = next((path for path in paths if re.match(rf"{name}-\d", path.parent.name, re.IGNORECASE)), None)
+        return own.read_bytes() if own and own.stat().st_size < _LARGEST_METADATA else b""
 
 
 class Unavailable(Struct, frozen=True):

@@ -39,6 +39,7 @@ class Cell:
     control: Run | None = None
     """The control import, where that failed."""
     revision: str | None = None
+    metadata: bytes = b""
     plain: list[Evidence] = field(default_factory=list)
     traced: list[Evidence] = field(default_factory=list)
     guard: threading.Lock = field(default_factory=threading.Lock)
@@ -188,7 +189,7 @@ class Cells:
                 if isinstance(environment, Unavailable):
                     cell.control = environment.control
                     return Reason("no-environment", environment.reason)
-                cell.revision = environment.revision
+                cell.revision, cell.metadata = environment.revision, cell.metadata or environment.metadata()
                 for _ in range(count - len(cell.traced if traced else cell.plain)):
                     with self._lab.running:
                         run = environments.run(environment, cell.script.program, limits, is_traced=traced)

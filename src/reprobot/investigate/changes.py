@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from reprobot.investigate.model import Findings, Row
+from reprobot.investigate.model import Boundary, Findings, Row
 
 
 def news(previous: Findings, current: Findings) -> Literal["nothing", "new-release", "changed"]:
     """`changed` earns a notice. `new-release` is any other reason to bring the table up to date, quietly."""
-    if len(current.boundaries) > len(previous.boundaries) or nightly_turned(previous, current):
+    if new_boundaries(previous, current) or nightly_turned(previous, current):
         return "changed"
     outcomes = [
         [
@@ -20,10 +20,18 @@ def news(previous: Findings, current: Findings) -> Literal["nothing", "new-relea
     return "new-release" if current.latest != previous.latest or outcomes[0] != outcomes[1] else "nothing"
 
 
+def new_boundaries(previous: Findings, current: Findings) -> list[Boundary]:
+    known = {(each.before, each.after) for each in previous.boundaries}
+    return [each for each in current.boundaries if (each.before, each.after) not in known]
+
+
 def nightly_turned(previous: Findings, current: Findings) -> Row | None:
     """The new nightly's row, if it passes where the bug was last seen, or the other way round."""
     was, now = last_word(previous, nightly=True), last_word(current, nightly=True)
-    return now if was and now and now.kind == "nightly" and was.mark != now.mark else None
+    # A release may be cut from a branch that lacks the fix, which the nightlies go on having.
+    nightlies = [row for row in previous.results if row.kind == "nightly" and row.mark != "neither"]
+    known = {row.mark for row in (was, *nightlies[-1:]) if row}
+    return now if known and now and now.kind == "nightly" and now.mark not in known else None
 
 
 def last_word(findings: Findings, *, nightly: bool) -> Row | None:

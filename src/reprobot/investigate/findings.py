@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
+from reprobot.catalog.project_urls import release_notes_in, releases_page
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.lab import each
 from reprobot.investigate.model import Boundary, Findings, Mode, Note, Row, Status
 from reprobot.investigate.modes import Conclusion
-from reprobot.investigate.versions import parse
+from reprobot.investigate.versions import order, parse
 from reprobot.sandbox.model import Run
 from reprobot.text import one_line, printable
 from reprobot.verdict.evidence import Evidence
@@ -47,6 +48,7 @@ def conclude(conclusion: Conclusion, mode: Mode, reported: Build, stand_in: Note
         confirmed=confirmed.build.version if confirmed else None,
         status=status,
         latest=case.versions.latest.version,
+        release_notes=release_notes(checker) if conclusion.searched.boundaries else None,
         dependencies=(conclusion.blame.dependency,) if conclusion.blame else (),
         results=rows,
         cross_checks=tuple(checks),
@@ -76,6 +78,13 @@ def general_notes(checker: Checker, known: Sequence[Note]) -> Iterator[Note]:
         yield Note("no-nightly")
     if case.cells.is_out_of_time and not any(note.kind == "not-searched" for note in known):
         yield Note("out-of-time", (str(case.minutes),))
+
+
+def release_notes(checker: Checker) -> str | None:
+    """A project's addresses change, so those of its newest release count."""
+    cells = (cell for cell in checker.table.rows.values() if cell.metadata and cell.build.kind == "release")
+    newest = max(cells, key=lambda cell: order(cell.build), default=None)
+    return (newest and release_notes_in(newest.metadata)) or releases_page(checker.case.profile.building.repository)
 
 
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:

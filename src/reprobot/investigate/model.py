@@ -20,6 +20,7 @@ NoteKind = Literal[
     # How the symptom was settled
     "failure-adopted", "settled-by-contrast", "right-from-working", "right-from-both-sides", "working-has-bug",
     "only-as-released", "only-today", "only-full-build", "also-installed", "try-expect", "unsteady-output",
+    "declared", "declared-the-same",
     # What the search met
     "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
     "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike",
@@ -168,6 +169,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     first_fixed: str | None = None
     latest: str | None = None
     """The newest final release on the index at the time."""
+    release_notes: str | None = None
+    """The address that the project gives for them."""
     dependencies: tuple[Dependency, ...] = ()
     results: tuple[Row, ...] = ()
     cross_checks: tuple[Row, ...] = ()

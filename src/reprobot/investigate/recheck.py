@@ -1,5 +1,7 @@
 """Brings earlier findings up to date with the newest release and nightly."""
 
+from itertools import dropwhile
+
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
@@ -7,9 +9,9 @@ from reprobot.investigate.boundaries import Searched, asking_of_changes, settle
 from reprobot.investigate.case import Case
 from reprobot.investigate.changes import last_word
 from reprobot.investigate.checker import Checker, Table
-from reprobot.investigate.findings import general_notes, row_of, sort_rows, with_boundaries
+from reprobot.investigate.findings import general_notes, release_notes, row_of, sort_rows, with_boundaries
 from reprobot.investigate.lab import each
-from reprobot.investigate.model import Baseline, Column, Findings, Row, Setup
+from reprobot.investigate.model import Baseline, Boundary, Column, Findings, Row, Setup
 from reprobot.investigate.modes import look_further
 from reprobot.investigate.probe import Probe
 from reprobot.investigate.versions import end_of, order
@@ -44,6 +46,7 @@ def recheck(case: Case, previous: Findings) -> Findings:
     current = replace(
         previous,
         latest=latest.version,
+        release_notes=(release_notes(checker) if searched.boundaries else None) or previous.release_notes,
         latest_good_python=previous.latest_good_python if latest.version == previous.latest else None,
         results=sort_rows(case, [*kept, *fresh]),
         notes=tuple(dict.fromkeys([*notes, *general_notes(checker, notes)])),
@@ -107,28 +110,46 @@ def _with_stored_right_output(probe: Probe, oracle: Oracle, previous: Findings) 
 def _release_change(checker: Checker, previous: Findings, latest: Build) -> Searched | None:
     """The boundary that the new release brings, if any. None if the old result cannot be had again."""
     versions, was = checker.case.versions, last_word(previous, nightly=False)
-    old = versions.find(was.version) if was else None
-    if not (was and old and checker.baseline.oracle.is_confirmed) or order(old) >= order(latest):
+    if not (was and checker.baseline.oracle.is_confirmed) or versions.position(was.version) >= order(latest):
         return Searched()
     has_changed = any(
-        each.kind == "change" and each.before == old.version != each.after for each in previous.boundaries
+        each.kind == "change" and each.before == was.version != each.after for each in previous.boundaries
     )
     now = checker.tally(checker.row(latest))
     is_first_change = was.mark == "bad" and not has_changed and now.mark("change") == "good"
     if now.mark() in (was.mark, "neither") and not is_first_change:
         return Searched()
-    if checker.observe(old, confirm=True) != was.mark:
-        checker.case.lab.progress(f"{old.version} no longer gives its earlier result, so nothing is concluded")
+    # The last release of that result may have left the index. Another one shows as well that the script still works.
+    alike = (versions.find(row.version) for row in reversed(previous.results) if row.mark == was.mark)
+    control = next((build for build in alike if build and build.kind == "release"), None)
+    if control and checker.observe(control, confirm=True) != was.mark:
+        checker.case.lab.progress(f"{control.version} no longer gives its earlier result, so nothing is concluded")
         return None
-    line = versions.span(f"{old.version}..{latest.version}")
+    checker = asking_of_changes(checker) if was.mark == "bad" else checker
+    line = [build for build in versions.line(latest) if order(build) >= versions.position(was.version)]
+    line = list(dropwhile(lambda build: checker.observe(build) == "neither", line))
+    if not line or checker.observe(line[0]) != was.mark:
+        return _change_since(was, line[0] if line else latest, checker)
     if was.mark == "bad":
-        checker = asking_of_changes(checker)
         history = look_further(checker, line)
     else:
         span = search(line, checker.observe, walk=False)
         changes = (Change("return", span.near, span.far, span.between),) if span.far else ()
         history = History(changes, left=() if span.finished else span.between)
     return None if history.left else settle(checker, history, deep=False)
+
+
+def _change_since(gone: Row, after: Build, checker: Checker) -> Searched | None:
+    """The boundary between a release that has left the index and the next one that is good or bad."""
+    if checker.observe(after, confirm=True) in (None, "neither", gone.mark):
+        return None
+    versions, counted = checker.case.versions, checker.tally(checker.row(after))
+    hidden = (build for build in versions.line() if versions.position(gone.version) < order(build) < order(after))
+    boundary = Boundary("fix", gone.version, after.version, tuple(build.version for build in hidden))
+    if counted.mark() == "neither":
+        is_rejection = counted.judgement.change == "exception"
+        return Searched((replace(boundary, kind="change", good_side="exception" if is_rejection else "different"),))
+    return Searched((boundary if counted.mark() == "good" else replace(boundary, kind="return"),))
 
 
 def _is_news(row: Row, previous: Findings) -> bool:
@@ -144,5 +165,7 @@ def _is_same_cell(new: Row, old: Row) -> bool:
 
 def _replaces(new: Row, old: Row, previous: Findings) -> bool:
     is_newer = new.kind == old.kind and new.kind in ("nightly", "prerelease")
-    is_spent = is_newer and old.version not in (previous.reported, previous.confirmed)
+    # A broken nightly says nothing of the bug, so the last one that did stays, and the next is compared with that.
+    says_less = new.mark == "neither" and old.mark != "neither"
+    is_spent = is_newer and not says_less and old.version not in (previous.reported, previous.confirmed)
     return _is_same_cell(replace(new, version=old.version) if is_spent else new, old)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from reprobot.investigate.changes import nightly_turned
+from reprobot.investigate.changes import new_boundaries, nightly_turned
 from reprobot.investigate.model import Findings, Row
 from reprobot.render import markdown, table
 from reprobot.render.headline import describe, headline
@@ -32,7 +32,7 @@ def render_comment(findings: Findings, limit: int = 60_000, source: str | None =
 
 def render_notice(previous: Findings, current: Findings) -> str:
     """The short comment that tells of a change found by a re-check."""
-    sentences = [describe(boundary, current) for boundary in current.boundaries[len(previous.boundaries) :]]
+    sentences = [describe(boundary, current) for boundary in new_boundaries(previous, current)]
     if not sentences and (row := nightly_turned(previous, current)):
         what = "shows this bug again" if row.mark == "bad" else "no longer shows this bug"
         sentences = [f"The nightly {row.version} {what}."]

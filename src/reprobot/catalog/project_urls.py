@@ -1,4 +1,4 @@
-"""A release's repository, from the URLs in its metadata."""
+"""A release's repository and release notes, from the URLs in its metadata."""
 
 import io
 import re
@@ -16,6 +16,7 @@ _LARGEST_METADATA = 5_000_000
 _FORGE = re.compile(
     r"https?://(?:www\.)?(github\.com|gitlab\.com|codeberg\.org)/(?!sponsors/|orgs/)(\w[\w.-]*/[\w.-]+)"
 )
+_RELEASE_NOTES = re.compile(r"change|release.?notes|what.?s.?new|history|news$", re.IGNORECASE)
 
 
 def repository_of(files: Sequence[File], client: Client) -> str | None:
@@ -30,6 +31,17 @@ def repository_in(metadata: bytes) -> str | None:
         if found := _FORGE.match(urls[label]):
             return f"https://{found[1]}/{found[2].removesuffix('.git')}"
     return None
+
+
+def release_notes_in(metadata: bytes) -> str | None:
+    urls = parse_email(metadata)[0].get("project_urls", {})
+    named = (url for label, url in urls.items() if _RELEASE_NOTES.search(label) and url.startswith("https://"))
+    return next(named, None) or releases_page(repository_in(metadata))
+
+
+def releases_page(repository: str | None) -> str | None:
+    found = _FORGE.match(repository or "")
+    return f"https://{found[1]}/{found[2].removesuffix('.git')}/releases" if found else None
 
 
 def wheel_metadata(wheel: zipfile.ZipFile) -> bytes:
