@@ -21,6 +21,10 @@ class Options(Struct, frozen=True):
     timeout: int | None = None
     repeat: int | None = None
     budget: int | None = None
+    variables: tuple[str, ...] = ()
+    post: str | None = None
+    confirm: bool = False
+    same: tuple[str, ...] = ()
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +64,29 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="install this too",
     )
     add("--expect", metavar="TEXT", type=_matching(r"(?s).*\S.*", "some text"), help="text that shows the bug")
+    add("--confirm", action="store_true", help="whatever the script does on the reported version is the bug")
+    add(
+        "--same",
+        metavar="VERSION[,VERSION]",
+        type=_listed(version, "a version"),
+        action="extend",
+        help="the other failure of this version is the same bug",
+    )
+    add(
+        "--env",
+        dest="variables",
+        metavar="NAME=VALUE",
+        type=_matching(r"(?!REPROBOT_)[A-Za-z_]\w*=[^\x00-\x1f\x7f]{0,1000}", "a setting such as TZ=Asia/Tokyo"),
+        action="append",
+        help="set this environment variable for the script",
+    )
+    add(
+        "--from",
+        dest="post",
+        metavar="COMMENT-URL|N",
+        type=_matching(r"[1-9]\d{0,5}|\S{0,300}#issuecomment-\d{1,20}", "a comment's URL or a post's number"),
+        help="take the script from this post of the thread",
+    )
     add("--gpu", action="store_true", help="run on the GPU as well")
     add("--timeout", metavar="SECONDS", type=_count(3600), help="time limit of one run")
     add("--repeat", metavar="N", type=_count(100), help="run each build this many times")
@@ -68,7 +95,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def read_options(parsed: argparse.Namespace) -> Options:
     values = {name: getattr(parsed, name) for name in Options.__struct_fields__}
-    for name in ("pythons", "backends", "requirements"):
+    for name in ("pythons", "backends", "requirements", "variables", "same"):
         values[name] = tuple(dict.fromkeys(values[name] or ()))
     return Options(**values)
 

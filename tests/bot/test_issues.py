@@ -5,7 +5,7 @@ import pytest
 
 from reprobot.bot.github.issues import fetch_issue, is_issue_reference
 from reprobot.errors import GitHubError, SourceError
-from tests.support.github import ELSEWHERE
+from reprobot.report.posts import Post
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def anonymous(github, monkeypatch, waits):
 def test_an_issue_is_fetched_without_a_token(github, reference):
     issue = github.open_issue("Body", title="Title")
     assert is_issue_reference(reference)
-    assert fetch_issue(reference) == ("# Title\n\nBody", issue.created.date(), "acme/widget")
+    assert fetch_issue(reference) == ([Post("# Title\n\nBody", "reporter")], issue.created.date())
 
 
 @pytest.mark.parametrize("text", ["report.md", "docs/report.md", "-", "#1", "../widget#1", "acme/..#1", "a/b/issues/1"])
@@ -30,8 +30,8 @@ def test_a_path_is_no_reference(text):
 
 
 def test_a_moved_issue_is_followed(github):
-    github.open_issue(None, moved=True)
-    assert fetch_issue("acme/widget#1")[2] == ELSEWHERE
+    github.add_comment(github.open_issue(None, moved=True), "reporter", "More.")
+    assert fetch_issue("acme/widget#1")[0][1].text == "More."
 
 
 @pytest.mark.parametrize(

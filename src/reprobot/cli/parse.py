@@ -4,6 +4,7 @@ import argparse
 import json
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,7 +12,9 @@ import msgspec
 from reprobot.errors import EmptyReportError
 from reprobot.profiles import Profile, load_profile
 from reprobot.report.model import Program, Report
+from reprobot.report.posts import split_posts
 from reprobot.report.read import read_report, with_script
+from reprobot.report.thread import read_thread
 from reprobot.sources.files import is_python, read_text
 from reprobot.text import one_line, printable
 
@@ -35,7 +38,9 @@ def main(arguments: argparse.Namespace) -> int:
 def _read(file: str, profile: Profile | None) -> Report:
     text = read_text(file)
     try:
-        return with_script(Report(), text, profile) if is_python(file, text) else read_report(text, profile)
+        if is_python(file, text):
+            return with_script(Report(), text, profile)
+        return read_thread(split_posts(text), partial(read_report, profile=profile))
     except EmptyReportError as error:
         raise EmptyReportError(f"{file}: {error}") from None
 

@@ -1,6 +1,7 @@
 """The arguments that `run`, `bisect` and `image` share, and the Request that they make."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -32,16 +33,20 @@ def read_request(arguments: argparse.Namespace, settings: Settings, mode: Litera
 
 def _read_source(source: str, script: str | None, options: Options, settings: Settings) -> tuple[Report, Options]:
     from reprobot.investigate.lab import package_profile
+    from reprobot.report.posts import split_posts
     from reprobot.report.read import with_script
+    from reprobot.report.thread import read_thread
     from reprobot.sources.fetch import read_with_links
     from reprobot.sources.files import is_python, read_text
 
     profile = package_profile(options.package, settings) if options.package else None
+    read = partial(read_with_links, profile=profile)
     if is_issue_reference(source) and not Path(source).exists():
-        text, opened, _ = fetch_issue(source)
-        report, options = read_with_links(text, profile), replace(options, date=options.date or opened)
+        posts, opened = fetch_issue(source)
+        report, options = read_thread(posts, read, options.post), replace(options, date=options.date or opened)
     elif is_python(source, text := read_text(source)):
         report = with_script(Report(package=profile.name if profile else None), text, profile)
     else:
-        report = read_with_links(text, profile)
-    return with_script(report, read_text(script), profile) if script else report, options
+        report = read_thread(split_posts(text), read, options.post)
+    report = with_script(report, read_text(script), profile) if script else report
+    return report.with_variables(options.variables), options

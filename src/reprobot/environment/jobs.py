@@ -32,7 +32,7 @@ def program_job(environment: Environment, program: Program, limits: Limits, *, i
         commands=commands,
         files=files,
         mounts=environment.mounts,
-        variables=variables(environment),
+        variables=variables(environment) | program.variables,
         limits=limits,
         is_traced=is_traced,
         gpu=environment.lock.recipe.device == "gpu",

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
+from reprobot.errors import UsageError
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker, Table
@@ -17,7 +18,7 @@ from reprobot.investigate.probe import Probe, Sighting, working_builds
 from reprobot.investigate.versions import end_of, order, parse
 from reprobot.report.model import Program
 from reprobot.verdict.missing_resources import lacks_feature, missing_resource
-from reprobot.verdict.model import Agreement
+from reprobot.verdict.model import Agreement, Oracle
 from reprobot.verdict.oracle import unconfirmed_oracle
 
 _ONLY_SO: dict[NoteKind, NoteKind] = {
@@ -101,12 +102,33 @@ def _confirmed(case: Case, sighting: Sighting, table: Table) -> Confirmation:
     setup = Setup(sighting.column, cell.recipe.python, cell.recipe.light)
     baseline = Baseline(cell.script.program, sighting.oracle, setup)
     table = Table(table.rows | {(cell.build, sighting.column): cell}, table.cross_checks)
-    counted = Checker(case, baseline, table).tally(cell)
-    baseline = replace(baseline, hits=counted.hits, runs=counted.runs)
-    return Confirmation(baseline, table, cell, sighting.agreed, sighting.notes)
+    checker = Checker(case, baseline, table)
+    counted, same = checker.tally(cell), tuple(_declared_the_same(checker))
+    baseline = replace(baseline, oracle=replace(sighting.oracle, same=same), hits=counted.hits, runs=counted.runs)
+    notes = (Note("declared-the-same", (version,)) for version in case.options.same)
+    return Confirmation(baseline, table, cell, sighting.agreed, (*sighting.notes, *notes))
+
+
+def _declared_the_same(checker: Checker) -> Iterator[Oracle]:
+    """How each version goes wrong that a maintainer says has this bug too."""
+    case, baseline = checker.case, checker.baseline
+    for version in case.options.same:
+        cell = checker.row(case.versions.named(version))
+        outcome = checker.tally(cell).judgement.outcome
+        if outcome in ("reproduces", "flaky"):
+            continue
+        sighting = Probe(case, baseline.program, baseline.setup.column, among=()).declared(cell)
+        if outcome not in ("other-failure", "unjudged") or sighting is None:
+            what = "passes" if outcome == "passes" else "shows no failure or output of its own"
+            raise UsageError(f"{version} {what}, so there is nothing in it to count as the same bug.")
+        yield sighting.oracle
 
 
 def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
+    if probe.case.options.confirm:
+        raise UsageError("The script shows no failure and no steady output here, so there is nothing to confirm.")
+    if probe.case.options.same:
+        raise UsageError("The bug was not reproduced, so nothing can be the same as it; confirm it first.")
     if cell and _succeeds(cell):
         probe.trace(cell)
     # An assertion may be a mere sanity check, so that it holds says less than anything else that the report shows.

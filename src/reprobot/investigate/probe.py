@@ -15,7 +15,7 @@ from reprobot.report.model import Program, Symptom
 from reprobot.sandbox.model import Limits
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
-from reprobot.verdict.matching import Match, find_value, match
+from reprobot.verdict.matching import Match, as_it_ran, find_value, match
 from reprobot.verdict.missing_resources import does_not_fit
 from reprobot.verdict.model import Agreement, Oracle
 from reprobot.verdict.oracle import confirmed_oracle, in_place_of, with_right_output
@@ -65,8 +65,22 @@ class Probe:
 
     def sighting(self, cell: Cell, *, is_named: bool) -> Sighting | None:
         """The strongest candidate that the cell shows. `is_named`: the reporter says that this build has the bug."""
-        if not self.symptoms or not cell.plain:
+        found = self._reported(cell, is_named=is_named) if self.symptoms and cell.plain else None
+        return self.declared(cell) if found is None and is_named and self.case.options.confirm else found
+
+    def declared(self, cell: Cell) -> Sighting | None:
+        """Whatever the cell does, taken as the bug."""
+        self.trace(cell)
+        expected = next((each.expected for each in self.symptoms if each.expected), "")
+        found = as_it_ran(cell.plain[0], expected) if cell.plain else None
+        oracle = found and confirmed_oracle(found, cell.runs)
+        if not (found and oracle) or (found.symptom.kind == "wrong-output" and not oracle.wrong):
             return None
+        return self._with_right_output(
+            Sighting(cell, self.column, oracle, (), (Note("declared", (cell.build.version,)),))
+        )
+
+    def _reported(self, cell: Cell, *, is_named: bool) -> Sighting | None:
         # A script with no branches hides nothing, so tracing it adds only a second sample of its output.
         first = cell.plain[0]
         is_told = cell.script.is_straight and (first.ending or (first.ran and not (is_named or self._may_show(first))))

@@ -53,6 +53,8 @@ _NOTES: dict[NoteKind, str] = {
     "also-installed": "{0} was installed too, where a run asked for it.",
     "try-expect": "If what it prints is the bug, run it again with `--expect TEXT`, quoting a part of that.",
     "unsteady-output": "The output differs from run to run, so changes in it were not searched for.",
+    "declared": "A maintainer said that what the script does on {0} is the bug.",
+    "declared-the-same": "A maintainer said that what it does on {0} is the same bug.",
     "backport": "{0} passes because of a backport: it came out after {1}, which still has the bug.",
     "not-searched": "The time budget of {0} minutes ran out. Not searched: {1}.",
     "out-of-time": "The time budget of {0} minutes ran out, so some checks were not made.",

@@ -1,14 +1,18 @@
 """What a bug report says, as data."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 SymptomKind = Literal[
     "exception", "crash", "wrong-output", "missing-output", "missing-exception", "exit-code", "warning", "hang", "text"
 ]
-SymptomSource = Literal["traceback", "assertion", "block", "literal", "phrase", "option", "run"]
-"""`literal`: a value in a comment or sentence. `option`: `--expect`. `run`: nothing but how the script failed here."""
+SymptomSource = Literal["traceback", "assertion", "block", "literal", "phrase", "option", "run", "maintainer"]
+"""`literal`: a value in a comment or sentence. `option`: `--expect`. `run`: nothing but how the script failed here.
+`maintainer`: what the script did here, which a maintainer declared to be the bug."""
+Given = Literal["script", "version", "output"]
 
 
 class Step(Struct, frozen=True):
@@ -53,6 +57,16 @@ class Obstacle(Struct, frozen=True):
     """What it is about: the names, files, functions, language, link, or the line that does not parse."""
 
 
+class Credit(Struct, frozen=True):
+    """A later post of the thread, and what was taken from it."""
+
+    author: str
+    number: int
+    """Its place in the thread."""
+    comment_id: int | None
+    gave: tuple[Given, ...]
+
+
 class Program(Struct, frozen=True):
     steps: tuple[Step, ...]
     files: dict[str, str] = {}
@@ -64,6 +78,12 @@ class Program(Struct, frozen=True):
     obstacles: tuple[Obstacle, ...] = ()
     symptoms: tuple[Symptom, ...] = ()
     """What the report may mean by the bug, strongest first."""
+    variables: dict[str, str] = {}
+    """Environment variables that a maintainer set for it."""
+    credits: tuple[Credit, ...] = ()
+
+    def has_code_of(self, other: "Program | None") -> bool:
+        return other is not None and (self.steps, self.files) == (other.steps, other.files)
 
 
 class Report(Struct, frozen=True):
@@ -97,6 +117,11 @@ class Report(Struct, frozen=True):
     def programs_to_run(self) -> list[Program]:
         """That a file is missing is a guess, which only a run settles."""
         return [each for each in self.programs if all(obstacle.kind == "missing-file" for obstacle in each.obstacles)]
+
+    def with_variables(self, settings: Iterable[str]) -> "Report":
+        """Each setting is `NAME=value`."""
+        added = dict(setting.split("=", 1) for setting in settings)
+        return replace(self, programs=tuple(replace(each, variables=each.variables | added) for each in self.programs))
 
     @property
     def symptom(self) -> Symptom | None:

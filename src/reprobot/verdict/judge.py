@@ -24,6 +24,14 @@ _MASKS = str.maketrans(dict.fromkeys((ANY, VARIES), "…"))
 
 def judge(oracle: Oracle, run: Evidence, traced: Evidence | None = None) -> Judgement | None:
     """`traced` is another run of the same build. None means that nothing can be said without one."""
+    own = _judge(oracle, run, traced)
+    if own is None or own.outcome not in ("other-failure", "unjudged"):
+        return own
+    others = [_judge(other, run, traced) for other in oracle.same]
+    return next((each for each in others if each is None or each.outcome == "reproduces"), own)
+
+
+def _judge(oracle: Oracle, run: Evidence, traced: Evidence | None) -> Judgement | None:
     limit = run.run.limit
     if limit not in (None, "time") or not run.run.steps:
         return Judgement("untestable", Reason("too-much-output" if limit == "output" else limit or "not-started"))

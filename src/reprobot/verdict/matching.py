@@ -43,6 +43,22 @@ def match(symptom: Symptom, run: Evidence, others: Sequence[Evidence] = ()) -> M
     return found
 
 
+def as_it_ran(run: Evidence, expected: str = "") -> Match | None:
+    """How the run fails or else what it prints, for when a maintainer says that this is the bug."""
+    if run.run.limit:
+        return match(Symptom("hang", source="maintainer"), run)
+    if failure := next((each for each in run.failures if each.is_shown), None):
+        lacks = missing_resource(failure, run.script)
+        is_our_gap = lacks and lacks.kind not in ("needs-package", "needs-python")
+        return None if is_our_gap else Match(Symptom("exception", source="maintainer"), (), failure)
+    printed = [each for each in run.output if each.text.strip()]
+    if lines := tuple(each for each in printed if each.is_direct) or tuple(printed):
+        actual = "\n".join(each.text for each in lines)[:2000]
+        return Match(Symptom("wrong-output", actual=actual, expected=expected, source="maintainer"), (), lines=lines)
+    warning = next(filter(_WARNING_LINE.search, reversed(run.text.splitlines())), None)
+    return match(Symptom("warning", message=warning, source="maintainer"), run) if warning else None
+
+
 def find_value(value: str, run: Evidence, output: Sequence[Printed]) -> values.Found:
     """The lines of the value that tell a version are left out, as they are from the output."""
     versions = {re.sub(r"\d+", "0", line).strip() for line in run.version_lines}

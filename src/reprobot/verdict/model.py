@@ -74,3 +74,5 @@ class Oracle(Struct, frozen=True):
     usual_lines: tuple[str, ...] = ()
     """The log lines of that run that resemble the reported warning."""
     exit_code: int | None = 0
+    same: tuple["Oracle", ...] = ()
+    """Other ways of going wrong that a maintainer declared to be this bug."""

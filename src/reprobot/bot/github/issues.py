@@ -6,6 +6,7 @@ import re
 from urllib.parse import urlsplit
 
 from reprobot.errors import SourceError
+from reprobot.report.posts import Post
 
 REPOSITORY = r"[A-Za-z0-9][\w-]*/[\w.-]*\w[\w.-]*"
 _SHORT = re.compile(rf"(?P<repository>{REPOSITORY})#(?P<number>\d+)", re.ASCII)
@@ -20,10 +21,11 @@ def is_issue_reference(text: str) -> bool:
     return _match(text) is not None
 
 
-def fetch_issue(reference: str) -> tuple[str, datetime.date, str]:
-    """The issue's text, the day it was opened, and its repository as owner/name."""
+def fetch_issue(reference: str) -> tuple[list[Post], datetime.date]:
+    """The issue's posts, and the day it was opened."""
     from reprobot.bot.github.api import Refused, api_from_environment
-    from reprobot.bot.github.payloads import Issue
+    from reprobot.bot.github.payloads import Comment, Issue
+    from reprobot.bot.github.threads import posts_of
 
     found = _match(reference)
     if found is None:
@@ -45,7 +47,10 @@ def fetch_issue(reference: str) -> tuple[str, datetime.date, str]:
         raise SourceError(f"{reference} is a pull request, not an issue.")
     # A transferred issue answers from its new repository.
     repository = (issue.repository_url or "").partition("/repos/")[2] or found["repository"]
-    return issue.text, issue.created_at.date() if issue.created_at else datetime.date.today(), repository
+    comments = api.pages(f"/repos/{repository}/issues/{issue.number}/comments", Comment)
+    # Only someone who may write to the repository may ask for others' roles.
+    posts = posts_of(issue, comments, may_triage=lambda _: False)
+    return posts, issue.created_at.date() if issue.created_at else datetime.date.today()
 
 
 def _match(text: str) -> re.Match[str] | None:

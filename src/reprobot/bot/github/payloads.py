@@ -26,6 +26,8 @@ class Issue(Struct, frozen=True):
     number: int
     title: str = ""
     body: str | None = None
+    user: User | None = None
+    state: str = "open"
     labels: tuple[Label, ...] = ()
     locked: bool = False
     created_at: datetime | None = None
@@ -55,6 +57,16 @@ class Comment(Struct, frozen=True):
     body: str | None = None
     user: User | None = None
     issue_url: str | None = None
+    node_id: str = ""
+    author_association: str | None = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+    def is_unchanged_since(self, moment: datetime) -> bool:
+        """Whether it read at that moment as it does now. Times are in whole seconds, so an edit in that one counts."""
+        if self.updated_at is None:
+            return False
+        return self.updated_at < moment or self.updated_at == moment == (self.created_at or moment)
 
 
 class IssueEvent(Struct, frozen=True):

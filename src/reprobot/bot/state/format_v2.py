@@ -22,6 +22,7 @@ class _Record(Struct, frozen=True, omit_defaults=True):
 class StoredReport(_Record, frozen=True):
     package: str | None = None
     versions: Strings = ()
+    is_version_doubtful: bool = False
     working_versions: Strings = ()
     revision: str | None = None
     pins: dict[str, str] = {}
@@ -45,6 +46,10 @@ class StoredOptions(_Record, frozen=True):
     timeout: int | None = None
     repeat: int | None = None
     budget: int | None = None
+    variables: Strings = ()
+    post: str | None = None
+    confirm: bool = False
+    same: Strings = ()
 
 
 class StoredSymptom(_Record, frozen=True):
@@ -74,6 +79,13 @@ class StoredStep(_Record, frozen=True):
     pytest: bool = False
 
 
+class StoredCredit(_Record, frozen=True):
+    author: str
+    number: int
+    comment_id: int | None
+    gave: Strings
+
+
 class StoredProgram(_Record, frozen=True):
     steps: tuple[StoredStep, ...]
     files: dict[str, str] = {}
@@ -81,6 +93,8 @@ class StoredProgram(_Record, frozen=True):
     repairs: Strings = ()
     obstacles: tuple[StoredObstacle, ...] = ()
     symptoms: tuple[StoredSymptom, ...] = ()
+    variables: dict[str, str] = {}
+    credits: tuple[StoredCredit, ...] = ()
 
 
 class StoredPlace(_Record, frozen=True):
@@ -114,6 +128,7 @@ class StoredOracle(_Record, frozen=True):
     usual: tuple[tuple[str, StoredPlace | None], ...] = ()
     usual_lines: Strings = ()
     exit_code: int | None = 0
+    same: tuple["StoredOracle", ...] = ()
 
 
 class StoredColumn(_Record, frozen=True):
@@ -203,6 +218,7 @@ class StoredFindings(_Record, frozen=True):
     first_bad: str | None = None
     first_fixed: str | None = None
     latest: str | None = None
+    release_notes: str | None = None
     dependencies: tuple[StoredDependency, ...] = ()
     results: tuple[StoredRow, ...] = ()
     boundaries: tuple[StoredBoundary, ...] = ()

@@ -1,7 +1,8 @@
 """Reads the results that reporters note in the comments of their code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from reprobot.report.captions import stance_on_versions
@@ -39,9 +40,23 @@ class _Line(NamedTuple):
 
 
 def results_in_comments(code: str, versions: NamedVersions) -> Results:
-    judged = [_judged(line, versions) for line in _lines(code) if line.comment]
+    lines = [line for line in _lines(code) if line.comment]
+    judged = [_judged(line, versions) for line in lines]
     actual = next((each.actual for each in judged if each.actual), "")
-    return Results(actual, next((each.expected for each in judged if each.expected), ""))
+    return Results(actual, next((each.expected for each in judged if each.expected), "") or _reference(actual, lines))
+
+
+def _reference(wrong: str, lines: Sequence[_Line]) -> str:
+    """What another line rightly prints, where that is too long and too like the wrong value to be another answer."""
+    approved = (_after_colon(line) for line in lines if _APPROVED.search(line.comment.rpartition(": ")[0]))
+    alike = (value for value in approved if len(value) >= 20 and SequenceMatcher(None, value, wrong).ratio() > 0.6)
+    return next((value for value in alike if value != wrong), "")
+
+
+def _after_colon(line: _Line) -> str:
+    """The value in "what I think of it: value", on a line that shows one."""
+    _, colon, value = line.comment.rpartition(": ")
+    return labelled_value(value) if colon and line.is_on_output and len(value.split()) == 1 else ""
 
 
 def _judged(line: _Line, versions: NamedVersions) -> Results:
@@ -60,7 +75,10 @@ def _judged(line: _Line, versions: NamedVersions) -> Results:
         fact = rest[0] if rest else comment[: wish.start()]
         return Results(_fact(fact) or _token(_FACT.sub("", fact, count=1)), expected)
     is_marked = MARKED_WRONG.search(comment) or re.match(r"actual|got\b|observed", comment, re.IGNORECASE)
-    return Results(line.block or _fact(_CALLED_WRONG.split(comment)[-1])) if is_marked else Results()
+    if not is_marked:
+        return Results()
+    is_wish = "should" in comment.lower()
+    return Results(line.block or _fact(_CALLED_WRONG.split(comment)[-1]) or ("" if is_wish else _after_colon(line)))
 
 
 def _token(text: str) -> str:

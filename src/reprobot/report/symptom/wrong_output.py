@@ -21,7 +21,7 @@ from reprobot.report.text.lines import LOG, PYTHON_WARNING, TRACEBACK, URL, is_s
 _COMPLAINT = re.compile(
     r"wrong|incorrect|inconsistent|unexpected|differen|mismatch|ignore|instead of|\bnan\b|should", re.IGNORECASE
 )
-_ANY_COMPLAINT = re.compile(
+ANY_COMPLAINT = re.compile(
     rf"{_COMPLAINT.pattern}|expect|n't"
     r"|\b(?:not|no longer|but|however|bug|regress\w*|broken|fails?|missing|misbehaves)\b",
     re.IGNORECASE,
@@ -73,7 +73,7 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
     found = [
         *(Symptom("wrong-output", actual=actual, expected=expected, source=source) for actual, source in wrong),
         *[Symptom("wrong-output", actual=session, expected=expected, source="block", is_marked=False)] * has_rival,
-        *_unmarked(blocks, code, expected, context, complains=bool(_ANY_COMPLAINT.search(words))),
+        *_unmarked(blocks, code, expected, context, complains=bool(ANY_COMPLAINT.search(words))),
         *(_quoted_anywhere(words, code, expected) if expected or context.versions.working else ()),
     ]
     usable = [_shortened(each) for each in found if each.actual != each.expected and not _NO_VALUE.search(each.actual)]
