@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from reprobot.sandbox import layout
 from reprobot.sandbox.model import Limits
 from tests.support import ordinary_user
 from tests.support.jobs import python_job, shell
@@ -85,6 +86,14 @@ def test_the_environment_cannot_be_changed_even_where_its_modes_allow_it(run, op
     result = run(commands=(("bash", "-c", f"cd /opt/env; {attempts}"),), mounts={"/opt/env": environment})
     assert len(result.steps[0].stderr.splitlines()) == 7
     assert [(path.name, path.read_text()) for path in environment.iterdir()] == [("module.py", "x = 1")]
+
+
+def test_only_the_scratch_folders_can_be_written_and_they_are_the_snippets_own(run):
+    writable = (
+        "find / -maxdepth 2 -regex '/proc\\|/dev/\\(mqueue\\|pts\\)' -prune -o -type d -writable -printf '%p %U\\n'"
+    )
+    found = run(commands=shell(f"{writable} || true")).steps[0].stdout.splitlines()
+    assert set(found) == {f"{folder} {layout.USER}" for folder in (*layout.SCRATCH, layout.HOME, layout.NOTES)}
 
 
 def test_the_snippet_has_no_root_and_no_way_to_gain_rights(run):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from reprobot.cache import store
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError, UnknownPackageError
-from reprobot.sandbox.choose import GET_BUBBLEWRAP, open_docker
+from reprobot.sandbox.choose import get_bubblewrap, open_docker
 from reprobot.text import one_line
 
 if TYPE_CHECKING:
@@ -87,11 +87,13 @@ class _Doctor:
         from reprobot.sandbox.engine import base_image
 
         try:
-            self.sandboxes.append(open_docker(self._folder))
+            sandbox = open_docker(self._folder)
+            sandbox.check_container_starts()
         except SandboxError as error:
             # A cache that the engine cannot see comes with its own advice.
             advice = "; set REPROBOT_BASE_IMAGE to a Debian image that the engine has." if "pull" in str(error) else ""
             raise SandboxError(f"{error}{advice}") from error
+        self.sandboxes.append(sandbox)
         return base_image()
 
     def _bubblewrap(self) -> str:
@@ -100,7 +102,7 @@ class _Doctor:
         try:
             self.sandboxes.append(BubblewrapSandbox(self._folder))
         except SandboxError as error:
-            raise SandboxError(f"bubblewrap does not start ({error}); {GET_BUBBLEWRAP}.") from error
+            raise SandboxError(f"bubblewrap does not start ({error}); {get_bubblewrap()}.") from error
         return "bubblewrap starts"
 
     def _gpu(self) -> str:
@@ -124,8 +126,8 @@ def _engine() -> str:
         api = engine.connect()
     except SandboxError as error:
         raise SandboxError(f"{error}; start Docker, join its group, or set DOCKER_HOST.") from error
-    with api, engine.talking():
-        return f"version {api.version()['Version']}"
+    with api:
+        return f"version {engine.checked_version(api)}"
 
 
 def _index(empty_cache: Path) -> str:

@@ -17,6 +17,9 @@ from reprobot.sandbox.exchange import Exchanges
 from reprobot.sandbox.model import WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
 from reprobot.text import one_line
 
+APPARMOR_SYSCTL = "kernel.apparmor_restrict_unprivileged_userns"
+
+_SYSCTLS = Path("/proc/sys")
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64")
 _SYSTEM_FACTS = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/os-release", "/sys/devices/system")
@@ -36,7 +39,8 @@ class BubblewrapSandbox:
         self._exchanges = Exchanges()
         with self._start(Job("true", ()), ["true"]) as box:
             if box.process.wait():
-                raise SandboxError(box.complaint())
+                cause = "AppArmor bars user namespaces, as on Ubuntu 24.04 and ubuntu-latest; "
+                raise SandboxError(f"{cause if is_barred_by_apparmor() else ''}{box.complaint()}")
 
     @property
     def name(self) -> SandboxName:
@@ -109,6 +113,13 @@ class _Box:
         self._errors.seek(0)
         last_line = self._errors.read(1 << 16).decode(errors="replace").strip().rpartition("\n")[2]
         return one_line(last_line) or "it was killed"
+
+
+def is_barred_by_apparmor() -> bool:
+    try:
+        return (_SYSCTLS / APPARMOR_SYSCTL.replace(".", "/")).read_text().strip() == "1"
+    except OSError:
+        return False
 
 
 def _find_bubblewrap(cache: Path) -> Path:

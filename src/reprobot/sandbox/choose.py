@@ -1,25 +1,31 @@
 """Picks the sandbox. There is no way to run without one."""
 
 import hashlib
+import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.sandbox.model import Sandbox, SandboxName
 
+if TYPE_CHECKING:
+    from reprobot.sandbox.docker import DockerSandbox
+
 GET_DOCKER = "start a Docker engine that this user may use, and let it pull the base image or set REPROBOT_BASE_IMAGE"
-GET_BUBBLEWRAP = (
-    "allow user namespaces (sysctl user.max_user_namespaces above 0; "
-    "on Ubuntu also kernel.apparmor_restrict_unprivileged_userns=0)"
-)
 
-_PULL_AGAIN_SECONDS = 3600
+_REMEMBER_SECONDS = 3600
 
 
-def open_sandbox(name: SandboxName | None, cache: Path) -> Sandbox:
-    """The named sandbox. With no name, Docker where it can be had, else bubblewrap."""
+def _say(line: str) -> None:
+    print(f"reprobot: {line}", file=sys.stderr, flush=True)
+
+
+def open_sandbox(name: SandboxName | None, cache: Path, say: Callable[[str], None] = _say) -> Sandbox:
+    """The named sandbox. With no name, Docker where a container starts, else bubblewrap, and `say` is told why."""
     if sys.platform != "linux":
         raise SandboxError("Reports run on Linux only; elsewhere, run reprobot from its own Docker image.")
     reasons = []
@@ -28,31 +34,65 @@ def open_sandbox(name: SandboxName | None, cache: Path) -> Sandbox:
             return open_docker(cache, insist=name == "docker")
         except SandboxError as error:
             reasons.append(f"Docker cannot be used ({str(error).rstrip('.')})")
-    if name != "docker":
-        from reprobot.sandbox.bubblewrap import BubblewrapSandbox
+    if name == "docker":
+        raise SandboxError(f"{reasons[0]}; {GET_DOCKER}.")
+    from reprobot.sandbox.bubblewrap import BubblewrapSandbox
 
-        try:
-            return BubblewrapSandbox(cache)
-        except SandboxError as error:
-            reasons.append(f"bubblewrap cannot be used ({error})")
-    raise SandboxError(f"{' and '.join(reasons)}; for Docker, {GET_DOCKER}; for bubblewrap, {GET_BUBBLEWRAP}.")
+    try:
+        sandbox = BubblewrapSandbox(cache)
+    except SandboxError as error:
+        reasons.append(f"bubblewrap cannot be used ({error})")
+        other_way = "choose Docker as the sandbox" if name else GET_DOCKER
+        raise SandboxError(f"{' and '.join(reasons)}; {other_way}, or {get_bubblewrap()}.") from error
+    for reason in reasons:
+        say(f"{reason}, so bubblewrap is used")
+    return sandbox
 
 
-def open_docker(cache: Path, insist: bool = True) -> Sandbox:
-    """Unless we insist, a pull that failed lately is not tried again: it can take a long time to fail."""
+def get_bubblewrap() -> str:
+    from reprobot.sandbox.bubblewrap import APPARMOR_SYSCTL, is_barred_by_apparmor
+
+    if is_barred_by_apparmor():
+        return f"allow user namespaces for every program on this machine with `sudo sysctl -w {APPARMOR_SYSCTL}=0`"
+    return "allow user namespaces (sysctl user.max_user_namespaces above 0)"
+
+
+def open_docker(cache: Path, insist: bool = True) -> "DockerSandbox":
+    """Unless we insist, a container is tried now, while there is still another sandbox to choose.
+
+    That takes a third of a second, and a pull can take a long time to fail, so neither is repeated within the hour.
+    """
     from reprobot.sandbox import engine
     from reprobot.sandbox.docker import DockerSandbox
 
     api, name = engine.connect(), engine.base_image()
-    failure = cache / "sandbox" / f".no-pull-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    failed_lately = failure.exists() and time.time() - failure.stat().st_mtime < _PULL_AGAIN_SECONDS
+    started = _Note(cache, "started", f"{os.environ.get('DOCKER_HOST')} {engine.checked_version(api)} {name}")
+    failure = _Note(cache, "no-pull", name)
     with engine.talking():
-        if failed_lately and not insist and not engine.find_image(api, name):
+        if failure.is_recent() and not insist and not engine.find_image(api, name):
             raise SandboxError(f"the image {name} could not be pulled within the last hour")
         try:
-            return DockerSandbox(api, engine.get_image(api, name), cache)
+            sandbox = DockerSandbox(api, engine.get_image(api, name), cache)
         except engine.PullError as error:
-            with store.writing(cache):
-                failure.parent.mkdir(parents=True, exist_ok=True)
-                failure.touch()
+            failure.write()
             raise SandboxError(str(error)) from error
+    if not insist and not started.is_recent():
+        sandbox.check_container_starts()
+        started.write()
+    return sandbox
+
+
+class _Note:
+    """An empty file in the cache, whose date says when something last happened."""
+
+    def __init__(self, cache: Path, event: str, subject: str) -> None:
+        self._cache = cache
+        self._path = cache / "sandbox" / f".{event}-{hashlib.sha256(subject.encode()).hexdigest()[:12]}"
+
+    def is_recent(self) -> bool:
+        return self._path.exists() and time.time() - self._path.stat().st_mtime < _REMEMBER_SECONDS
+
+    def write(self) -> None:
+        with store.writing(self._cache):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.touch()

@@ -79,21 +79,32 @@ class DockerSandbox:
             with tempfile.NamedTemporaryFile(dir=self._cache, prefix=".probe-") as probe, engine.talking():
                 self._remove(self._create(Job("true", ()), ["true"], {"/probe": Path(probe.name)}))
 
+    def check_container_starts(self) -> None:
+        """An engine can answer and still refuse a container with the sandbox's options."""
+        with engine.talking():
+            try:
+                self._start_empty_container(gpu=False)
+            except APIError as error:
+                raise SandboxError(
+                    f"the engine does not start a sandbox container: {engine.explanation(error)}"
+                ) from error
+
     @functools.cached_property
     def _gpu_answers(self) -> bool:
         # The engine's description does not say, and in reprobot's own image /dev does not either.
         with engine.talking():
             try:
-                container = self._create(Job("true", (), gpu=True), ["true"], {})
+                self._start_empty_container(gpu=True)
             except APIError:
                 return False
-            try:
-                self._api.start(container)
-            except APIError:
-                return False
-            finally:
-                self._remove(container)
         return True
+
+    def _start_empty_container(self, gpu: bool) -> None:
+        container = self._create(Job("true", (), gpu=gpu), ["true"], {})
+        try:
+            self._api.start(container)
+        finally:
+            self._remove(container)
 
     def _create(self, job: Job, command: Sequence[str], mounts: Mapping[str, Path]) -> str:
         try:
@@ -127,6 +138,7 @@ class DockerSandbox:
     def _host_config(self, job: Job, image: Mapping[str, Any], mounts: Mapping[str, Path]) -> Any:
         # An image's VOLUME would be a writable folder on the host's disk, with no cap.
         volumes = dict.fromkeys((image.get("Config") or {}).get("Volumes") or (), "ro")
+        # `mode=1777` cannot replace the owner: runc 1.1.5 gives a tmpfs the mode of the folder below it.
         options = f"exec,uid={layout.USER},gid={layout.USER}"
         scratch = {path: f"{options},size={size}" for path, size in layout.scratch_sizes(job.limits).items()}
         return self._api.create_host_config(

@@ -56,6 +56,19 @@ def talking() -> Iterator[None]:
         raise SandboxError("The Docker engine stopped answering; start it and run again.") from error
 
 
+def checked_version(api: docker.APIClient) -> str:
+    """The engine's version, unless it is Podman.
+
+    Podman 5.8 refuses the sandbox's tmpfs options. Given others, it lets a snippet make user namespaces, adds writable
+    folders with no cap, and starts a container that asks for a GPU without one.
+    """
+    with talking():
+        about = api.version()
+    if any("Podman" in part["Name"] for part in about.get("Components") or ()):
+        raise SandboxError("the engine is Podman, which does not isolate a snippet as Docker does")
+    return str(about["Version"])
+
+
 def explanation(error: APIError) -> str:
     return one_line(str(error.explanation), 300)
 
