@@ -24,7 +24,9 @@ inputs:
     description: The plan stage's output of that name. The other stages then refuse any other plan.
     default: ""
   sandbox:
-    description: docker or bubblewrap.
+    description: >-
+      docker, or bubblewrap on a runner that allows user namespaces. AppArmor bars them on ubuntu-latest and
+      Ubuntu 24.04, and the action does not change that.
     default: docker
 
 outputs:
@@ -85,10 +87,48 @@ runs:
           python3 -m venv with-pip
           python=with-pip/bin/python
         fi
-        "$python" -m pip install --quiet --disable-pip-version-check --no-cache-dir --no-compile --target bootstrap \
-          --require-hashes --only-binary :all: -r uv.txt
-        bootstrap/bin/uv venv --quiet --no-config --no-project --python '>=3.11' venv
-        bootstrap/bin/uv pip install --quiet --no-config --no-cache --python venv/bin/python \
+
+        # uv reads neither pip.conf nor PIP_INDEX_URL and the like, so pip is asked for its settings.
+        pip_settings=$("$python" -m pip config list 2> /dev/null) || true
+        setting() {
+          for scope in :env: install global; do
+            sed -nE "s/^$scope\.$1=.(.+).$/\1/p" <<< "$pip_settings"
+          done | sed -n '1s/\\n/ /g; 1p' | awk -v OFS="${2:- }" '{ $1 = $1; print }'
+        }
+        give_uv() { if [ -n "$2" ]; then export "$1=$2"; fi; }
+        give_uv UV_DEFAULT_INDEX "${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-$(setting index-url)}}"
+        give_uv UV_EXTRA_INDEX_URL "${UV_EXTRA_INDEX_URL:-$(setting extra-index-url)}"
+        give_uv UV_INSECURE_HOST "$(setting trusted-host)"
+        give_uv SSL_CERT_FILE "$(setting cert)"
+        give_uv SSL_CLIENT_CERT "$(setting client-cert)"
+        give_uv HTTPS_PROXY "$(setting proxy)"
+        give_uv HTTP_PROXY "$(setting proxy)"
+        # Like pip, uv may look on every index: the hashes decide what is installed.
+        indexes=--index-strategy=unsafe-first-match
+        if setting no-index | grep -Eiqx '1|true|yes|on'; then
+          indexes=--no-index
+          give_uv UV_FIND_LINKS "$(setting find-links ,)"
+        fi
+
+        # Any part of a mirror's or proxy's address can be a secret, and pip and uv quote them when they fail.
+        trap 'rm -f output.txt' EXIT
+        guarded() {
+          "$@" > output.txt 2>&1 && return
+          if grep -Eiq '^[^=]*(index|links|mirror|proxy)[^=]*=.' <<< "$pip_settings"$'\n'"$(env)"; then
+            grep -Eio -e 'no matching distribution found for [a-z0-9_.=-]+|not found in the package registry' \
+              -e 'do not match the hashes|hash mismatch|HTTP error [0-9]{3}|unauthorized|forbidden|certificate' \
+              -e 'connection refused|timed out|no interpreter found' output.txt | sort -u || true
+            echo "The rest of the output is left out, since it can quote the address of a mirror or proxy."
+          else
+            cat output.txt
+          fi
+          echo "::error::Cannot install reprobot. Check that pip on this runner can get the wheels in requirements.txt."
+          return 1
+        }
+        guarded "$python" -m pip install --quiet --disable-pip-version-check --no-input --no-cache-dir --no-compile \
+          --target bootstrap --require-hashes --only-binary :all: -r uv.txt
+        guarded bootstrap/bin/uv venv --quiet --no-config --no-project --python '>=3.11' venv
+        guarded bootstrap/bin/uv pip install --quiet --no-config --no-cache --python venv/bin/python "$indexes" \
           --require-hashes --only-binary :all: -r "$GITHUB_ACTION_PATH/requirements.txt"
         site=$(venv/bin/python -I -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
         echo "$GITHUB_ACTION_PATH/src" > "$site/reprobot.pth"
