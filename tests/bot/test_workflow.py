@@ -1,4 +1,4 @@
-"""The workflow that `init` writes, run by act through the real action.yml and real containers."""
+"""The workflows that `init` writes, run by act through the real action.yml and real containers."""
 
 import json
 import os
@@ -7,12 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from reprobot import cli
-from reprobot.bot.setup import WORKFLOW_PATH
+from reprobot.bot.setup import RECHECKS_PATH, WORKFLOW_PATH
 from reprobot.cache import conda
-from tests.support.github import TOKEN
-from tests.support.github_bot import QUICK, REPORT, WORKING, publish_widget, release, state_of, visible
+from tests.support.github import TOKEN, user
+from tests.support.github_bot import QUICK, REPORT, WORKING, publish_widget, release, state_of
 from tests.support.index import Index
 
 ROOT = Path(__file__).parents[2]
@@ -102,23 +103,97 @@ def act(github, index, actions, tmp_path, shared_cache, docker_sandbox):
     return run
 
 
+def only_workflow(tmp_path, text):
+    (tmp_path / "repository" / RECHECKS_PATH).unlink()
+    (tmp_path / "repository" / WORKFLOW_PATH).write_text(text)
+
+
+def boundary(issue):
+    findings = state_of(issue).approved.findings
+    return findings.last_good, findings.first_bad
+
+
 @pytest.mark.slow
-def test_a_label_a_bisect_command_and_the_schedule(act, github, index, issue):
+@pytest.mark.parametrize("written_by", ["init", "the first release"])
+def test_a_label_a_bisect_command_and_the_schedule(act, github, index, issue, tmp_path, written_by):
+    if written_by != "init":
+        only_workflow(tmp_path, Path(__file__).with_name("workflow-v1.yml").read_text())
     assert act(github.labelled(issue, label="bug")) == []
 
     assert act(github.labelled(issue)) == ["plan", "run", "publish"]
-    assert "Regression from 1.0" in visible(issue)
+    assert boundary(issue) == ("1.0", "1.1")
     assert state_of(issue).approved.findings.sandbox == "docker"
     assert issue.labels == ["bug", "regression", "reproduced"]
 
     assert act(github.commented(issue, "/bisect 0.9..1.2")) == ["plan", "run", "publish"]
-    assert "Regression from 1.0" in visible(issue).partition("Earlier findings")[0]
-    assert (len(issue.bot_comments), issue.comments[1].reactions) == (1, ["eyes"])
+    assert boundary(issue) == ("1.0", "1.1")
+    assert [comment.reactions for comment in issue.comments if comment.author == "triager"] == [["eyes"]]
 
     release(index, "1.3", WORKING)
     assert act(github.scheduled()) == ["plan", "run", "publish"]
-    assert "Fixed in 1.3" in issue.bot_comments[1].body
+    assert state_of(issue).approved.findings.first_fixed == "1.3"
     assert "fixed-in-latest" in issue.labels
+
+
+@pytest.mark.slow
+def test_run_workflow_takes_an_issue_or_rechecks(act, github, index, issue):
+    assert act(github.dispatched(issue=str(issue.number))) == ["plan", "run", "publish"]
+    assert boundary(issue) == ("1.0", "1.1")
+    release(index, "1.3", WORKING)
+    assert act(github.dispatched()) == ["plan", "run", "publish"]
+    assert "fixed-in-latest" in issue.labels
+
+
+@pytest.fixture
+def groups(act, tmp_path):
+    """Gives the concurrency groups of an event's run and plan job, or None if no job starts.
+
+    act ignores concurrency, so the plan job is replaced by one that writes them down.
+    """
+    path, written = tmp_path / "repository" / WORKFLOW_PATH, tmp_path / "artifacts/groups"
+
+    def groups(event, settings):
+        (tmp_path / "repository/.github/reprobot.yml").write_text(settings)
+        assert cli.main(["init", str(tmp_path / "repository"), "--force", "--action", "acme/reprobot@v1"]) == 0
+        workflow = yaml.load(path.read_text(), yaml.BaseLoader)
+        plan = workflow["jobs"]["plan"]
+        variables = {"RUN": workflow["concurrency"]["group"], "JOB": plan["concurrency"]["group"]}
+        step = {"env": variables, "run": f'echo "$RUN $JOB" > {written}'}
+        workflow["jobs"] = {"plan": {"if": plan["if"], "runs-on": plan["runs-on"], "steps": [step]}}
+        path.write_text(yaml.dump(workflow))
+        return written.read_text().split() if act(event) else None
+
+    return groups
+
+
+@pytest.mark.slow
+def test_only_the_reporters_answer_to_a_question_starts_a_follow_up(groups, github, issue):
+    def started(sender, settings="follow-ups: true\nlabels: {needs-info: what's missing}"):
+        name, reply = github.commented(issue, "Here it is.", sender)
+        edit = {"action": "edited", "issue": reply["issue"], "sender": user(sender)}
+        events = [(name, reply), (name, {**reply, "action": "edited"}), ("issues", edit)]
+        return [groups(event, settings) is not None for event in events]
+
+    assert not any(started("reporter"))
+    issue.labels += ["what's missing", "needs-info"]
+    assert all(started("reporter"))
+    assert not any(started("stranger"))
+    assert not any(started("reporter", "follow-ups: false"))
+    assert groups(github.labelled(issue, "reporter", "bug"), "follow-ups: true") is None
+    name, command = github.commented(issue, "/repro")
+    assert groups((name, {**command, "action": "edited"}), "follow-ups: true") is None
+
+
+@pytest.mark.slow
+def test_a_follow_up_displaces_no_command_and_rechecks_share_a_queue(groups, github, issue):
+    issue.labels.append("needs-info")
+    # The reporter may be a triager too.
+    command = groups(github.commented(issue, "/repro", "reporter"), "follow-ups: true")
+    follow_up = groups(github.commented(issue, "Here it is.", "reporter"), "follow-ups: true")
+    assert command[1] != follow_up[1]
+    assert groups(github.dispatched(), "")[0] == "reprobot-rechecks"
+    for run_group, _ in (command, follow_up, groups(github.dispatched(issue="1"), "")):
+        assert run_group.startswith("reprobot-run-")
 
 
 @pytest.mark.slow
@@ -134,6 +209,6 @@ def test_gpu_runs_go_to_the_runner_in_the_settings(act, github, command, jobs):
 @pytest.mark.slow
 def test_the_one_step_workflow_in_the_docs(act, github, issue, tmp_path):
     example = (ROOT / "docs/setup.md").read_text().split("```yaml\n")[1].partition("```")[0]
-    (tmp_path / "repository" / WORKFLOW_PATH).write_text(example.replace("OWNER/reprobot@REF", "acme/reprobot@v1"))
+    only_workflow(tmp_path, example.replace("OWNER/reprobot@REF", "acme/reprobot@v1"))
     assert act(github.labelled(issue)) == ["reprobot"]
-    assert "Regression from 1.0" in visible(issue)
+    assert boundary(issue) == ("1.0", "1.1")

@@ -1,4 +1,4 @@
-"""The two files that put the bot on a repository."""
+"""The files that put the bot on a repository."""
 
 import json
 import re
@@ -17,6 +17,8 @@ from reprobot.settings import SETTINGS_PATH, SETTINGS_PATHS, Settings, load_sett
 from reprobot.templating import templates
 
 WORKFLOW_PATH = Path(".github/workflows/reprobot.yml")
+RECHECKS_PATH = WORKFLOW_PATH.with_name("reprobot-rechecks.yml")
+"""Apart, because GitHub disables a workflow that has a schedule, with all its triggers, after 60 idle days."""
 
 _ACTION = rf"{REPOSITORY}(?:/[\w.-]+)*@[\w./-]+"
 _REMOTE = re.compile(rf"[:/](?P<repository>{REPOSITORY})$")
@@ -35,16 +37,20 @@ def set_up(folder: Path, package: str | None, action: str | None, force: bool) -
     if existing and package and canonicalize_name(package) != settings.package:
         raise UsageError(f"{existing} is there already; set `package: {package}` in it.")
 
-    old = _read(root / WORKFLOW_PATH).decode(errors="replace").replace("\r\n", "\n")
-    known = action or _action_in(old) or installed_from()
+    old = {path: _text(root / path) for path in (WORKFLOW_PATH, RECHECKS_PATH)}
+    known = action or _action_in("".join(old.values())) or installed_from()
     # Only the repository's owner can publish under the owner's name, and no account's name has an underscore.
     action = known or f"{repository.partition('/')[0] if repository else 'YOUR_ACCOUNT'}/reprobot@main"
-    workflow = render_workflow(settings, action, repository or root.name)
-    if old and old != workflow and not force:
-        raise UsageError(f"{WORKFLOW_PATH} is there already and differs; pass --force to replace it.")
+    workflows = render_workflows(settings, action, repository or root.name)
+    for path, workflow in workflows.items():
+        if old[path] and old[path] != workflow and not force:
+            raise UsageError(f"{path} is there already and differs; pass --force to replace it.")
 
-    _write(root / WORKFLOW_PATH, workflow)
-    yield f"Wrote {WORKFLOW_PATH}, which uses {action}."
+    for path, workflow in workflows.items():
+        _write(root / path, workflow)
+        yield f"Wrote {path}, which uses {action}."
+    for path in _other_schedules(root, action):
+        yield f"{path} also runs reprobot on a schedule; remove it, or issues are re-checked twice."
     if existing:
         yield f"Kept {existing.relative_to(root)}."
     else:
@@ -52,21 +58,23 @@ def set_up(folder: Path, package: str | None, action: str | None, force: bool) -
         yield f"Wrote {SETTINGS_PATH}, for the package {settings.package}."
     if known is None:
         yield (
-            f"This copy of reprobot was not installed from GitHub, so the workflow will not start until one is at "
+            f"This copy of reprobot was not installed from GitHub, so the workflows will not start until one is at "
             f"{action}. Push one there, or run `reprobot init --force --action OWNER/REPO@REF`."
         )
-    yield f"Commit both files to the default branch, then label a bug report {settings.labels.trigger}."
+    yield f"Commit these files to the default branch, then label a bug report {settings.labels.trigger}."
 
 
-def render_workflow(settings: Settings, action: str, repository: str) -> str:
+def render_workflows(settings: Settings, action: str, repository: str) -> dict[Path, str]:
     # GitHub delays or drops the runs that start on the hour, so each repository gets a minute of its own.
     minute = 7 + zlib.crc32(repository.encode()) % 20
     hours = settings.rechecks.every_hours
     cron = f"{minute} {'3' if hours == 24 else '*' if hours == 1 else f'*/{hours}'} * * *"
     # The workflow's own expressions are written in double braces too.
     environment = templates().overlay(variable_start_string="<<", variable_end_string=">>")
-    label = settings.labels.trigger.replace("'", "''")
-    return environment.get_template("workflow.yml.j2").render(action=action, cron=cron, label=label)
+    environment.filters["quoted"] = lambda text: "'" + text.replace("'", "''") + "'"
+    values = {"settings": settings, "action": action, "cron": cron, "rechecks_group": "reprobot-rechecks"}
+    names = {WORKFLOW_PATH: "workflow.yml.j2", RECHECKS_PATH: "workflow-rechecks.yml.j2"}
+    return {path: environment.get_template(name).render(values) for path, name in names.items()}
 
 
 def installed_from() -> str | None:
@@ -84,6 +92,15 @@ def installed_from() -> str | None:
 def _action_in(workflow: str) -> str | None:
     found = re.search(rf"uses: (?!actions/|YOUR_ACCOUNT/)({_ACTION})", workflow)
     return found[1] if found else None
+
+
+def _other_schedules(root: Path, action: str) -> Iterator[Path]:
+    """Such as a written workflow that was renamed, or the one-step form."""
+    for path in sorted((root / WORKFLOW_PATH.parent).glob("*.y*ml")):
+        text = _text(path)
+        is_scheduled = re.search(r"(?m)^\s*schedule:", text)
+        if path != root / RECHECKS_PATH and is_scheduled and f"uses: {action.partition('@')[0]}@" in text:
+            yield path.relative_to(root)
 
 
 def _repository(remote: str | None) -> str | None:
@@ -110,6 +127,10 @@ def _git(folder: Path, *arguments: str) -> str | None:
 
 def _read(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
+
+
+def _text(path: Path) -> str:
+    return _read(path).decode(errors="replace").replace("\r\n", "\n")
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,4 +1,4 @@
-"""`reprobot init`: write the workflow and the settings file."""
+"""`reprobot init`: write the two workflows and the settings file."""
 
 import argparse
 from pathlib import Path
@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("folder", nargs="?", type=Path, default=Path(), help="a folder in the repository; by default this one")
     add("--package", metavar="NAME", help="the package to vary; by default the repository's")
     add("--action", metavar="OWNER/REPO@REF", help="where GitHub finds reprobot; by default this copy's origin")
-    add("--force", action="store_true", help="replace a workflow that differs; the settings file is always kept")
+    add("--force", action="store_true", help="replace workflows that differ; the settings file is always kept")
 
 
 def main(arguments: argparse.Namespace) -> int:
