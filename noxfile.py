@@ -82,7 +82,8 @@ def bench(session: nox.Session) -> None:
 def lock(session: nox.Session) -> None:
     """Writes the hashed requirements files."""
     session.install("--quiet", "uv")
-    common = ["--quiet", "--universal", "--python-version", "3.11", "--generate-hashes"]
+    # Without its extras, older pips take `pyjwt[crypto]` for another package than the pinned `pyjwt`, and fail.
+    common = ["--quiet", "--universal", "--python-version", "3.11", "--generate-hashes", "--no-strip-extras"]
     command = ["uv", "pip", "compile", "pyproject.toml", *common, "--custom-compile-command", "nox -s lock"]
     session.run(*command, "--output-file", "requirements.txt", *session.posargs)
     development = ["--group", "dev", "--constraints", "requirements.txt", "--no-annotate"]
