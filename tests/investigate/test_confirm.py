@@ -3,7 +3,7 @@
 import pytest
 
 from reprobot.errors import IndexUnreachableError
-from reprobot.render.headline import headline
+from reprobot.render.headline import further_facts, headline
 from tests.support.bugs import (
     BAD,
     GOOD,
@@ -87,15 +87,15 @@ def test_a_reported_release_that_does_not_install_is_not_runnable(index, ask):
     ("letters", "words", "found", "sentence"),
     [
         ("gwg", "", ("1.0", "1.1", "1.2"), "Fixed in 1.2."),
-        ("gwx", "", (None, None, None), "The output changed in 1.1. The output changed in 1.2."),
-        ("gwx", "It works in 1.0.", ("1.0", "1.1", None), "Regression from 1.0. The output changed in 1.2."),
+        ("gwx", "", (None, None, None), "The output changed in 1.2. The output changed in 1.1."),
+        ("gwx", "It works in 1.0.", ("1.0", "1.1", None), "a regression from 1.0. The output changed in 1.2."),
     ],
 )
 def test_the_right_output_comes_from_a_working_release_or_from_both_sides(index, ask, letters, words, found, sentence):
     release(index, letters, sources=PRINTS)
     findings = ask(told(f"Actual: 12\n\n{words}"))
     assert (ends(findings), findings.is_fixed_in_latest) == (found, found[2] is not None)
-    assert sentence in headline(findings)
+    assert sentence in " ".join([headline(findings), *further_facts(findings)])
 
 
 def test_a_release_that_is_said_to_work_is_run_and_may_not(index, ask):
@@ -244,3 +244,18 @@ def test_bisecting_names_where_passing_ends_though_the_error_was_reworded(index,
     nightlies(index, "gggrrrrbbbb", 0)
     (days,) = ask(report("1.1"), mode="bisect", profile=NIGHTLY).boundaries[0].narrowings
     assert (days.before.version, days.after.version, days.hidden) == ("1.9.dev20230103", "1.9.dev20230104", ())
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("import demo\n# Not working:\n# the second case\ndemo.total([1])", "reproduced"),
+        ("import demo\ndemo.total([1])  # this doesn't work", "reproduced"),
+        ("import demo\ndemo.total([0])\ndemo.total([1])  # this doesn't work", "unjudged"),
+        ("import demo\ndemo.totals([1])  # this doesn't work", "unjudged"),
+        ("import demo\ndemo.total([1])  # this should not work, and it does not fail for me", "unjudged"),
+    ],
+)
+def test_a_failure_on_the_very_line_that_is_said_not_to_work_is_the_bug(index, ask, script, status):
+    release(index, "bb")
+    assert ask(f"# Totals\n\ndemo version: 1.1\n\n{fenced(script)}").status == status

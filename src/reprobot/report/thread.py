@@ -23,10 +23,8 @@ _ALL_IS_WELL = re.compile(
 
 
 def read_thread(posts: Sequence[Post], read: Read, chosen: str | None = None) -> Report:
-    """From the reporter's and the maintainers' posts, or from the first post and the `chosen` one, whoever wrote it."""
-    first = posts[0]
-    later = [_chosen(posts, chosen)] if chosen else [post for post in posts if post.role != "bystander"]
-    replies = [replace(post, text=_without_quotes(post.text)) for post in later if post is not first]
+    first, *later = posts_to_read(posts, chosen)
+    replies = [replace(post, text=_without_quotes(post.text)) for post in later]
     sizes = accumulate(len(post.text) for post in replies)
     replies = [post for post, size in zip(replies, sizes, strict=True) if size <= _MOST_CHARACTERS_IN_REPLIES]
     if not replies:
@@ -41,6 +39,12 @@ def read_thread(posts: Sequence[Post], read: Read, chosen: str | None = None) ->
         report = _with_gaps_filled(opening, whole, [*(opening.programs_to_run if is_complete else ()), *added])
     programs = (replace(each, credits=_credits(each, report, first, replies)) for each in report.programs)
     return replace(report, programs=tuple(programs))
+
+
+def posts_to_read(posts: Sequence[Post], chosen: str | None) -> list[Post]:
+    """The reporter's and the maintainers', or the first and the `chosen` one, whoever wrote it."""
+    later = [_chosen(posts, chosen)] if chosen else [post for post in posts if post.role != "bystander"]
+    return [posts[0], *(post for post in later if post is not posts[0])]
 
 
 def _chosen(posts: Sequence[Post], chosen: str) -> Post:
@@ -79,8 +83,12 @@ def _from_one_reply(reply: Post, opening: Report, whole: Report, read: Read) -> 
     bare = title + "".join(f"{each.markup}{each.info}\n{each.content}{each.markup}\n" for each in fences)
     programs = own.programs_to_run or _read_or_blank(bare, read).programs_to_run
     told = [each for each in opening.symptoms if each.source != "assertion"]
-    judged = [replace(each, symptoms=tuple(dict.fromkeys([*each.symptoms, *told]))) for each in programs]
+    judged = [replace(each, symptoms=_phrases_last([*each.symptoms, *told])) for each in programs]
     return _with_gaps_filled(own, _with_gaps_filled(opening, whole, whole.programs), judged or whole.programs)
+
+
+def _phrases_last(symptoms: Iterable[Symptom]) -> tuple[Symptom, ...]:
+    return tuple(sorted(dict.fromkeys(symptoms), key=lambda each: each.source == "phrase"))
 
 
 def _with_gaps_filled(report: Report, other: Report, programs: Sequence[Program]) -> Report:

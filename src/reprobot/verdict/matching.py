@@ -116,12 +116,14 @@ def _exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match |
 
 
 def _any_failure(symptom: Symptom, run: Evidence) -> Match | None:
-    """The report only says that it fails."""
+    """The report only says that it fails, and perhaps where."""
     failure = next((each for each in run.failures if each.is_shown), None)
     if failure is None or failure.kind == "limit" or missing_resource(failure, run.script):
         return None
     if failure.is_a("NameError", "SyntaxError"):
         return None
+    if any(place in failure.places for place in run.script.find(symptom.line)) and not does_not_fit(failure):
+        return Match(symptom, ("line",), failure, is_weak=True)
     return Match(symptom, (), failure, is_weak=True, needs_contrast=symptom.source != "run")
 
 

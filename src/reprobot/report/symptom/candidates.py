@@ -9,6 +9,7 @@ from reprobot.report.captions import says
 from reprobot.report.context import Context
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece, lines_of, text_of
+from reprobot.report.symptom.comments import line_said_not_to_work
 from reprobot.report.symptom.exceptions import QuotedException
 from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
 from reprobot.report.symptom.wrong_output import find_outputs
@@ -111,7 +112,7 @@ def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -
     yield from filter(None, [find_vague_failure(context.title, pieces)])
     is_said_to_fail = says(_FAILURE_WORDS, [*prose, *(each for piece in pieces for each in piece.comments)])
     if is_said_to_fail and not (has_values or told):
-        yield Symptom("exception", source="phrase")
+        yield Symptom("exception", line="" if wish else line_said_not_to_work(code), source="phrase")
     elif context.versions.working and not any(each.is_marked and each.actual for each in outputs):
         yield Symptom("exception", source="phrase", is_marked=False)
 

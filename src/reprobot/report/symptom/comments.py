@@ -28,6 +28,7 @@ _ON_A_VERSION = re.compile(
 _AFTER_A_VERSION = re.compile(rf"^{_VERSION}: +(?P<value>.+)")
 _CALLED_WRONG = re.compile(r"\b(?:wrong|incorrect) (?:shape|result|output|value|answer):? ", re.IGNORECASE)
 _APPROVED = re.compile(r"\b(?:ok|correct|fine|good|as expected)\b", re.IGNORECASE)
+_SAID_NOT_TO_WORK = re.compile(r"(?<!should )(?:\bnot|(?<!should)n't|no longer) work|\bbroken\b", re.IGNORECASE)
 
 
 class _Line(NamedTuple):
@@ -114,6 +115,16 @@ def each_comment(code: str) -> list[str]:
     """The comments on lines that show a value, each without its label or a remark after it."""
     comments = (line.comment[_label_length(line.comment) :] for line in _lines(code) if line.is_on_output)
     return [value for comment in comments if (value := re.split(r",? +(?:[#(<?!]|--)|, [a-z]+ [a-z]", comment)[0])]
+
+
+def line_said_not_to_work(code: str) -> str:
+    """The first line of the statement whose comment, beside it or right above it, says so."""
+    is_marked = False
+    for line in _lines(code):
+        is_marked = bool(_SAID_NOT_TO_WORK.search(line.comment)) or (is_marked and bool(line.comment or line.source))
+        if is_marked and line.source.strip():
+            return line.source.strip()
+    return ""
 
 
 def _label_length(comment: str) -> int:
