@@ -15,3 +15,8 @@ def one_line(text: str, width: int = 200) -> str:
     """A printable line of at most `width` characters. Behind a prefix, a job log reads no command in it."""
     line = " ".join(printable(text[: width * 20]).split()).replace("##[", "## [")
     return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def last_characters(text: str, room: int) -> str:
+    """The text's end, of at most `room` characters."""
+    return text if len(text) <= room else f"…{text[len(text) - room + 1 :]}"[:room]

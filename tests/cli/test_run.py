@@ -105,3 +105,11 @@ def test_a_script_on_standard_input_is_run_as_a_file_is(index, reprobot):
 def test_the_version_is_the_changelogs_newest():
     printed = subprocess.check_output([sys.executable, "-m", "reprobot", "--version"], text=True)
     assert printed.split() == ["reprobot", (EXAMPLES.parent / "CHANGELOG.md").read_text().split("\n## ")[1].split()[0]]
+
+
+def test_env_sets_a_variable_for_the_script(reprobot, tmp_path):
+    script = "import os, demo\nif os.environ.get('MODE') == 'a=b c':\n    demo.total([1])\n"
+    (tmp_path / "report.md").write_text(report("1.1", script=script))
+    common = ("run", "report.md", "--package", "demo", "--versions", "1.1", "--json")
+    statuses = [json.loads(reprobot(*common, *more).stdout)["status"] for more in ((), ("--env", "MODE=a=b c"))]
+    assert [status == "reproduced" for status in statuses] == [False, True]

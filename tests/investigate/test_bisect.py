@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from reprobot.errors import UsageError
-from reprobot.render.headline import headline
+from reprobot.render.headline import further_facts, headline
 from tests.support.bugs import BAD, GOOD, NIGHTLY, ends, nightlies, outcomes, release, report
 from tests.support.index import project_files
 
@@ -34,7 +34,7 @@ def test_the_newest_nightly_is_a_row(index, ask):
     nightlies(index, "bg", 5)
     findings = ask(report("1.0"), profile=NIGHTLY)
     assert outcomes(findings) == {"1.0": "reproduces", "1.9.dev20230107": "passes"}
-    assert headline(findings).endswith("Still in the latest release. The nightly passes.")
+    assert further_facts(findings) == ["The nightly passes."]
     assert findings.first_fixed is None
 
 
@@ -70,7 +70,7 @@ def test_the_exact_commit_is_found_among_200_with_broken_builds(index, ask, tmp_
     findings = ask(report("1.1"), mode="bisect", profile={"building": {"repository": str(tmp_path)}})
     (commits,) = findings.boundaries[0].narrowings
     assert commits.after.revision == git(tmp_path, "rev-parse", "main~62")
-    assert headline(findings).count("“Change 137”") == 1
+    assert " ".join([headline(findings), *further_facts(findings)]).count("“Change 137”") == 1
     assert any(row.outcome == "untestable" for row in findings.cross_checks)
     assert len(findings.cross_checks) < 25
 

@@ -1,5 +1,5 @@
 from reprobot.investigate.model import Dependency
-from reprobot.render.headline import headline
+from reprobot.render.headline import further_facts, headline
 from tests.support.bugs import BAD, GOOD, day, ends, notes, outcomes, release, report
 
 DELEGATES = {"d": "from engine import total", "g": GOOD}
@@ -34,7 +34,8 @@ def test_a_dependency_newer_than_the_release_is_the_cause_and_no_release_regress
     findings = ask(report("1.1"), date=day(80))
     assert findings.dependencies == (Dependency("engine", "2.2", "2.1", "1.1"),)
     assert ends(findings) == (None, None, "1.3")
-    assert headline(findings).startswith("Reproduced on 1.1. Caused by engine: 2.2 fails and 2.1 passes. Fixed in 1.3.")
+    assert headline(findings) == "Reproduced on 1.1, caused by engine. Fixed in 1.3."
+    assert further_facts(findings) == ["With engine 2.2 it fails, and with 2.1 it passes."]
 
 
 def test_an_import_that_fails_can_be_the_bug(index, ask):
@@ -61,7 +62,7 @@ def test_a_change_of_python_does_not_invent_a_regression(index, ask):
     index.add("demo", "1.1", day(10), on_new_python, requires_python=">=3.10")
     findings = ask(report("1.1"))
     assert ends(findings) == (None, None, None)
-    assert headline(findings) == "Reproduced on 1.1 with Python 3.11, not with 3.10. Still in the latest release."
+    assert headline(findings) == "Reproduced on 1.1 with Python 3.11 (not with 3.10). Still in the latest release."
 
 
 def test_a_boundary_stands_if_it_holds_on_one_python(index, ask):

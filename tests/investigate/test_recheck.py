@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from reprobot.investigate.changes import news
 from reprobot.render.comment import render_notice
+from reprobot.render.origin import Origin
 from reprobot.verdict.model import Oracle
 from tests.support.bugs import NIGHTLY, SOURCES, ends, nightlies, release, report
 
@@ -34,11 +35,11 @@ def test_a_fix_is_located_and_so_is_the_bugs_return(index, ask, recheck):
     release(index, "bggg", first=2)
     fixed = recheck(previous)
     assert (news(previous, fixed), ends(fixed), fixed.is_fixed_in_latest) == ("changed", (None, None, "1.3"), True)
-    assert render_notice(previous, fixed).startswith("**Fixed in 1.3.**")
+    assert render_notice(previous, fixed, Origin()).startswith("**Fixed in 1.3.**")
     release(index, "gb", first=6)
     back = recheck(fixed)
     assert (news(fixed, back), back.is_fixed_in_latest) == ("changed", False)
-    assert render_notice(fixed, back).startswith("**Back again in 1.7.**")
+    assert render_notice(fixed, back, Origin()).startswith("**Back again in 1.7.**")
 
 
 def test_nothing_is_called_fixed_if_the_old_release_no_longer_fails(index, ask, recheck):
@@ -59,7 +60,9 @@ def test_a_nightly_is_news_only_when_its_result_turns(index, ask, recheck):
     nightlies(index, "g", 7)
     current = recheck(previous, profile=NIGHTLY)
     assert news(previous, current) == "changed"
-    assert render_notice(previous, current).startswith("**The nightly 1.9.dev20230108 no longer shows this bug.**")
+    assert render_notice(previous, current, Origin()).startswith(
+        "**The nightly 1.9.dev20230108 no longer shows this bug.**"
+    )
 
 
 def test_a_change_that_is_no_pass_is_told_once(index, ask, recheck):
@@ -68,7 +71,7 @@ def test_a_change_that_is_no_pass_is_told_once(index, ask, recheck):
     previous = ask(report("1.0", "Segmentation fault"))
     release(index, "b", first=1)
     changed = recheck(previous)
-    assert render_notice(previous, changed).startswith("**The crash became a clean exception in 1.1.**")
+    assert render_notice(previous, changed, Origin()).startswith("**The crash became a clean exception in 1.1.**")
     release(index, "b", first=2)
     assert news(changed, recheck(changed)) == "new-release"
 

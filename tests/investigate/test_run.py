@@ -3,7 +3,8 @@ import pytest
 from reprobot.catalog.local import local_build
 from reprobot.errors import UnknownPackageError, UnknownVersionError
 from reprobot.investigate.cells import Cells
-from reprobot.render.headline import headline
+from reprobot.investigate.model import Note
+from reprobot.render.headline import further_facts, headline
 from reprobot.render.wording import detail, matched
 from tests.support.bugs import BAD, GOOD, SOURCES, day, ends, notes, outcomes, release, report
 from tests.support.index import wheel_files, zipped
@@ -13,9 +14,7 @@ def test_a_regression_and_its_fix_are_found_and_both_sides_repeated(index, ask):
     release(index, "ggbbbbggg")
     findings = ask(report("1.3"))
     assert ends(findings) == ("1.1", "1.2", "1.6")
-    assert headline(findings) == (
-        "Reproduced on 1.3. Regression from 1.1, introduced in 1.2. Fixed in 1.6. The latest release passes."
-    )
+    assert headline(findings) == "Reproduced on 1.3, a regression in 1.2. Fixed in 1.6."
     assert all(findings.row(version).runs > 1 for version in ("1.1", "1.2", "1.5", "1.6"))
     assert matched(findings) == "the exception's class, the message and the failing line"
 
@@ -24,9 +23,8 @@ def test_a_missing_feature_is_not_a_good_release(index, ask):
     release(index, "--bbb")
     findings = ask(report("1.3"))
     assert ends(findings) == (None, "1.2", None)
-    assert (
-        headline(findings) == "Reproduced on 1.3. There since the feature arrived in 1.2. Still in the latest release."
-    )
+    assert headline(findings) == "Reproduced on 1.3. Still in the latest release."
+    assert further_facts(findings) == ["There since the feature arrived in 1.2."]
 
 
 def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):
@@ -34,8 +32,7 @@ def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):
     findings = ask(report("1.2"))
     assert ends(findings) == (None, None, None)
     assert headline(findings) == (
-        "Reproduced on 1.2. There since at least 1.1; 1.0 fails in another way. "
-        "Last seen in 1.3; the latest release still fails on the same line, with another error."
+        "Reproduced on 1.2. Last seen in 1.3; the latest release still fails on the same line, with another error."
     )
 
 
@@ -53,21 +50,25 @@ def test_a_version_that_is_gone_falls_to_the_next_release(index, ask):
     release(index, "gbg")
     findings = ask(report("1.1.dev20230105"))
     assert findings.reported == "1.1"
-    assert notes(findings)[0] == "The reported version, 1.1.dev20230105, is not on the index, so 1.1 stands in for it."
+    assert (
+        notes(findings)[0]
+        == "The reported version, 1.1.dev20230105, is not on the index, so 1.1 was tried in its place."
+    )
 
 
 def test_a_bug_that_does_not_show_is_never_called_fixed(index, ask):
     release(index, "ggg")
     findings = ask(report("1.1", more="OS: Windows 11\n\nGPU: RTX 3060"))
     assert (findings.status, ends(findings), findings.needs_gpu) == ("not-reproduced", (None, None, None), True)
-    assert headline(findings).startswith("Not reproduced on 1.1 or on 2 other builds. The reporter is on Windows")
+    assert headline(findings) == "Not reproduced on 1.1 or on 2 other builds."
+    assert Note("other-system", ("Windows",)) in findings.differences
 
 
 def test_a_mistaken_version_is_put_right_by_its_neighbours(index, ask):
     release(index, "ggbg")
     findings = ask(report("1.1"))
     assert ends(findings) == ("1.1", "1.2", "1.3")
-    assert headline(findings).startswith("Reproduced on 1.2, though 1.1 passes.")
+    assert headline(findings).startswith("Reproduced on 1.2 (1.1 passes)")
 
 
 def test_the_candidate_that_shows_the_symptom_is_kept(index, ask):

@@ -1,5 +1,7 @@
 import pytest
 
+from reprobot.sandbox.model import Failure
+from reprobot.verdict.failures import describe
 from reprobot.verdict.messages import find_line, likeness
 
 KERAS = """Exception encountered when calling layer "dense" (type Dense).
@@ -85,3 +87,10 @@ def test_two_deprecations_are_not_one_warning():
     wording = "FutureWarning: {} is deprecated and will be removed in a future version"
     assert find_line(wording.format("Frame.append"), wording.format("Series.iteritems")) is None
     assert find_line(wording.format("Frame.append"), "/work/a.py:3: " + wording.format("Frame.append"))
+
+
+@pytest.mark.parametrize(
+    "message", [".* suffix is not allowed here", ":memory: is no path.", "expected one of:", "..."]
+)
+def test_a_message_keeps_its_own_punctuation(message):
+    assert describe(Failure("exception", "ValueError", message)).quote == f"ValueError: {message}"

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from reprobot.bot.github.issues import is_issue_reference
 from reprobot.catalog.model import Build
 from reprobot.cli.request import add_request_arguments, read_request
 from reprobot.investigate.model import Findings, Request
+from reprobot.render.origin import Origin
 from reprobot.settings import load_settings
 
 
@@ -64,6 +66,7 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 
 def _show(findings: Findings, arguments: argparse.Namespace) -> None:
+    origin = Origin(arguments.source, arguments.script)
     if arguments.json:
         from reprobot.render.as_json import findings_as_json
 
@@ -71,10 +74,8 @@ def _show(findings: Findings, arguments: argparse.Namespace) -> None:
     elif arguments.markdown:
         from reprobot.render.comment import render_comment
 
-        print(
-            render_comment(findings, source=arguments.source if is_issue_reference(arguments.source) else None), end=""
-        )
+        print(render_comment(findings, replace(origin, is_issue=is_issue_reference(arguments.source))), end="")
     else:
         from reprobot.render.terminal import print_findings
 
-        print_findings(findings)
+        print_findings(findings, origin)

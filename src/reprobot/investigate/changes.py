@@ -1,4 +1,4 @@
-"""Whether a re-check found anything worth writing. Pure."""
+"""Whether later findings say anything new. Pure."""
 
 from typing import Literal
 
@@ -18,6 +18,22 @@ def news(previous: Findings, current: Findings) -> Literal["nothing", "new-relea
         for findings in (previous, current)
     ]
     return "new-release" if current.latest != previous.latest or outcomes[0] != outcomes[1] else "nothing"
+
+
+def gist(findings: Findings) -> list[object]:
+    """Findings with the same gist are the same answer, whichever releases the search happened to run."""
+    is_whole = findings.mode == "run"
+    rows = [findings.main_row, findings.row(findings.latest), last_word(findings, nightly=True)]
+    return [
+        [findings.mode, findings.status, findings.confirmed or findings.reported, findings.needs_gpu],
+        [findings.program.steps, findings.program.files] if findings.program else None,
+        [row and row.outcome for row in rows] if is_whole else [(row.version, row.outcome) for row in findings.results],
+        [(each.kind, each.before, each.after, each.good_side, each.narrowings) for each in findings.boundaries],
+        sorted({(row.device, row.backend or "") for row in findings.results}),
+        findings.options.pythons,
+        findings.dependencies,
+        findings.obstacles,
+    ]
 
 
 def new_boundaries(previous: Findings, current: Findings) -> list[Boundary]:

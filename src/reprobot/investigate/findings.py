@@ -1,6 +1,7 @@
 """An investigation's cells to Findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from reprobot.investigate.lab import each
 from reprobot.investigate.model import Boundary, Findings, Mode, Note, Row, Status
 from reprobot.investigate.modes import Conclusion
 from reprobot.investigate.versions import order, parse
+from reprobot.report.text.lines import LOG
 from reprobot.sandbox.model import Run
 from reprobot.text import one_line, printable
 from reprobot.verdict.evidence import Evidence
@@ -138,7 +140,7 @@ def row_of(checker: Checker, cell: Cell, note: Note | None = None) -> Row:
         runs=counted.runs if cell.plain else 0,
         hits=counted.hits,
         note=note and replace(note, values=tuple(one_line(value, 300) for value in note.values)),
-        output=_end_of_output(run) if run else "",
+        output=_end_of_output(run, partial(_is_start_up_noise, checker)) if run else "",
         packages=cell.packages,
         seconds=round(run.seconds, 2) if run else 0,
         memory_mb=max((step.memory_mb for step in run.steps), default=0) if run else 0,
@@ -164,9 +166,17 @@ def _most_telling(checker: Checker, cell: Cell) -> Run | None:
     return min(dict.fromkeys(cell.plain), key=rank).run if cell.plain else cell.control
 
 
-def _end_of_output(run: Run) -> str:
+def _is_start_up_noise(checker: Checker, line: str) -> bool:
+    """Whether every healthy run prints such a line. In a report about a log line, none counts as that."""
+    symptom, log = checker.baseline.oracle.symptom, LOG.match(line)
+    is_usual = (log and "I" in log.groups()) or any(each in line for each in checker.case.profile.reading.noise)
+    return bool(is_usual) and not (symptom and symptom.kind in ("warning", "text"))
+
+
+def _end_of_output(run: Run, is_noise: Callable[[str], bool]) -> str:
     streams = [printable(text[-_OUTPUT:]).strip("\n") for step in run.steps for text in (step.stdout, step.stderr)]
-    text = "\n".join(filter(None, streams))
+    lines = "\n".join(filter(None, streams)).split("\n")
+    text = "\n".join(line for line in lines if not is_noise(line))
     return text if len(text) < _OUTPUT else "…\n" + text[-_OUTPUT:].partition("\n")[2]
 
 

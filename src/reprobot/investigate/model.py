@@ -19,7 +19,7 @@ NoteKind = Literal[
     "not-on-index", "no-version", "not-a-release", "doubtful-version",
     # How the symptom was settled
     "failure-adopted", "settled-by-contrast", "right-from-working", "right-from-both-sides", "working-has-bug",
-    "only-as-released", "only-today", "only-full-build", "also-installed", "try-expect", "unsteady-output",
+    "only-as-released", "only-today", "only-full-build", "also-installed", "unsteady-output",
     "declared", "declared-the-same",
     # What the search met
     "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
@@ -33,6 +33,8 @@ NoteKind = Literal[
     # How the runs differ from the reporter's
     "other-system", "no-gpu", "other-reported-python", "other-pin", "edited",
 ]  # fmt: skip
+
+_LACKS_DATA = ("needs-network", "needs-file", "needs-input")
 
 
 class Note(Struct, frozen=True):
@@ -203,12 +205,25 @@ class Findings(Struct, frozen=True, kw_only=True):
         return next((row for row in rows if row.mark == "bad"), rows[0] if rows else None)
 
     @property
+    def main_row(self) -> Row | None:
+        """The row that the answer starts from."""
+        return self.row(self.confirmed or self.reported) or next(iter(self.results), None)
+
+    @property
     def baseline(self) -> Baseline | None:
         """None if nothing ran, or if the findings were stored by a release that had no oracle."""
         if not (self.program and self.setup) or self.oracle.is_confirmed != (self.status == "reproduced"):
             return None
         row = self.row(self.confirmed)
         return Baseline(self.program, self.oracle, self.setup, row.hits if row else 0, row.runs if row else 0)
+
+    @property
+    def needs_info(self) -> bool:
+        """Whether the answer waits for something that only the reporter can give."""
+        if self.status == "not-runnable":
+            is_incomplete = any(not each.is_another_subject for each in self.obstacles)
+            return is_incomplete or any(row.reason.kind in _LACKS_DATA for row in self.results)
+        return self.status == "unjudged" and self.mode == "run" and not self.needs_gpu
 
     @property
     def is_regression(self) -> bool:

@@ -134,8 +134,6 @@ def _unconfirmed(checker: Checker, reported: Build, *, deep: bool) -> Searched:
     cell = checker.row(reported)
     counted = checker.sample(cell) or checker.tally(cell)
     outcome, parts = counted.judgement.outcome, []
-    if outcome in ("other-failure", "unjudged"):
-        parts.append(Searched(notes=(Note("try-expect"),)))
     if outcome == "unjudged" and checker.baseline.oracle.wrong:
         is_steady = (checker.sample(cell, least=_RUNS_OF_THE_BASELINE) or counted).judgement.change == "none"
         unsteady = Searched(notes=(Note("unsteady-output"),))

@@ -6,22 +6,23 @@ from typing import Any
 
 from reprobot.investigate.changes import new_boundaries, nightly_turned
 from reprobot.investigate.model import Findings, Row
-from reprobot.render import markdown, table
-from reprobot.render.headline import describe, headline
+from reprobot.render import markdown, side_by_side, table
+from reprobot.render.headline import describe, further_facts, headline
+from reprobot.render.next_step import next_step
 from reprobot.render.obstacles import requests
+from reprobot.render.origin import Origin
 from reprobot.render.repeat import repeat_command
-from reprobot.render.wording import matched, note_in_words, symptom_in_words
+from reprobot.render.wording import credit_in_words, matched, note_in_words, symptom_in_words
 from reprobot.templating import templates
-from reprobot.text import one_line
+from reprobot.text import last_characters, one_line
 
 _ROOMS = ((20_000, 3000, 300), (8000, 1200, 100), (2500, 400, 40), (0, 0, 40), (0, 0, 8))
 """Characters of script, characters of each output, and lines of each list: ever less, until the comment fits."""
 
 
-def render_comment(findings: Findings, limit: int = 60_000, source: str | None = None) -> str:
-    """`source` names the issue, for the command that repeats the run."""
+def render_comment(findings: Findings, origin: Origin, limit: int = 60_000) -> str:
     template = templates().get_template("comment.md.j2")
-    context = _context(findings, source)
+    context = _context(findings, origin)
     for script, output, most in _ROOMS:
         text = template.render(**context, script_room=script, output_room=output, most=most).strip() + "\n"
         # GitHub counts characters, but some of its paths count bytes.
@@ -30,22 +31,27 @@ def render_comment(findings: Findings, limit: int = 60_000, source: str | None =
     return f"**{markdown.prose(one_line(headline(findings), max(limit // 12, 2)))}**\n"
 
 
-def render_notice(previous: Findings, current: Findings) -> str:
+def render_notice(previous: Findings, current: Findings, origin: Origin) -> str:
     """The short comment that tells of a change found by a re-check."""
-    sentences = [describe(boundary, current) for boundary in new_boundaries(previous, current)]
+    sentences = [describe(boundary) for boundary in new_boundaries(previous, current)]
     if not sentences and (row := nightly_turned(previous, current)):
         what = "shows this bug again" if row.mark == "bad" else "no longer shows this bug"
         sentences = [f"The nightly {row.version} {what}."]
     news = markdown.prose(one_line(" ".join(sentences) or headline(current), 1000))
-    return f"**{news}** The table in the earlier comment is up to date.\n"
+    step = markdown.phrase(one_line(next_step(current, origin), 400))
+    return f"**{news}** {step} The table in reprobot's other comment is up to date.\n"
 
 
-def _context(findings: Findings, source: str | None) -> dict[str, Any]:
-    shown = findings.row(findings.confirmed or findings.reported) or next(iter(findings.results), None)
+def _context(findings: Findings, origin: Origin) -> dict[str, Any]:
     links = [each for boundary in findings.boundaries for each in boundary.narrowings if _is_plain_url(each.url)]
     return {
         "findings": findings,
         "headline": headline(findings),
+        "facts": further_facts(findings),
+        "next_step": next_step(findings, origin),
+        "columns": side_by_side.columns(findings),
+        "credit_in_words": credit_in_words,
+        "release_notes": _release_notes(findings),
         "headings": table.headings(findings),
         "lines": table.lines(findings),
         "results": table.RESULTS,
@@ -55,14 +61,14 @@ def _context(findings: Findings, source: str | None) -> dict[str, Any]:
         "matched": matched(findings),
         "note_in_words": note_in_words,
         "outputs": _outputs(findings.results),
-        "shown": shown,
+        "shown": findings.main_row,
         "links": links,
-        "command": repeat_command(findings, source),
-        "on_github": source is not None,
+        "command": repeat_command(findings, origin),
+        "on_github": origin.is_issue,
         "head": _head,
-        "tail": _tail,
+        "tail": last_characters,
         "one_line": one_line,
-        **{name: getattr(markdown, name) for name in ("cell", "code", "fence", "phrase", "prose")},
+        **{name: getattr(markdown, name) for name in ("cell", "code", "fence", "html_code", "phrase", "prose")},
     }
 
 
@@ -75,13 +81,16 @@ def _outputs(rows: Sequence[Row]) -> list[list[Row]]:
     return list(groups.values())[:8]
 
 
+def _release_notes(findings: Findings) -> str | None:
+    """The address is a third party's text, so it may hold nothing that ends a link."""
+    url = findings.release_notes or ""
+    has_change = any(each.kind != "arrival" for each in findings.boundaries)
+    return url if has_change and re.fullmatch(r"https://[\w.-]+(?:[/#][\w./#%+=?-]{0,300})?", url, re.ASCII) else None
+
+
 def _is_plain_url(url: str | None) -> bool:
     return bool(url and re.fullmatch(r"https://[\w.-]+/[\w./-]+/(?:commit|compare)/[0-9a-f.]+", url, re.ASCII))
 
 
 def _head(text: str, room: int) -> str:
     return text if len(text) <= room else f"{text[:room]}\n… (cut short)"
-
-
-def _tail(text: str, room: int) -> str:
-    return text if len(text) <= room else f"…{text[-room:]}"

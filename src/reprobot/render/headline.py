@@ -1,11 +1,11 @@
-"""The whole answer in a few plain sentences. Each claims only what a row or a boundary shows."""
+"""The answer in plain sentences, of which two make the headline. Each claims only what a row or a boundary shows."""
 
 from collections.abc import Sequence
 from typing import get_args
 
-from reprobot.investigate.model import Boundary, Findings, Narrowing, Row
-from reprobot.render.obstacles import summary
-from reprobot.render.wording import detail, listing, note_in_words
+from reprobot.investigate.model import Boundary, Dependency, Findings, Narrowing, Row
+from reprobot.render.obstacles import why_not_run
+from reprobot.render.wording import detail, listing
 from reprobot.text import one_line
 from reprobot.verdict.model import Resource
 
@@ -20,55 +20,102 @@ _VERBS = {
 
 
 def headline(findings: Findings) -> str:
+    return " ".join(_sentences(findings)[:2])
+
+
+def further_facts(findings: Findings) -> list[str]:
+    """What the headline has no room for."""
+    return _sentences(findings)[2:]
+
+
+def _sentences(findings: Findings) -> list[str]:
     if findings.status == "not-runnable" and not findings.results:
-        sentences = [f"Cannot run this report yet: {summary(findings.obstacles)}."]
+        sentences = [why_not_run(findings.obstacles)]
     elif findings.mode == "versions":
         sentences = _by_outcome(findings.results)
     elif findings.mode == "bisect":
         sentences = _changes(findings) or _no_change(findings)
     elif findings.status == "reproduced":
-        sentences = [*_confirmation(findings), *_changes(findings), *_today(findings)]
+        sentences = _history(findings)
     else:
-        sentences = [*_not_confirmed(findings), *_changes(findings)]
+        sentences = [_not_confirmed(findings), *_changes(findings)]
     local = [row for row in findings.results if row.kind == "local" and findings.mode != "versions"]
-    return one_line(" ".join([*sentences, *(f"{row.version} {_VERBS[row.outcome]}." for row in local)]), 1500)
+    return [one_line(each, 300) for each in [*sentences, *(f"{row.version} {_VERBS[row.outcome]}." for row in local)]]
 
 
-def describe(boundary: Boundary, findings: Findings) -> str:
+def describe(boundary: Boundary) -> str:
     """One change, with its cause where a dependency was shown to be it."""
     cause = boundary.dependency
     if cause is None:
-        return f"{_change(boundary, findings)}."
+        return f"{_change(boundary)}."
     versions = f"{cause.reproduces} fails and {cause.passes} passes"
     link = "by a change in" if boundary.kind == "fix" else "caused by"
-    return f"{_change(boundary, findings)}, {link} {cause.name}: {versions}."
+    return f"{_change(boundary)}, {link} {cause.name}: {versions}."
 
 
-def _confirmation(findings: Findings) -> list[str]:
+def _history(findings: Findings) -> list[str]:
+    """First where it was seen and how it came, then how it stands now, then the rest in order of release."""
+    origin = next((each for each in findings.boundaries if _is_plain_regression(each)), None)
+    later = [each for each in findings.boundaries if each.kind in ("fix", "return", "change") and _moves(each)]
+    latest = findings.row(findings.latest)
+    ending = later[-1] if later and not (latest and latest.mark == "bad") else None
+    today = [describe(ending)] if ending else []
+    # After a fix, the table and the next step say that the latest release passes.
+    today += [] if ending and findings.is_fixed_in_latest else _latest(findings)
+    changes = _changes(findings, told=[each for each in (origin, ending) if each])
+    # Whoever had an open bug bisected wants the commit most.
+    first = [_narrowed(origin.narrowings[-1])] if origin and origin.narrowings and not ending else today[:1]
+    rest = [*_causes(findings), *changes, *today, *_nightly(findings)]
+    return list(dict.fromkeys([f"{_confirmation(findings)}{_came(origin, findings)}.", *first, *rest]))
+
+
+def _is_plain_regression(boundary: Boundary) -> bool:
+    return (boundary.kind, boundary.good_side, boundary.dependency) == ("regression", "right", None) and _moves(
+        boundary
+    )
+
+
+def _moves(boundary: Boundary) -> bool:
+    """False for one that lies between two nightlies or commits of one release."""
+    return boundary.before != boundary.after
+
+
+def _came(regression: Boundary | None, findings: Findings) -> str:
+    if regression is None:
+        return "".join(f", caused by {each.name}" for each in findings.dependencies[:1] if _brought_it(each, findings))
+    if regression.after == findings.confirmed or regression.hidden:
+        return f", a regression from {regression.before}"
+    return f", a regression in {regression.after}"
+
+
+def _brought_it(dependency: Dependency, findings: Findings) -> bool:
+    return all(each.kind == "regression" for each in findings.boundaries if each.dependency == dependency)
+
+
+def _confirmation(findings: Findings) -> str:
     row = findings.row(findings.confirmed or findings.reported)
     if row is None:
-        return ["Reproduced."]
-    where = "".join(
+        return "Reproduced"
+    reported = findings.row(findings.reported)
+    return "".join(
         [
             f"Reproduced on {row.version}",
             " on a GPU" if row.device == "gpu" else "",
             f" with {row.backend}" if len(findings.options.backends) > 1 else "",
             f" in {row.hits} of {row.runs} runs" if row.outcome == "flaky" else "",
-            f" with Python {row.python}, not with {findings.good_python}" if findings.good_python else "",
+            f" with Python {row.python} (not with {findings.good_python})" if findings.good_python else "",
+            f" ({reported.version} {_VERBS[reported.outcome]})" if reported and reported.version != row.version else "",
         ]
     )
-    reported = findings.row(findings.reported)
-    if reported and reported.version != row.version:
-        where += f", though {reported.version} {_VERBS[reported.outcome]}"
-    at_boundaries = {boundary.dependency for boundary in findings.boundaries if boundary.before != boundary.after}
+
+
+def _causes(findings: Findings) -> list[str]:
+    at_boundaries = {boundary.dependency for boundary in findings.boundaries if _moves(boundary)}
     causes = [each for each in findings.dependencies if each not in at_boundaries]
-    return [
-        f"{where}.",
-        *(f"Caused by {each.name}: {each.reproduces} fails and {each.passes} passes." for each in causes),
-    ]
+    return [f"With {each.name} {each.reproduces} it fails, and with {each.passes} it passes." for each in causes]
 
 
-def _changes(findings: Findings) -> list[str]:
+def _changes(findings: Findings, told: Sequence[Boundary] = ()) -> list[str]:
     sentences = []
     oldest = next((row for row in findings.results if row.mark == "bad"), None)
     has_origin = any(
@@ -78,13 +125,13 @@ def _changes(findings: Findings) -> list[str]:
     if findings.mode == "run" and oldest and not has_origin and oldest.version != findings.confirmed:
         sentences.append(f"Already there in {oldest.version}.")
     for boundary in findings.boundaries:
-        if boundary.before != boundary.after:
-            sentences.append(describe(boundary, findings))
+        if _moves(boundary) and boundary not in told:
+            sentences.append(describe(boundary))
         sentences += map(_narrowed, boundary.narrowings[-1:])
     return sentences
 
 
-def _change(boundary: Boundary, findings: Findings) -> str:
+def _change(boundary: Boundary) -> str:
     before, after = boundary.before, boundary.after
     when = f"somewhere after {before}, up to {after}" if boundary.hidden else f"in {after}"
     if boundary.kind == "arrival":
@@ -96,8 +143,7 @@ def _change(boundary: Boundary, findings: Findings) -> str:
     if boundary.kind == "change" or boundary.good_side == "different":
         return f"The output changed {when}"
     if boundary.kind == "regression":
-        is_plain = after == findings.confirmed and findings.mode == "run" and not boundary.hidden
-        return f"Regression from {before}" if is_plain else f"Regression from {before}, introduced {when}"
+        return f"Regression from {before}, introduced {when}"
     return f"{'Fixed' if boundary.kind == 'fix' else 'Back again'} {when}"
 
 
@@ -116,28 +162,39 @@ def _side(outcome: str) -> str:
     return "fails" if outcome in ("reproduces", "flaky") else _VERBS[outcome]
 
 
-def _today(findings: Findings) -> list[str]:
-    latest, sentences = findings.row(findings.latest), []
-    if latest and latest.mark == "bad":
+def _latest(findings: Findings) -> list[str]:
+    latest = findings.row(findings.latest)
+    if latest is None:
+        return []
+    if latest.mark == "bad":
         good = findings.latest_good_python
-        sentences.append(f"Still in the latest release{f' on Python {latest.python}, not on {good}' if good else ''}.")
-    elif latest and (last := _last_seen(findings)):
-        sentences.append(f"Last seen in {last.version}; the latest release {_verb(latest, findings)}.")
-    elif latest and latest.version != findings.reported:
-        sentences.append(f"The latest release {_verb(latest, findings)}.")
-    nightlies = [row.version for row in findings.results if row.kind == "nightly"]
-    nightly = findings.row(nightlies[-1]) if nightlies and nightlies[-1] != findings.confirmed else None
-    if nightly and latest and nightly.outcome != latest.outcome and nightly.outcome != "untestable":
-        sentences.append(f"The nightly {_VERBS[nightly.outcome]}.")
-    return sentences
+        return [f"Still in the latest release{f' on Python {latest.python}, not on {good}' if good else ''}."]
+    if last := _last_seen(findings):
+        return [f"Last seen in {last.version}; {_on_the_latest(latest, findings)}."]
+    words = _on_the_latest(latest, findings)
+    return [f"{words[0].upper()}{words[1:]}."] if latest.version != findings.reported else []
 
 
-def _verb(row: Row, findings: Findings) -> str:
+def _on_the_latest(row: Row, findings: Findings) -> str:
     """An error that was only reworded must not read as if the bug had gone."""
-    is_rejection = any(boundary.good_side == "exception" for boundary in findings.boundaries)
-    if row.reason.kind == "same-line" and row.outcome == "other-failure":
-        return "raises an exception there" if is_rejection else "still fails on the same line, with another error"
-    return _VERBS[row.outcome]
+    if row.outcome != "other-failure":
+        return f"the latest release {_VERBS[row.outcome]}"
+    if row.reason.kind != "same-line":
+        return "the script no longer runs on the latest release"
+    if any(boundary.good_side == "exception" for boundary in findings.boundaries):
+        return "the latest release raises an exception there"
+    return "the latest release still fails on the same line, with another error"
+
+
+def _nightly(findings: Findings) -> list[str]:
+    latest, nightlies = (
+        findings.row(findings.latest),
+        [row.version for row in findings.results if row.kind == "nightly"],
+    )
+    nightly = findings.row(nightlies[-1]) if nightlies and nightlies[-1] != findings.confirmed else None
+    if nightly and latest and nightly.outcome not in (latest.outcome, "untestable"):
+        return [f"The nightly {_VERBS[nightly.outcome]}."]
+    return []
 
 
 def _last_seen(findings: Findings) -> Row | None:
@@ -147,23 +204,21 @@ def _last_seen(findings: Findings) -> Row | None:
     return hits[-1] if hits and is_open and hits[-1].version != findings.confirmed else None
 
 
-def _not_confirmed(findings: Findings) -> list[str]:
+def _not_confirmed(findings: Findings) -> str:
     row = findings.row(findings.reported)
     if row is None:
-        return ["Nothing could be run."]
+        return "Nothing could be run."
     if row.outcome == "unjudged":
-        return [
-            f"Cannot tell: the script runs cleanly on {row.version}, but nothing shows whether its result is right."
-        ]
+        return f"Cannot tell: the script runs cleanly on {row.version}, but nothing shows whether its result is right."
     if row.outcome == "untestable":
         is_the_scripts = row.reason.kind in (*get_args(Resource), "not-reached")
         reason = f"the script {detail(row)}" if is_the_scripts else detail(row)
-        return [f"Cannot tell on {row.version}: {one_line(reason, 120).rstrip('.')}."]
+        return f"Cannot tell on {row.version}: {one_line(reason, 120).rstrip('.')}."
     if row.mark != "good":
-        return [f"Cannot tell: on {row.version} the script fails, but not in a way that the report shows."]
+        return f"Cannot tell: on {row.version} the script fails, but not in a way that the report shows."
     others = {each.version for each in findings.results if each.mark == "good"} - {row.version}
     also = f" or on {len(others)} other build{'s' if len(others) > 1 else ''}" if others else ""
-    return [f"Not reproduced on {row.version}{also}.", *map(note_in_words, findings.differences[:1])]
+    return f"Not reproduced on {row.version}{also}."
 
 
 def _no_change(findings: Findings) -> list[str]:

@@ -1,6 +1,8 @@
 """A stranger's text in GitHub Markdown: it renders as written, links nowhere and mentions no one."""
 
+import html
 import re
+from collections.abc import Iterable
 
 from reprobot.text import printable
 
@@ -19,6 +21,11 @@ def code(text: str) -> str:
 def cell(markdown: str) -> str:
     """Markdown from this module, made fit for a table, where a bar ends the cell even inside a code span."""
     return markdown.replace("|", "\\|")
+
+
+def html_code(lines: Iterable[str]) -> str:
+    """For an HTML table's cell. Spaces are kept, and GitHub wraps long lines."""
+    return "<br>".join(f"<code>{html.escape(printable(line))}</code>" if line.strip() else "" for line in lines)
 
 
 def fence(text: str, language: str = "") -> str:

@@ -8,13 +8,13 @@ from reprobot.text import one_line
 
 Quote = Callable[[str], str]
 
+_SUBJECTS = {"language": "code in {}", "build": "building or installing the package", "platform": "an app on {}"}
 _SUMMARIES = {
     "no-code": "it has no code",
     "syntax": "its code does not parse",
     "undefined-names": "its code uses names that it never defines",
     "missing-file": "it reads files that are not here",
     "never-called": "its code stops short",
-    "language": "its code is not Python",
     "link": "its code is behind a link that could not be read",
 }
 _REQUESTS = {
@@ -23,38 +23,31 @@ _REQUESTS = {
     "undefined-names": "The script uses {} without defining {it}. Could you add that? Made-up data is fine.",
     "missing-file": "Nothing in the report writes {}. Could you add the lines that create {it}?",
     "never-called": "{} {is} defined but never called. Was the end of the script cut off?",
-    "language": "The failing program is in {}, and only Python can be run here. "
-    "A short Python script that fails in the same way would make this report runnable.",
     "link": "{} could not be read: only public gists, GitHub files and attachments can be. "
     "Could you paste the code into the report?",
 }
 
 
-def summary(obstacles: Sequence[Obstacle]) -> str:
-    reasons = []
-    for obstacle in obstacles or [Obstacle("no-code")]:
-        is_named = obstacle.kind == "language" and obstacle.subjects
-        reasons.append(f"its code is {obstacle.subjects[0]}, not Python" if is_named else _SUMMARIES[obstacle.kind])
-    return ", and ".join(list(dict.fromkeys(reasons))[:2])
+def why_not_run(obstacles: Sequence[Obstacle]) -> str:
+    first, *_ = obstacles or [Obstacle("no-code")]
+    if first.is_another_subject:
+        subject = _SUBJECTS[first.kind].format(*first.subjects[:1], "another language")
+        return f"Not run: this report is about {subject}, not about a Python script."
+    reasons = dict.fromkeys(_SUMMARIES[each.kind] for each in obstacles or [first])
+    return f"Cannot run this report yet: {', and '.join(list(reasons)[:2])}."
 
 
 def requests(findings: Findings, quote: Quote) -> list[str]:
     """One request for each thing that is missing. `quote` makes the report's own words safe to show."""
-    if findings.status != "not-runnable":
+    if findings.status != "not-runnable" or not findings.needs_info:
         return []
-    if findings.results and not findings.obstacles:
-        lacks_data = any(row.reason.kind in ("needs-network", "needs-file", "needs-input") for row in findings.results)
-        return [
-            "Scripts run with no network, input or files of yours. Could this one make up its data instead?"
-        ] * lacks_data
-    return list(dict.fromkeys(_request(each, quote) for each in findings.obstacles[:8] or [Obstacle("no-code")]))
+    if not findings.obstacles:
+        return ["Scripts run with no network, input or files of yours. Could this one make up its data instead?"]
+    return list(dict.fromkeys(_request(each, quote) for each in findings.obstacles[:8]))
 
 
 def _request(obstacle: Obstacle, quote: Quote) -> str:
     subjects = [one_line(subject, 150) for subject in obstacle.subjects[:8]]
-    if obstacle.kind == "language" and subjects and subjects[0].replace("+", "").isalpha():
-        named = subjects[0]
-    else:
-        named = ", ".join(map(quote, subjects)) + (" and more" if obstacle.subjects[8:] else "")
+    named = ", ".join(map(quote, subjects)) + (" and more" if obstacle.subjects[8:] else "")
     words = {"it": "them", "is": "are"} if len(subjects) > 1 else {"it": "it", "is": "is"}
     return _REQUESTS[obstacle.kind].format(named or "something", **words)

@@ -3,27 +3,32 @@
 import shlex
 
 from reprobot.investigate.model import Findings
+from reprobot.render.origin import Origin
 
 
-def repeat_command(findings: Findings, source: str | None) -> str:
+def repeat_command(findings: Findings, origin: Origin) -> str:
     options, rows = findings.options, [row for row in findings.results if row.kind != "local"]
     is_deep = findings.mode == "bisect" or any(boundary.narrowings for boundary in findings.boundaries)
-    words = ["reprobot", "bisect" if is_deep else "run", source or "REPORT"]
+    words = ["reprobot", "bisect" if is_deep else "run", origin.source]
     if findings.mode == "bisect" and rows:
         words.append(f"{rows[0].version}..{rows[-1].version}")
     values = [
         ("--package", findings.package),
-        ("--script", "script.py" if findings.scripted and source else None),
+        ("--script", origin.script),
         ("--reported", options.reported),
-        ("--date", None if source else options.date),
+        ("--date", None if origin.is_issue else options.date),
         ("--versions", options.versions if findings.mode == "versions" else None),
         ("--python", ",".join(options.pythons)),
         ("--backend", ",".join(options.backends)),
         *(("--with", requirement) for requirement in options.requirements),
+        *(("--env", setting) for setting in options.variables),
+        ("--from", options.post),
+        ("--same", ",".join(options.same)),
         ("--timeout", options.timeout),
         ("--repeat", options.repeat),
     ]
     words += [word for flag, value in values if value for word in (flag, str(value))]
     # Joined by `=`, the text cannot be taken for an option.
-    words += [*([f"--expect={options.expect}"] if options.expect else []), *(["--gpu"] if options.gpu else [])]
+    words += [f"--expect={options.expect}"] if options.expect else []
+    words += [flag for flag, is_set in (("--confirm", options.confirm), ("--gpu", options.gpu)) if is_set]
     return shlex.join(words)

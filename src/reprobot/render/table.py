@@ -12,10 +12,10 @@ from reprobot.render.wording import detail
 RESULTS = {
     "reproduces": ("❌", "reproduces"),
     "passes": ("✅", "passes"),
-    "other-failure": ("⚠️", "other failure"),
-    "untestable": ("⛔", "untestable"),
+    "other-failure": ("⚠️", "fails differently"),
+    "untestable": ("⛔", "could not run"),
     "flaky": ("🎲", "flaky"),
-    "unjudged": ("❔", "unjudged"),
+    "unjudged": ("❔", "cannot tell"),
 }
 
 
@@ -83,7 +83,7 @@ def versions(rows: Sequence[Row]) -> list[str]:
 
 def _tags(row: Row, findings: Findings) -> tuple[str, ...]:
     applies = {
-        "stand-in" if findings.stand_in else "reported": row.version == findings.reported,
+        "tried first" if findings.stand_in else "reported": row.version == findings.reported,
         "latest": row.version == findings.latest,
         row.kind: row.kind in ("prerelease", "nightly", "local"),
         "yanked": row.yanked,

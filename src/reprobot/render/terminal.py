@@ -7,30 +7,37 @@ from rich.text import Text
 
 from reprobot.investigate.model import Findings
 from reprobot.render import table
-from reprobot.render.headline import headline
+from reprobot.render.headline import further_facts, headline
+from reprobot.render.next_step import next_step
 from reprobot.render.obstacles import requests
-from reprobot.render.wording import matched, note_in_words
+from reprobot.render.origin import Origin
+from reprobot.render.wording import credit_in_words, matched, note_in_words
+from reprobot.report.model import Program
 from reprobot.text import one_line
 
 _COLOURS = {"reproduces": "red", "passes": "green", "other-failure": "yellow", "flaky": "magenta"}
 
 
-def print_findings(findings: Findings) -> None:
+def print_findings(findings: Findings, origin: Origin) -> None:
     console = Console(highlight=False)
     console.print(Text(headline(findings), "bold"))
     if findings.results:
         console.print(_table(findings))
     urls = [each.url for boundary in findings.boundaries for each in boundary.narrowings if each.url]
+    program = findings.program or Program(())
     remarks = [
+        *further_facts(findings),
+        *(f"{credit_in_words(each)} post {each.number}, by {each.author}." for each in program.credits),
         *requests(findings, lambda text: f"`{text}`"),
         *([f"Matched {matched(findings)}."] if matched(findings) else []),
         *map(note_in_words, (*findings.notes, *findings.differences)),
-        *(["Run with --gpu on a machine that has one."] if findings.needs_gpu else []),
-        *(f"Edit to the script: {repair}" for repair in (findings.program.repairs if findings.program else ())),
+        *(f"Edit to the script: {repair}" for repair in program.repairs),
         *(f"Commits: {url}" for url in urls),
+        *([f"Release notes: {findings.release_notes}"] if findings.release_notes else []),
     ]
     for remark in remarks:
         console.print(Text(f"- {one_line(remark, 500)}"))
+    console.print(Text.assemble(("Next: ", "bold"), one_line(next_step(findings, origin), 500)))
 
 
 def _table(findings: Findings) -> Table:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from reprobot.investigate.model import Findings, Note, NoteKind, Row
-from reprobot.report.model import Symptom
+from reprobot.report.model import Credit, Symptom
 from reprobot.text import one_line
-from reprobot.verdict.messages import core
+from reprobot.verdict.messages import unwrapped
 from reprobot.verdict.model import Agreement, Reason, ReasonKind
 
 _REASONS: dict[ReasonKind, str] = {
@@ -37,9 +37,9 @@ _REASONS: dict[ReasonKind, str] = {
 """The other kinds are told by their quote alone."""
 
 _NOTES: dict[NoteKind, str] = {
-    "not-on-index": "The reported version, {0}, is not on the index, so {1} stands in for it.",
+    "not-on-index": "The reported version, {0}, is not on the index, so {1} was tried in its place.",
     "no-version": "The report names no version, so the search started from the latest release, {0}.",
-    "not-a-release": "The report names {0}, not a release, so {1} stands in for it.",
+    "not-a-release": "The report names {0}, not a release, so {1} was tried in its place.",
     "doubtful-version": "{0} is no version of this package, so the search started from the latest release, {1}.",
     "failure-adopted": "No symptom was given, so the script's failure on {0} was taken as the bug.",
     "settled-by-contrast": "The report does not pin down what is wrong. "
@@ -51,7 +51,6 @@ _NOTES: dict[NoteKind, str] = {
     "only-today": "{0} reproduces only with today's dependencies.",
     "only-full-build": "{0} reproduces only as {1}, not as {2}.",
     "also-installed": "{0} was installed too, where a run asked for it.",
-    "try-expect": "If what it prints is the bug, run it again with `--expect TEXT`, quoting a part of that.",
     "unsteady-output": "The output differs from run to run, so changes in it were not searched for.",
     "declared": "A maintainer said that what the script does on {0} is the bug.",
     "declared-the-same": "A maintainer said that what it does on {0} is the same bug.",
@@ -121,6 +120,11 @@ def note_in_words(note: Note | None) -> str:
     return _NOTES[note.kind].format(*note.values) if note else ""
 
 
+def credit_in_words(credit: Credit) -> str:
+    """To be followed by the post's name."""
+    return f"The {listing(credit.gave)} {'come' if credit.gave[1:] else 'comes'} from"
+
+
 def matched(findings: Findings) -> str:
     """What the confirming run has in common with the report."""
     return listing([_AGREEMENTS[each] for each in findings.agreed]) or findings.stored_match
@@ -133,7 +137,7 @@ def symptom_in_words(symptom: Symptom | None) -> str:
         kind: ReasonKind = "not-printed" if symptom.kind == "missing-output" else "not-raised"
         return one_line(reason_in_words(Reason(kind, symptom.expected)), 300)
     code = f"exit code {symptom.exit_code}" if symptom.exit_code else ""
-    told = symptom.actual or core(symptom.message).partition("\n")[0]
+    told = symptom.actual or unwrapped(symptom.message).partition("\n")[0]
     return one_line(": ".join(filter(None, [symptom.exception, symptom.signal, code, told])), 300)
 
 

@@ -52,9 +52,16 @@ class Symptom(Struct, frozen=True):
 class Obstacle(Struct, frozen=True):
     """A reason why a report cannot be run as it stands."""
 
-    kind: Literal["no-code", "syntax", "undefined-names", "missing-file", "never-called", "language", "link"]
+    kind: Literal[
+        "no-code", "syntax", "undefined-names", "missing-file", "never-called", "link", "language", "build", "platform"
+    ]
     subjects: tuple[str, ...] = ()
-    """What it is about: the names, files, functions, language, link, or the line that does not parse."""
+    """What it is about: the names, files, functions, link, language, platform, or the line that does not parse."""
+
+    @property
+    def is_another_subject(self) -> bool:
+        """Whether the report is not about a Python script at all, so that nothing is missing from it."""
+        return self.kind in ("language", "build", "platform")
 
 
 class Credit(Struct, frozen=True):

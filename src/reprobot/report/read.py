@@ -16,6 +16,7 @@ from reprobot.report.links import file_name, find_links, linked_blocks
 from reprobot.report.literals import unshielded
 from reprobot.report.model import Obstacle, Report, Symptom
 from reprobot.report.notebook import read_notebook
+from reprobot.report.other_subjects import other_subject
 from reprobot.report.piece import Piece
 from reprobot.report.program.assemble import Outline, Script, assemble
 from reprobot.report.program.candidates import Candidate, find_candidates
@@ -29,7 +30,6 @@ from reprobot.report.symptom.contrast import without_contrast
 from reprobot.report.symptom.exceptions import QuotedException, find_raised
 from reprobot.report.symptom.failures import find_failures
 from reprobot.report.syntax import imported_modules, parse
-from reprobot.report.text.languages import foreign_language
 from reprobot.report.text.pieces import cut_pieces
 from reprobot.report.text.sessions import PROMPT, read_session
 from reprobot.report.vocabulary import vocabulary_of
@@ -71,7 +71,8 @@ def read_report(text: str, profile: Profile | None, linked: Mapping[str, str] = 
     )
     pieces, contrast = without_contrast(title, pieces, versions)
     context = Context(vocabulary, contrast=contrast, title=title, versions=versions, asked=asked)
-    return _with_programs(report, pieces, context, unread=[url for url in report.links if url not in linked])
+    unread = [url for url in report.links if url not in linked]
+    return _with_programs(report, pieces, context, unread, other_subject(title, fields, pieces))
 
 
 def is_script(text: str) -> bool:
@@ -143,14 +144,15 @@ def _completed(context: Context, pieces: Sequence[Piece], raised: Sequence[Quote
     )
 
 
-def _with_programs(report: Report, pieces: Sequence[Piece], context: Context, unread: Sequence[str]) -> Report:
+def _with_programs(
+    report: Report, pieces: Sequence[Piece], context: Context, unread: Sequence[str], other: Obstacle | None
+) -> Report:
     raised = find_raised(report.title, pieces)
     context = _completed(context, pieces, raised)
     candidates = find_candidates(pieces, raised, context)
-    language = foreign_language(pieces)
-    if not any(each.has_imports or _is_whole(each, pieces, language) for each in candidates):
-        if language:
-            return replace(report, symptoms=context.failures, obstacles=(Obstacle("language", (language,)),))
+    if not any(_is_a_script(each, pieces, other) for each in candidates):
+        if other:
+            return replace(report, symptoms=context.failures, obstacles=(other,))
         if unread:
             # Fragments beside a link are there to explain the linked code.
             candidates = []
@@ -166,7 +168,9 @@ def _with_programs(report: Report, pieces: Sequence[Piece], context: Context, un
     return replace(report, code=code, programs=programs, symptoms=first.symptoms, obstacles=first.obstacles)
 
 
-def _is_whole(candidate: Candidate, pieces: Sequence[Piece], language: str | None) -> bool:
-    """A loose line of Python in a thread about another language is not."""
-    piece = pieces[candidate.indexes[-1]]
-    return not candidate.program.obstacles and piece.kind != "prose" and (not language or piece.fenced)
+def _is_a_script(candidate: Candidate, pieces: Sequence[Piece], other: Obstacle | None) -> bool:
+    """In a report on another subject, a loose line of Python is not one, nor is a build file that parses as Python."""
+    piece, is_whole = pieces[candidate.indexes[-1]], not candidate.program.obstacles
+    if candidate.has_imports:
+        return is_whole or not other or piece.kind != "shell"
+    return is_whole and piece.kind != "prose" and (not other or piece.fenced)

@@ -5,7 +5,7 @@ import re
 from reprobot.report.model import Symptom
 from reprobot.sandbox.model import Failure
 from reprobot.text import one_line
-from reprobot.verdict.messages import core, fatal_line, is_distinctive, likeness, words
+from reprobot.verdict.messages import fatal_line, is_distinctive, likeness, unwrapped, words
 from reprobot.verdict.model import Agreement, Reason
 from reprobot.verdict.script import Script
 
@@ -72,7 +72,7 @@ def describe(failure: Failure, output: str = "") -> Reason:
         return Reason(
             "exit-code", one_line(": ".join([failure.name, *output[-2000:].strip().splitlines()[-1:]]), QUOTE)
         )
-    message = re.sub(r"^\w+Error: | \(/[^()]*\)$", "", core(failure.message).partition("\n")[0])
+    message = re.sub(r"^\w+Error: | \(/[^()]*\)$", "", unwrapped(failure.message).partition("\n")[0])
     return Reason("failure", one_line(": ".join(filter(None, [failure.bare_name, message])), QUOTE))
 
 

@@ -8,7 +8,7 @@ from reprobot.text import one_line
 from reprobot.verdict.evidence import Evidence, is_at
 from reprobot.verdict.failures import QUOTE, describe, is_same_failure, shares_place
 from reprobot.verdict.matching import find_value, match, wanted_exception
-from reprobot.verdict.messages import core, find_line, similar_lines
+from reprobot.verdict.messages import find_line, similar_lines, unwrapped
 from reprobot.verdict.missing_resources import does_not_fit, missing_resource
 from reprobot.verdict.model import Judgement, Lines, Oracle, Reason, ReasonKind
 from reprobot.verdict.noise import ANY, VARIES
@@ -82,7 +82,7 @@ def _shown(oracle: Oracle, run: Evidence, *, hidden_only: bool = False) -> Reaso
         return Reason("still-running", f"{run.run.seconds:.0f}")
     if found and found.failure:
         return describe(found.failure)
-    return Reason("output", one_line(core(found.lines[0].text), QUOTE)) if found else None
+    return Reason("output", one_line(unwrapped(found.lines[0].text), QUOTE)) if found else None
 
 
 def _new_exceptions(oracle: Oracle, run: Evidence) -> list[Failure]:
@@ -213,7 +213,7 @@ def _clean(oracle: Oracle, run: Evidence, *, is_right: bool) -> Judgement:
         # A new warning with half the words of the reported one may be that one, reworded.
         for line in similar_lines(symptom.message, run.text):
             if not find_line(line, usual):
-                return Judgement("other-failure", Reason("output", one_line(core(line), QUOTE)))
+                return Judgement("other-failure", Reason("output", one_line(unwrapped(line), QUOTE)))
     if is_right:
         return Judgement("passes", describe(run.ending) if run.ending and run.ending.kind == "exception" else Reason())
     if symptom and oracle.is_confirmed and symptom.kind in _ABSENCES:

@@ -84,17 +84,24 @@ def built_in_types(message: str) -> set[str]:
 def fatal_line(text: str) -> str:
     """The last words of a process that was about to abort."""
     found = _FATAL.findall("\n".join(line[:1000] for line in text[-200_000:].splitlines()[-200:]))
-    return core(found[0]) if found else ""
+    return unwrapped(found[0]) if found else ""
 
 
 def is_log(line: str) -> bool:
     return bool(_LOG_PREFIX.match(line) or _WRAPPING.match(line.strip()) or line.startswith("To enable "))
 
 
-def core(message: str) -> str:
-    """The message without log prefixes and a framework's wrapping."""
+def unwrapped(message: str) -> str:
+    """The message without log prefixes and a framework's wrapping. Its own punctuation stays."""
     bare = _LOG_PREFIX.sub("", message[:_MOST_CHARACTERS])
-    return _WRAPPING.sub("", bare).strip(" \t\n.:") or bare.strip()
+    inner, wrappers = _WRAPPING.subn("", bare)
+    return (re.sub(r"\A(?:[.:]*\s)+", "", inner) if wrappers else inner).strip() or bare.strip()
+
+
+def core(message: str) -> str:
+    """What is compared of a message. A reporter may add or drop the punctuation around it."""
+    inner = unwrapped(message)
+    return inner.strip(" \t\n.:") or inner
 
 
 def words(message: str) -> list[str]:

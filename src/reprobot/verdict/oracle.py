@@ -10,7 +10,7 @@ from reprobot.sandbox.model import Failure, Place, Printed
 from reprobot.verdict.evidence import Evidence, is_at, steady_output
 from reprobot.verdict.failures import is_same_failure
 from reprobot.verdict.matching import Match, find_value
-from reprobot.verdict.messages import core, similar_lines
+from reprobot.verdict.messages import similar_lines, unwrapped
 from reprobot.verdict.model import Lines, Oracle
 from reprobot.verdict.noise import ANY, VARIES
 from reprobot.verdict.values import Closeness, compare
@@ -36,7 +36,7 @@ def confirmed_oracle(found: Match, runs: Sequence[Evidence]) -> Oracle:
     return Oracle(
         symptom=symptom if found.agreed or not failure else _symptom_of(failure, symptom),
         is_confirmed=True,
-        failure=failure and replace(failure, message=core(failure.message)[:_MOST_MESSAGE]),
+        failure=failure and replace(failure, message=unwrapped(failure.message)[:_MOST_MESSAGE]),
         places=tuple(sorted(set(places))),
         wrong=_steady_lines(found.lines, runs) if symptom.kind == "wrong-output" else (),
         usual=tuple(usual)[:_MOST_USUAL],
