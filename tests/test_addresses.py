@@ -40,7 +40,7 @@ def reprobot(tmp_path, any_sandbox):
 
 def test_a_private_index_works_and_leaves_no_secret_in_the_cache(index, reprobot, tmp_path, monkeypatch):
     monkeypatch.setenv("REPROBOT_CACHE_DIR", str(tmp_path / "cache"))
-    assert "Regression from 1.0" in reprobot().stdout
+    assert "a regression from 1.0" in reprobot().stdout
     files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
     assert any(path.parent.name == "locks" for path in files)
     secrets = (index.prefix[1:].encode(), b"planted-user", b"planted%2Fpassword", b"planted/password")

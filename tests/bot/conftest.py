@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from reprobot.bot.github import api
-from reprobot.bot.state import comment
+from reprobot.bot.state import comment, replies
 from tests.support.github import GitHub
 from tests.support.github_bot import REPORT, Bot
 
@@ -22,8 +22,8 @@ def waits(monkeypatch):
     clock = SimpleNamespace(
         time=time.time, monotonic=time.monotonic, sleep=lambda length: length and asked.append(length)
     )
-    monkeypatch.setattr(api, "time", clock)
-    monkeypatch.setattr(comment, "time", clock)
+    for module in (api, comment, replies):
+        monkeypatch.setattr(module, "time", clock)
     return asked
 
 

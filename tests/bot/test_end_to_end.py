@@ -4,9 +4,9 @@ import re
 import signal
 import subprocess
 import sys
-import threading
 import uuid
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import cmarkgfm
@@ -14,15 +14,12 @@ import pytest
 from cmarkgfm.cmark import Options as Render
 
 from reprobot import cli
-from reprobot.bot.github.api import api_from_environment
-from reprobot.bot.github.tracker import Tracker
-from reprobot.bot.stages import progress, run
-from reprobot.bot.stages.files import load_plan
-from reprobot.bot.stages.progress import showing_progress
+from reprobot.bot.stages import run
 from reprobot.bot.state.comment import BotComment
 from reprobot.bot.state.model import State
 from reprobot.sandbox import engine
-from tests.support.github_bot import BROKEN, REPORT, WORKING, publish_widget, release, state_of, visible
+from tests.support.github import BOT
+from tests.support.github_bot import BROKEN, REPORT, WORKING, notices, publish_widget, release, state_of, table, visible
 from tests.support.index import Index
 
 
@@ -45,8 +42,8 @@ def outcomes(issue):
 
 def test_a_bug_is_followed_from_its_label_to_its_fix_and_its_return(handle, github, index, issue):
     assert handle(github.labelled(issue)) == 0
-    assert "Regression from 1.0" in visible(issue)
-    assert issue.labels == ["regression", "reproduced"]
+    assert "a regression from 1.0" in visible(issue)
+    assert issue.labels == ["reproduced", "regression"]
 
     github.log.clear()
     assert handle(github.scheduled()) == 0
@@ -67,6 +64,43 @@ def test_a_bug_is_followed_from_its_label_to_its_fix_and_its_return(handle, gith
     assert len(issue.comments) == 3
     assert "1.6" in issue.comments[2].body
     assert "fixed-in-latest" not in issue.labels
+
+
+def test_a_question_a_reply_a_table_and_one_notice_of_the_fix(handle, bot, github, index):
+    bot.configure("follow-ups: true")
+    issue = github.open_issue("It does not spin.")
+    assert handle(github.labelled(issue)) == 0
+    assert handle(github.commented(issue, REPORT.replace("spin(0)", "spin(0.0)"), "stranger")) == 0
+    ((people, question),) = issue.notified
+    assert (people, "Could you add a short Python script" in question) == ({"reporter"}, True)
+
+    assert handle(github.commented(issue, REPORT, "reporter")) == 0
+    assert (issue.comments[-1], len(issue.notified)) == (table(issue), 2)
+    assert "a regression from 1.0" in issue.notified[1][1]
+    assert "widget.spin(0)\n" in visible(issue)
+    assert issue.labels == ["reproduced", "regression"]
+
+    release(index, "1.3", WORKING)
+    for _ in range(11):
+        assert handle(github.scheduled()) == 0
+    (people, notice), *later = issue.notified[2:]
+    assert ("reporter" in people, later) == (True, [])
+    assert "**Fixed in 1.3.** Upgrade to 1.3 or later; this can be closed." in notice
+
+
+def test_a_comment_of_release_0_1_0_is_rechecked_and_bisected_with_nothing_lost(handle, github, index, issue):
+    old = Path(__file__).with_name("comment-v1-whole.md").read_text(encoding="utf-8")
+    github.add_comment(issue, BOT, old)
+    issue.labels += ["reproduced", "regression"]
+    release(index, "1.3", WORKING)
+    assert handle(github.scheduled()) == 0
+    assert ("Fixed in 1.3" in notices(issue)[0], "fixed-in-latest" in issue.labels) == (True, True)
+    blocks = re.findall(r"(?s)```(?:python|text)\n.*?```", old)
+    assert len(blocks) >= 3
+    assert [block for block in blocks if block not in visible(issue)] == []
+    assert handle(github.commented(issue, "/bisect")) == 0
+    findings = state_of(issue).approved.findings
+    assert (findings.last_good, findings.first_bad, findings.first_fixed) == ("1.0", "1.1", "1.3")
 
 
 def test_bisect_finds_the_change_in_its_range(handle, github, issue):
@@ -130,32 +164,6 @@ def test_what_a_snippet_prints_stays_text(handle, bot, github, capfd):
     assert not re.search(r"(?m)^\s*::|##\[", "\n".join(capfd.readouterr()))
 
 
-def test_progress_shows_in_the_comment_until_the_run_ends(bot, github, issue):
-    plan = load_plan(bot.plan(github.labelled(issue)))
-    edited = threading.Event()
-    github.fail("PATCH", before=edited.set)
-    with showing_progress(Tracker(api_from_environment(), github.repository), plan, every=0.05) as on_progress:
-        on_progress("1.1 reproduces")
-        assert edited.wait(30)
-    assert visible(issue).endswith("Now: 1.1 reproduces")
-
-
-def test_the_progress_of_an_hours_run_costs_few_requests(bot, github, issue, monkeypatch):
-    class AnHour(threading.Event):
-        seconds_left = 3600
-
-        def wait(self, timeout):
-            self.seconds_left -= timeout
-            return self.seconds_left < 0
-
-    plan = load_plan(bot.plan(github.labelled(issue)))
-    monkeypatch.setattr(progress, "threading", SimpleNamespace(Event=AnHour, Thread=threading.Thread))
-    github.log.clear()
-    with showing_progress(Tracker(api_from_environment(), github.repository), plan):
-        pass
-    assert 5 < len(github.log) < 25
-
-
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_a_cancelled_step_says_so_in_the_comment(bot, github, index, any_sandbox, sent):
     issue = github.open_issue(REPORT.replace("import widget\n", "import time\nimport widget\ntime.sleep(100)\n"))
@@ -163,12 +171,12 @@ def test_a_cancelled_step_says_so_in_the_comment(bot, github, index, any_sandbox
     command = [sys.executable, "-m", "reprobot", "action", "--sandbox", any_sandbox.name]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "running in" in line)
-        assert "⏳" in visible(issue)
+        assert issue.reactions == ["eyes"]
         process.send_signal(sent)
         process.communicate(timeout=60)
     assert process.returncode == 130
     assert "cancelled" in visible(issue)
-    assert (len(issue.comments), state_of(issue).running) == (1, None)
+    assert len(issue.comments) == 1
 
 
 def test_a_shard_starts_nothing_after_its_time_is_up(handle, bot, github, index, monkeypatch):

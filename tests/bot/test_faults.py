@@ -1,9 +1,8 @@
-"""No fault duplicates a comment, loses stored state, leaves "running" for ever or stops the other issues."""
+"""No fault duplicates a comment, loses stored state or stops the other issues."""
 
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from msgspec.structs import replace
 
 from reprobot.bot.github.api import Unanswered, api_from_environment
 from reprobot.bot.github.tracker import Tracker
@@ -13,7 +12,7 @@ from reprobot.bot.stages.model import Result
 from reprobot.bot.state.comment import BotComment, find_bot_comment
 from reprobot.bot.state.model import Running, State
 from tests.support.github import BOT, rate_limit
-from tests.support.github_bot import found, not_found, state_of, visible
+from tests.support.github_bot import found, not_found, notices, state_of, visible
 
 CREATE = r"POST .*/issues/\d+/comments"
 FIXED = found(("1.2", "passes"))
@@ -22,12 +21,10 @@ SECONDARY = "You have exceeded a secondary rate limit."
 
 def assert_answered(issue):
     assert len(issue.bot_comments) == 1
-    assert "Regression from 1.0" in visible(issue)
-    assert "⏳" not in visible(issue)
-    assert state_of(issue).running is None
+    assert "a regression from 1.0" in visible(issue)
 
 
-@pytest.mark.parametrize("request_", ["GET .*/comments", CREATE, "PATCH"])
+@pytest.mark.parametrize("request_", ["GET .*/comments", CREATE])
 @pytest.mark.parametrize(
     ("status", "details", "wait"),
     [
@@ -44,7 +41,7 @@ def test_a_rate_limit_is_waited_out(bot, github, issue, waits, request_, status,
 
 
 def test_the_hourly_limit_is_waited_out_until_its_reset(bot, github, issue, waits):
-    github.fail("PATCH", 403, **rate_limit(3000))
+    github.fail(CREATE, 403, **rate_limit(3000))
     bot.answer(github.labelled(issue), found())
     assert waits == [pytest.approx(3000, abs=20)]
     assert_answered(issue)
@@ -56,18 +53,17 @@ def test_one_step_waits_out_the_hourly_limit_too(bot, github, issue, waits, monk
         return 0
 
     monkeypatch.setattr(run, "run_tasks", run_tasks)
-    github.fail("PATCH", 403, **rate_limit(3000))
+    github.fail(CREATE, 403, **rate_limit(3000))
     assert bot.handle(github.labelled(issue)) == 0
     assert waits == [pytest.approx(3000, abs=20)]
     assert_answered(issue)
 
 
-def test_an_error_while_a_former_name_is_looked_up_does_not_hide_the_comment(bot, github, monkeypatch):
+def test_an_error_while_a_renamed_repository_is_looked_up_does_not_hide_the_comment(bot, github, monkeypatch):
     issue = bot.tracked_issue()
-    github.former_names.add(github.repository)
     github.repository = "acme/gizmo"
     monkeypatch.setenv("GITHUB_REPOSITORY", github.repository)
-    github.fail("GET /repos/acme/widget$", 502, times=4)
+    github.fail("GET /repos/acme/gizmo$", 502, times=4)
     tracker = Tracker(api_from_environment(), github.repository)
     with pytest.raises(Unanswered):
         find_bot_comment(tracker, issue.number)
@@ -87,25 +83,30 @@ def test_a_limit_that_lasts_ends_the_requests_and_the_next_run_catches_up(bot, g
 
 def test_writes_are_a_second_apart_by_default(bot, github, issue, waits):
     (bot.folder / ".github/reprobot.yml").unlink()
-    bot.plan(github.commented(issue, "/repro"))
+    bot.plan(github.commented(issue, "/repro --nonsense"))
     assert len(github.writes) == 2
     assert len(waits) == 1
 
 
-@pytest.mark.parametrize("request_", ["GET .*/permission", "GET .*/comments", CREATE, "PATCH", "POST .*/labels"])
+@pytest.mark.parametrize("request_", ["GET .*/permission", "GET .*/comments", CREATE, "POST .*/labels"])
 @pytest.mark.parametrize("status", [502, None])
 @pytest.mark.parametrize("lost", [False, True])
 def test_a_server_error_or_a_lost_reply_leaves_one_comment(bot, github, issue, request_, status, lost):
     github.fail(request_, status, lost=lost, times=2)
     bot.answer(github.labelled(issue), found())
     assert_answered(issue)
-    assert issue.labels == ["regression", "reproduced"]
+    assert issue.labels == ["reproduced", "regression"]
     assert not any(request.startswith("DELETE") and "/comments/" in request for request in github.log)
 
 
-def test_when_running_cannot_be_shown_the_answer_still_comes(bot, github, issue):
-    github.fail(CREATE, 500, times=4)
-    bot.answer(github.labelled(issue), found())
+@pytest.mark.parametrize("fault", ["DELETE", "PATCH"])
+def test_a_table_that_is_deleted_or_not_removed_during_a_run_leaves_one(bot, github, fault):
+    issue = bot.tracked_issue()
+    if fault == "DELETE":
+        github.fail("DELETE .*/comments/", 500, times=4)
+    else:
+        github.fail("PATCH", before=issue.comments.clear)
+    bot.answer(github.labelled(issue), FIXED if fault == "DELETE" else found())
     assert_answered(issue)
 
 
@@ -116,11 +117,11 @@ def test_reactions_and_labels_that_fail_do_not_stop_the_comment(bot, github, iss
 
 
 def test_labels_that_failed_are_put_on_by_the_next_scheduled_run(bot, github, issue):
-    github.fail("POST .*/labels", 422)
+    github.fail(r"POST .*/\d+/labels", 422)
     bot.answer(github.labelled(issue), found())
     assert issue.labels == ["needs-repro"]
     bot.plan(github.scheduled())
-    assert issue.labels == ["regression", "reproduced"]
+    assert issue.labels == ["reproduced", "regression"]
 
 
 def test_a_notice_whose_reply_is_lost_is_posted_once(bot, github):
@@ -136,7 +137,7 @@ def test_a_change_that_was_half_written_is_finished_by_the_next_run(bot, github,
     github.fail(request_, 500, times=4)
     assert bot.finish(bot.plan(github.scheduled()), FIXED) == 11
     bot.answer(github.scheduled(), FIXED)
-    assert len(issue.comments) == 2
+    assert (len(issue.comments), len(notices(issue)), "fixed-in-latest" in issue.labels) == (2, 1, True)
     assert state_of(issue).approved.findings.first_fixed == "1.2"
 
 
@@ -176,12 +177,11 @@ def test_a_null_body_is_answered_and_keeps_its_label(bot, github):
     issue = github.open_issue(None)
     assert bot.handle(github.labelled(issue)) == 0
     assert len(issue.comments) == 1
-    assert state_of(issue).running is None
     assert issue.labels == ["needs-repro"]
 
 
 def test_two_runs_that_post_at_once_end_with_one_comment(bot, github, issue):
-    rival = BotComment(State(github.repository, issue.number), "> ⏳ Running")
+    rival = BotComment(State(github.repository, issue.number), "> ⚠️ No answer")
     github.fail(CREATE, before=lambda: github.add_comment(issue, BOT, rival.body))
     bot.answer(github.labelled(issue), found())
     assert_answered(issue)
@@ -192,7 +192,6 @@ def test_of_two_runs_the_newer_has_the_last_word(bot, github, issue, newer_first
     runs = [(bot.plan(github.labelled(issue)), not_found()), (bot.plan(github.commented(issue, "/repro")), found())]
     for folder, findings in reversed(runs) if newer_first else runs:
         assert bot.finish(folder, findings) == 0
-        assert ("⏳" in visible(issue)) == (findings.status != "reproduced" and not newer_first)
     assert_answered(issue)
 
 
@@ -223,13 +222,11 @@ def test_a_cancelled_run_stage_leaves_the_earlier_findings(bot, github):
     assert state_of(issue).approved == before
 
 
-@pytest.mark.parametrize(("hours_overdue", "still_running"), [(-1, True), (1, False), (7 * 24, False)])
-def test_a_run_that_never_publishes_is_given_up_by_the_schedule(bot, github, issue, hours_overdue, still_running):
-    bot.plan(github.commented(issue, "/bisect"))
-    state = state_of(issue)
-    running = Running(state.asked, datetime.now(UTC) - timedelta(hours=hours_overdue))
-    issue.bot_comments[0].body = BotComment(replace(state, running=running), visible(issue)).body
-    issue.bot_comments[0].updated = running.until - timedelta(hours=2)
+@pytest.mark.parametrize(("hours_overdue", "still_running"), [(-1, True), (1, False)])
+def test_a_run_that_an_earlier_release_left_running_is_given_up(bot, github, issue, hours_overdue, still_running):
+    now = datetime.now(UTC)
+    state = State(github.repository, issue.number, running=Running(now, now - timedelta(hours=hours_overdue)))
+    github.add_comment(issue, BOT, BotComment(state, "> ⏳ Running").body)
     bot.plan(github.scheduled())
     assert ("⏳" in visible(issue)) == still_running
     assert ("was lost" in visible(issue)) != still_running

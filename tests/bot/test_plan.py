@@ -3,7 +3,7 @@ import random
 import pytest
 
 from reprobot.bot.stages.files import load_plan
-from tests.support.github_bot import REPORT, found, state_of, visible
+from tests.support.github_bot import REPORT, found, visible
 
 
 def code_of(task):
@@ -15,7 +15,7 @@ def test_the_label_plans_a_run_of_the_report_and_says_so(bot, github, issue):
     assert (task.issue, task.request.mode, task.request.options.package) == (issue.number, "run", "widget")
     assert task.request.options.date == issue.created.date()
     assert "widget.spin(0)" in code_of(task)
-    assert visible(issue).startswith("> ⏳ Running the report since")
+    assert (issue.reactions, issue.comments) == (["eyes"], [])
     assert bot.outputs["shards"] == '["1"]'
 
 
@@ -106,7 +106,6 @@ def test_a_script_too_long_to_store_is_refused(bot, github, issue):
     noise = random.Random(0).randbytes(20_000).hex()
     assert bot.tasks(github.commented(issue, f"/repro\n```python\nimport widget\nwidget.spin('{noise}')\n```")) == ()
     assert "too long to store" in visible(issue)
-    assert state_of(issue).running is None
 
 
 def test_a_dispatch_runs_one_issue_or_rechecks(bot, github, issue):

@@ -7,19 +7,18 @@ from msgspec.structs import replace
 from reprobot.bot.stages.files import add_result, load_plan
 from reprobot.bot.stages.model import Result
 from reprobot.bot.stages.run import shard_tasks
-from reprobot.investigate.model import Findings, Narrowing, Point, Row
-from reprobot.report.model import Obstacle, Program, Step
-from tests.support.github_bot import REPORT, found, not_found, state_of, visible
+from reprobot.investigate.model import Narrowing, Point, Row
+from reprobot.report.model import Program, Step
+from tests.support.github_bot import REPORT, found, no_code, not_found, state_of, visible
 
-NOT_RUNNABLE = Findings(package="widget", title="widget", status="not-runnable", obstacles=(Obstacle("no-code"),))
+NOT_RUNNABLE = no_code()
 
 
-def test_the_findings_take_the_place_of_running(bot, github, issue):
+def test_the_findings_come_as_one_comment_with_labels(bot, github, issue):
     bot.answer(github.labelled(issue), found(("1.2", "passes")))
     assert len(issue.comments) == 1
-    assert "Regression from 1.0" in visible(issue)
-    assert "⏳" not in visible(issue)
-    assert issue.labels == ["fixed-in-latest", "regression", "reproduced"]
+    assert "a regression from 1.0" in visible(issue)
+    assert issue.labels == ["reproduced", "regression", "fixed-in-latest"]
     assert issue.state == "open"
 
 
@@ -28,10 +27,10 @@ def test_outputs_and_the_summary_carry_the_findings(bot, github, issue):
     outputs = [bot.outputs[name] for name in ("issue", "status", "last-good", "first-bad", "first-fixed")]
     assert outputs == ["1", "reproduced", "1.0", "1.1", "1.2"]
     assert json.loads(bot.outputs["findings"])[0]["headline"] == bot.outputs["headline"]
-    assert "Regression from 1.0" in (bot.folder / "summary").read_text()
+    assert "a regression from 1.0" in (bot.folder / "summary").read_text()
 
 
-def test_a_second_run_edits_the_comment_and_takes_back_only_its_own_labels(bot, github):
+def test_a_second_run_leaves_one_comment_and_takes_back_only_its_own_labels(bot, github):
     issue = bot.tracked_issue()
     github.add_label(issue, "fixed-in-latest", "owner")
     bot.answer(github.labelled(issue), not_found())
@@ -55,15 +54,19 @@ def test_the_label_stays_while_the_report_cannot_be_run(bot, github, issue, find
 
 @pytest.mark.parametrize(
     ("command", "findings"),
-    [("/bisect 0.1..0.9", not_found()), ("/repro --versions 1.0", not_found()), ("/repro", NOT_RUNNABLE)],
+    [
+        ("/bisect 0.1..0.9", not_found(mode="bisect")),
+        ("/repro --versions 1.0", not_found(mode="versions")),
+        ("/repro", NOT_RUNNABLE),
+    ],
 )
 def test_a_partial_or_impossible_run_does_not_end_the_tracking(bot, github, command, findings):
     issue = bot.tracked_issue()
     before = state_of(issue).approved
     bot.answer(github.commented(issue, command), findings)
     assert state_of(issue).approved == before
-    assert issue.labels == ["regression", "reproduced"]
-    assert "Regression from 1.0" in visible(issue).partition("Earlier findings")[2]
+    assert issue.labels == ["reproduced", "regression"]
+    assert "a regression from 1.0" in visible(issue).partition("Earlier findings")[2]
 
 
 def test_the_commit_that_a_bisection_found_is_kept(bot, github):
@@ -113,7 +116,7 @@ def test_a_rechecks_result_can_neither_end_the_tracking_nor_drop_the_script(bot,
     folder = bot.plan(github.scheduled())
     add_result(folder, "1", Result(issue.number, replace(found(("1.2", "reproduces")), status=status), program))
     assert bot.stage("publish", folder) == 0
-    assert (issue.comments[0].body, issue.labels) == (before, ["regression", "reproduced"])
+    assert (issue.comments[0].body, issue.labels) == (before, ["reproduced", "regression"])
 
 
 @pytest.mark.parametrize("line", [b"{", b"\xff\xfe", b'{"issue": 1, "findings": 3}', b'{"x":' + b"[" * 100_000])

@@ -1,5 +1,6 @@
 import base64
 import json
+import random
 import zlib
 from pathlib import Path
 
@@ -11,11 +12,11 @@ from msgspec.structs import replace
 
 from reprobot.bot.state.comment import BotComment
 from reprobot.bot.state.model import State, approve, decode, encode
-from reprobot.investigate.model import Row
+from reprobot.investigate.model import Note
 from reprobot.render.as_json import findings_as_json
 from reprobot.report.model import Program, Report, Step
 from tests.support.github import BOT
-from tests.support.github_bot import REPORT, found, state_of, visible
+from tests.support.github_bot import REPORT, found, row, state_of, table, visible
 
 # Written by releases. Never change them: comments like these are on people's issues.
 VERSION_1 = Path(__file__).with_name("comment-v1.md").read_text(encoding="utf-8")
@@ -84,10 +85,22 @@ def test_storing_a_version_1_comments_findings_again_loses_nothing():
     assert approve(approved.report, approved.findings) == approved
 
 
-def test_output_and_installed_packages_are_not_stored():
-    row = Row("1.1", "3.11", "cpu", "reproduces", output="long", packages={"a": "1"})
-    stored = approve(Report(), replace(found(), results=(row,), cross_checks=(row,))).findings
-    assert (stored.results, stored.cross_checks) == ((Row("1.1", "3.11", "cpu", "reproduces"),), ())
+def test_a_recheck_keeps_the_outputs_packages_and_cross_checks_in_the_comment(bot, github):
+    bad = row("1.1", "reproduces", output="the last words", packages={"gadget": "7.7"})
+    check = row("1.1", "passes", note=Note("swapped", ("gadget 7.6",)))
+    issue = bot.tracked_issue(replace(found(), results=(row("1.0", "passes"), bad), cross_checks=(check,)))
+    previous = state_of(issue).approved.findings
+    later = replace(previous, latest="1.2", results=(*previous.results, row("1.2", "reproduces")))
+    bot.answer(github.scheduled(), later)
+    assert all(text in visible(issue) for text in ("1.2 (latest)", "the last words", "gadget==7.7", "with gadget 7.6"))
+
+
+def test_outputs_are_cut_short_before_the_state_is_refused():
+    noise = random.Random(0)
+    rows = tuple(row(f"1.{minor}", "reproduces", output=noise.randbytes(1500).hex()) for minor in range(40))
+    approved = approve(Report(), replace(found(), results=rows))
+    assert decode(encode(State("acme/widget", 1, approved=approved))).approved == approved
+    assert approved.findings.results[0].output[1:] == rows[0].output[-399:]
 
 
 @pytest.mark.parametrize(
@@ -113,8 +126,10 @@ def test_damaged_state_is_no_state(body):
         ("owner", "", {}),
         ("other-app[bot]", "", {}),
         (BOT, "You wrote:\n", {}),
+        (BOT, "You wrote: ", {}),
         (BOT, "", {"issue": 1}),
-        (BOT, "", {"repository": "acme/elsewhere"}),
+        (BOT, "", {"repository": "acme/elsewhere", "repository_id": 2}),
+        (BOT, "", {"repository": "acme/elsewhere", "repository_id": None}),
     ],
 )
 def test_forged_state_is_neither_run_nor_edited(bot, github, author, prefix, place):
@@ -127,22 +142,52 @@ def test_forged_state_is_neither_run_nor_edited(bot, github, author, prefix, pla
     assert (forged.body, len(target.comments)) == (body, 2)
 
 
-def test_state_outlives_a_renamed_repository(bot, github, monkeypatch):
+@pytest.mark.parametrize("has_id", [True, False])
+def test_state_outlives_a_renamed_repository_whose_former_name_stops_redirecting(bot, github, monkeypatch, has_id):
     issue = bot.tracked_issue()
-    github.former_names.add(github.repository)
+    if not has_id:
+        table(issue).body = BotComment(replace(state_of(issue), repository_id=None)).body
+        github.former_names.add(github.repository)
     github.repository = "acme/gizmo"
     monkeypatch.setenv("GITHUB_REPOSITORY", github.repository)
+    bot.plan(github.scheduled())
+    github.former_names.clear()
     bot.answer(github.scheduled(), found(("1.2", "reproduces")))
     assert (len(issue.comments), state_of(issue).approved.findings.latest) == (1, "1.2")
 
 
+@pytest.mark.parametrize("added", ["Good catch!\r\n", "Note: ", "\n"])
+def test_tracking_goes_on_after_a_triager_edits_a_line_in_above_the_marker(bot, github, added):
+    issue = bot.tracked_issue()
+    github.edit_comment(table(issue), added + table(issue).body, "triager")
+    bot.answer(github.scheduled(), found(("1.2", "reproduces")))
+    assert (len(issue.comments), state_of(issue).approved.findings.latest) == (1, "1.2")
+
+
+@pytest.mark.parametrize(
+    ("change", "editor"),
+    [
+        (lambda body: f"Quoting:\n{body}", BOT),
+        (lambda body: f"```\n{body}", "triager"),
+        (lambda body: f"> {body}", "triager"),
+        (lambda body: body.replace("v2 ", "v2 AAAA"), "triager"),
+    ],
+)
+def test_tracking_that_cannot_go_on_ends_with_one_word_of_it(bot, github, change, editor):
+    issue = bot.tracked_issue()
+    github.edit_comment(table(issue), change(table(issue).body), editor)
+    assert bot.tasks(github.scheduled()) == bot.tasks(github.scheduled()) == ()
+    assert ["have stopped" in body for _, body in issue.notified] == [False, True]
+    assert issue.labels == []
+
+
 def test_a_comment_saved_in_a_browser_keeps_its_state_and_table(bot, github):
     issue = bot.tracked_issue()
-    table = visible(issue).strip()
+    shown = visible(issue).strip()
     issue.comments[0].body = issue.comments[0].body.replace("\n", "\r\n")
-    bot.plan(github.commented(issue, "/bisect"))
+    bot.plan(github.commented(issue, "/repro off"))
     assert len(issue.bot_comments) == 1
-    assert visible(issue).endswith(table)
+    assert visible(issue).endswith(shown)
 
 
 def test_a_newer_releases_comment_is_left_alone(bot, github, issue, capsys):

@@ -29,7 +29,9 @@ class Comment:
     id: int
     author: str
     body: str
+    created: datetime
     updated: datetime
+    editor: str | None = None
     reactions: list = field(default_factory=list)
 
 
@@ -43,6 +45,9 @@ class Issue:
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
+    reactions: list = field(default_factory=list)
+    notified: list = field(default_factory=list)
+    """For each comment of the bot's that notified: who, and the text as it then was."""
     state: str = "open"
     locked: bool = False
     pull_request: bool = False
@@ -67,6 +72,10 @@ class Fault:
     lost: bool = False
     before: object = None
     """Called first, with the request still to be served as usual."""
+    after: int = 0
+    """How many matching requests pass first."""
+    then: object = None
+    """Called when the request has failed."""
 
 
 class Refusal(Exception):
@@ -81,6 +90,7 @@ class GitHub:
         self.account = BOT
         self.roles = {"triager": "triage", "owner": "admin"}
         self.files = {}
+        self.labels = {}
         self.issues = {}
         self.faults = []
         self.log = []
@@ -110,18 +120,33 @@ class GitHub:
         return issue
 
     def add_comment(self, issue, author, body):
-        comment = Comment(next(self._ids), author, body, datetime.now(UTC))
+        now = datetime.now(UTC)
+        comment = Comment(next(self._ids), author, body, now, now)
+        if author == self.account:
+            # Whoever opened the issue or commented on it is subscribed. An edit notifies nobody.
+            issue.notified.append(({"reporter", *(each.author for each in issue.comments)} - {author}, body))
         issue.comments.append(comment)
         issue.updated = comment.updated
         self._comments[comment.id] = issue, comment
         return comment
 
+    def edit_comment(self, comment, body, editor, at=None):
+        comment.body, comment.editor, comment.updated = body, editor, at or datetime.now(UTC)
+
     def add_label(self, issue, name, actor, at=None):
-        issue.updated = at or datetime.now(UTC)
+        self.labels.setdefault(name, {"name": name, "color": "ededed"})
         if name not in issue.labels:
             issue.labels.append(name)
-            event = {"event": "labeled", "actor": user(actor), "label": {"name": name}}
-            issue.events.append({**event, "created_at": stamp(issue.updated)})
+            self._note_label(issue, "labeled", name, actor, at)
+
+    def remove_label(self, issue, name, actor):
+        issue.labels.remove(name)
+        self._note_label(issue, "unlabeled", name, actor)
+
+    def _note_label(self, issue, event, name, actor, at=None):
+        issue.updated = at or datetime.now(UTC)
+        about = {"event": event, "actor": user(actor), "label": {"name": name}}
+        issue.events.append({**about, "created_at": stamp(issue.updated)})
 
     def edit(self, issue, body):
         issue.body = body
@@ -144,6 +169,17 @@ class GitHub:
         comment = self._comment_json(issue, self.add_comment(issue, sender, body))
         return "issue_comment", {**self._payload("created", issue, sender), "comment": comment}
 
+    def edited(self, issue, body, sender="reporter"):
+        self.edit(issue, body)
+        return "issues", self._payload("edited", issue, sender)
+
+    def comment_edited(self, issue, comment, body, sender="reporter"):
+        self.edit_comment(comment, body, sender)
+        return "issue_comment", {
+            **self._payload("edited", issue, sender),
+            "comment": self._comment_json(issue, comment),
+        }
+
     def scheduled(self):
         return "schedule", {"schedule": "17 3 * * *"}
 
@@ -161,6 +197,9 @@ class GitHub:
         with self._lock:
             self.log.append(request)
             fault = next((each for each in self.faults if each.times and re.search(each.request, request)), None)
+            if fault and fault.after:
+                fault.after -= 1
+                fault = None
             if fault:
                 fault.times -= 1
                 if fault.before:
@@ -172,6 +211,8 @@ class GitHub:
                 except Refusal as refusal:
                     reply = refusal.reply
             if fault:
+                if fault.then:
+                    fault.then()
                 return fault.status and (fault.status, {"message": fault.message}, fault.headers)
             return reply
 
@@ -182,6 +223,9 @@ class GitHub:
             if self.account.endswith("[bot]"):
                 raise Refusal(403, "Resource not accessible by integration")
             return 200, user(self.account), {}
+        if path == "/graphql" and "id" in body["variables"]:
+            editor = self._comments[int(body["variables"]["id"].removeprefix("IC_"))][1].editor
+            return 200, {"data": {"node": {"editor": editor and {"login": editor.removesuffix("[bot]")}}}}, {}
         if path == "/graphql":
             edited = self.issues[body["variables"]["number"]].edited
             return 200, {"data": {"repository": {"issue": {"lastEditedAt": edited and stamp(edited)}}}}, {}
@@ -195,6 +239,10 @@ class GitHub:
             reply = self._on_issue(verb, self._issue(repository, int(found[1]), found[2]), found[2], body)
         elif found := re.fullmatch(r"/issues/comments/(\d+)(.*)", rest):
             reply = self._on_comment(verb, int(found[1]), found[2], body)
+        elif (verb, rest) == ("POST", "/labels"):
+            if self.labels.setdefault(body["name"], body) is not body:
+                raise Refusal(422, "Validation Failed")
+            reply = 201, body
         else:
             reply = 200, self._on_repository(repository, rest, query)
         content = reply[1]
@@ -214,7 +262,9 @@ class GitHub:
         here = [issue for issue in self.issues.values() if not (issue.deleted or issue.moved)]
         match rest.split("/")[1:]:
             case []:
-                return {"full_name": repository}
+                return {"full_name": repository, "id": 2 if repository == ELSEWHERE else 1}
+            case ["labels"]:
+                return list(self.labels.values())
             case ["issues"]:
                 wanted = {name.casefold() for name in query.get("labels", "").split(",") if name}
                 listed = [issue for issue in reversed(here) if issue.state == query.get("state", "open")]
@@ -249,8 +299,10 @@ class GitHub:
                     self.add_label(issue, name, self.account)
                 return 200, [{"name": name} for name in issue.labels]
             case "DELETE", ["labels", name] if unquote(name) in issue.labels:
-                issue.labels.remove(unquote(name))
+                self.remove_label(issue, unquote(name), self.account)
                 return 200, [{"name": name} for name in issue.labels]
+            case "POST", ["reactions"]:
+                return _react(issue, body)
         raise Refusal(404, "Not Found")
 
     def _on_comment(self, verb, comment_id, rest, body):
@@ -259,15 +311,13 @@ class GitHub:
             raise Refusal(404, "Not Found")
         match verb, rest:
             case "PATCH", "":
-                comment.body, comment.updated = _comment_body(body), datetime.now(UTC)
+                self.edit_comment(comment, _comment_body(body), self.account)
                 return 200, self._comment_json(issue, comment)
             case "DELETE", "":
                 issue.comments.remove(comment)
                 return 204, None
             case "POST", "/reactions":
-                is_new = body["content"] not in comment.reactions
-                comment.reactions += [body["content"]] if is_new else []
-                return 201 if is_new else 200, {"content": body["content"]}
+                return _react(comment, body)
         raise Refusal(404, "Not Found")
 
     def _page(self, items, path, query):
@@ -305,8 +355,17 @@ class GitHub:
             "issue_url": f"{self._home(issue)}/issues/{issue.number}",
             "user": user(comment.author),
             "body": comment.body,
+            "node_id": f"IC_{comment.id}",
+            "author_association": "OWNER" if comment.author == "owner" else "NONE",
+            "created_at": stamp(comment.created),
             "updated_at": stamp(comment.updated),
         }
+
+
+def _react(target, body):
+    is_new = body["content"] not in target.reactions
+    target.reactions += [body["content"]] if is_new else []
+    return 201 if is_new else 200, {"content": body["content"]}
 
 
 def _comment_body(body):

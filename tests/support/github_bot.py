@@ -12,7 +12,7 @@ from reprobot.bot.stages.model import Result
 from reprobot.bot.state.model import decode
 from reprobot.cache.store import cache_dir
 from reprobot.investigate.model import Boundary, Findings, Row
-from reprobot.report.model import Symptom
+from reprobot.report.model import Obstacle, Symptom
 from reprobot.verdict.model import Oracle
 
 SCRIPT = "import widget\n\nwidget.spin(0)\n"
@@ -74,17 +74,35 @@ def found(*later):
     )
 
 
+def no_code():
+    return Findings(package="widget", title="widget", status="not-runnable", obstacles=(Obstacle("no-code"),))
+
+
 def not_found(**fields):
     rows = (row("1.1", "passes"),)
     return Findings(package="widget", title="widget", status="not-reproduced", latest="1.1", results=rows, **fields)
 
 
+def tables(issue):
+    return [comment for comment in issue.bot_comments if comment.body.startswith("<!-- reprobot:state")]
+
+
+def table(issue):
+    (comment,) = tables(issue)
+    return comment
+
+
+def notices(issue):
+    """Every one that was ever sent."""
+    return [body for _, body in issue.notified if body.startswith("<!-- reprobot:reply change-")]
+
+
 def state_of(issue):
-    return decode(issue.bot_comments[0].body)
+    return decode(table(issue).body)
 
 
 def visible(issue):
-    return issue.bot_comments[0].body.partition("\n")[2]
+    return table(issue).body.partition("\n")[2]
 
 
 class Bot:
@@ -120,9 +138,12 @@ class Bot:
     def stage(self, name, folder, *options):
         return cli.main(["action", "--stage", name, "--folder", str(folder), *options])
 
+    def new_folder(self):
+        return self.folder / f"run-{next(self._runs)}"
+
     def plan(self, event, *options):
         """Returns the folder of this run's files."""
-        folder = self.folder / f"run-{next(self._runs)}"
+        folder = self.new_folder()
         self.receive(event)
         assert self.stage("plan", folder, *options) == 0
         return folder
@@ -133,7 +154,9 @@ class Bot:
     def finish(self, folder, findings):
         """Give every task of the plan these findings, and publish them. Returns the exit code."""
         for task in load_plan(folder).tasks:
-            add_result(folder, task.shard, Result(task.issue, replace(findings, program=None), 0))
+            add_result(
+                folder, task.shard, Result(task.issue, replace(findings, program=None), 0 if task.programs else None)
+            )
         return self.stage("publish", folder)
 
     def answer(self, event, findings):

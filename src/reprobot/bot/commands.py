@@ -4,6 +4,7 @@ import argparse
 import difflib
 import re
 import shlex
+from contextlib import suppress
 from typing import Literal, NoReturn
 
 from markdown_it import MarkdownIt
@@ -27,6 +28,11 @@ class Command(Struct, frozen=True):
     span: str | None = None
     script: str | None = None
 
+    @property
+    def builds_on_the_last_run(self) -> bool:
+        """Whether it is about the script and the options that the comment shows."""
+        return self.name == "bisect" or self.options.confirm or bool(self.options.same)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -36,6 +42,12 @@ class _Parser(argparse.ArgumentParser):
 def has_command(body: str) -> bool:
     """True for a mistyped one too."""
     return _command_line(body, _blocks(body)) is not None
+
+
+def is_off_command(body: str) -> bool:
+    with suppress(UsageError):
+        return "/" in body and "off" in body.lower() and read_command(body).name == "off"
+    return False
 
 
 def read_command(body: str) -> Command:
@@ -54,6 +66,8 @@ def read_command(body: str) -> Command:
             return Command("help")
         case ["off"]:
             return Command("off")
+        case ["confirm" | "same" as word, *_]:
+            words[0] = f"--{word}"
     parser = _Parser(add_help=False, allow_abbrev=False)
     add_options(parser)
     if name == "/bisect":

@@ -11,17 +11,24 @@ USAGE = """\
 |---|---|
 | `/repro [options]` | Runs the report, and finds where the bug came and went. |
 | `/bisect [A..B] [options]` | Finds the change in a range, down to nightlies and commits. |
+| `/repro confirm` | Says that what the script did is the bug, and tracks it. |
+| `/repro same VERSION` | Says that this version's other failure is the same bug. |
 | `/repro off` | Stops the scheduled re-checks of this issue. |
 | `/repro help` | Shows this. |
 
 Options: `--reported VERSION`, `--versions A,B,C`, `--python X.Y`, `--with REQUIREMENT`, `--expect TEXT`, \
 `--backend NAME`, `--gpu`, `--repeat N`, `--timeout SECONDS`, `--budget MINUTES`, `--date YYYY-MM-DD`, \
-`--package NAME`.
+`--package NAME`, `--env NAME=VALUE`, `--from COMMENT-URL`.
 
 A command starts its line. A fenced Python script in the same comment replaces the report's."""
 
 PAUSED = "> ⏸️ Re-checks of this issue are off. `/repro` turns them on again."
 LOST = "> ⚠️ The last run was lost before it could answer. `/repro` tries again."
+TURNED_OFF = "Re-checks of this issue were turned off from the Actions tab."
+UNREADABLE = (
+    "Re-checks of this issue have stopped, because the record in reprobot's earlier comment was changed or belongs to "
+    "another repository. `/repro` starts them again."
+)
 UNFINISHED = "It was cancelled, ran out of time or gave no usable result."
 NO_GPU_RESULT = "> ⚠️ The GPU runner gave no result, so these findings are from the CPU alone."
 
@@ -30,9 +37,8 @@ def mistyped(problem: str) -> str:
     return f"That command was not run: {_inert(problem)}\n\n{USAGE}"
 
 
-def running(verb: str, started: datetime, progress: str = "") -> str:
-    now = f" Now: {_inert(progress, 200)}" if progress else ""
-    return f"> ⏳ {verb} since {started:%Y-%m-%d %H:%M} UTC{_log_link()}.{now}"
+def same_again(started: datetime) -> str:
+    return f"> Run again on {started:%Y-%m-%d at %H:%M} UTC{_log_link()}, with the same answer."
 
 
 def failed(reason: str) -> str:
@@ -43,8 +49,8 @@ def earlier_findings(markdown: str) -> str:
     return f"<details><summary>Earlier findings, which re-checks follow</summary>\n\n{markdown}\n\n</details>"
 
 
-def _inert(text: str, width: int = 300) -> str:
-    return prose(one_line(text, width))
+def _inert(text: str) -> str:
+    return prose(one_line(text, 300))
 
 
 def _log_link() -> str:

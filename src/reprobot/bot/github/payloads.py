@@ -1,6 +1,5 @@
 """The parts of GitHub's JSON that the bot reads. Events and REST replies share them."""
 
-import hashlib
 from datetime import datetime
 
 from msgspec import Struct
@@ -17,6 +16,8 @@ class User(Struct, frozen=True):
 
 class Label(Struct, frozen=True):
     name: str
+    color: str | None = None
+    description: str | None = None
 
     def is_named(self, name: str) -> bool:
         return self.name.casefold() == name.casefold()
@@ -35,14 +36,12 @@ class Issue(Struct, frozen=True):
     url: str | None = None
     repository_url: str | None = None
     pull_request: object = None
+    comments: int | None = None
+    """How many it has."""
 
     @property
     def text(self) -> str:
         return f"# {self.title}\n\n{self.body or ''}"
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
 
     @property
     def is_pull_request(self) -> bool:
@@ -87,3 +86,8 @@ class Event(Struct, frozen=True):
     label: Label | None = None
     sender: User | None = None
     inputs: dict[str, str | int | bool | None] | None = None
+
+    @property
+    def people(self) -> set[User | None]:
+        """Who caused it, and who wrote its comment."""
+        return {self.sender, self.comment.user if self.comment else self.sender}

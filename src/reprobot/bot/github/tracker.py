@@ -1,15 +1,17 @@
 """One repository's issues: every endpoint that the bot uses."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from urllib.parse import quote
 
+import msgspec
 from msgspec import Struct
 
 from reprobot.bot.github.api import Api, Refused
-from reprobot.bot.github.payloads import Comment, Issue, IssueEvent, User
+from reprobot.bot.github.payloads import Comment, Issue, IssueEvent, Label, User
 from reprobot.bot.log import say, show
 from reprobot.errors import GitHubError
 
@@ -19,10 +21,15 @@ _LAST_EDIT = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
 }"""
 _LastEdit = dict[str, dict[str, dict[str, datetime | None]]]
+_LAST_EDITOR = "query($id: ID!) { node(id: $id) { ... on IssueComment { editor { login } } } }"
 
 
 class OutOfReach(GitHubError):
     """The issue is locked, moved or deleted. That is nobody's fault, and nothing can be written there."""
+
+
+class CommentGone(GitHubError):
+    """Someone has deleted it since it was read."""
 
 
 class _Collaborator(Struct):
@@ -36,7 +43,8 @@ class _Access(Struct):
 
 
 class _Repository(Struct):
-    full_name: str
+    full_name: str = ""
+    id: int | None = None
 
 
 class Tracker:
@@ -47,7 +55,8 @@ class Tracker:
         self.dry_run = dry_run
         self._root = f"/repos/{repository}"
         self._triagers: dict[str, bool] = {}
-        self._names = {repository.casefold(): True}
+        self._repositories: dict[str, _Repository] = {}
+        self._has_labels = False
 
     def issue(self, number: int) -> Issue:
         with _reaching(number):
@@ -86,6 +95,13 @@ class Tracker:
         edited = reply["repository"]["issue"]["lastEditedAt"]
         return edited is not None and edited >= moment
 
+    def was_edited_by_triager(self, comment: Comment) -> bool:
+        """Only GraphQL says who edited a comment last."""
+        if self.api.graphql_url is None or not comment.node_id:
+            return False
+        reply = self.api.query(_LAST_EDITOR, {"id": comment.node_id}, dict[str, dict[str, User | None]])
+        return self.may_triage(reply["node"].get("editor"))
+
     def may_triage(self, user: User | None) -> bool:
         if user is None or not user.login or user.is_bot:
             return False
@@ -93,21 +109,22 @@ class Tracker:
             self._triagers[user.login] = self._has_trusted_role(user.login)
         return self._triagers[user.login]
 
-    def wrote(self, comment: Comment) -> bool:
-        if comment.user is None:
-            return False
-        return comment.user.login in (ACTIONS_ACCOUNT, self.account) or comment.user.login == self._token_owner
+    def is_bot(self, user: User | None) -> bool:
+        """Whether that is the account that this bot writes as."""
+        return user is not None and (user.login in (ACTIONS_ACCOUNT, self.account) or user.login == self._token_owner)
 
-    def is_named(self, repository: str) -> bool:
-        """Whether that is this repository's name, or was before it was renamed."""
-        name = repository.casefold()
-        if name not in self._names:
-            try:
-                current = self.api.get(f"/repos/{repository}", _Repository).full_name
-            except Refused:
-                current = ""
-            self._names[name] = current.casefold() == self.repository.casefold()
-        return self._names[name]
+    @cached_property
+    def repository_id(self) -> int | None:
+        given = os.environ.get("GITHUB_REPOSITORY_ID", "")
+        return int(given) if given.isdecimal() else self._look_up(self.repository).id
+
+    def is_repository(self, name: str, repository_id: int | None) -> bool:
+        """Whether that is this repository, under its present name or a former one."""
+        if name.casefold() == self.repository.casefold():
+            return True
+        if repository_id is not None:
+            return repository_id == self.repository_id
+        return self._look_up(name).full_name.casefold() == self.repository.casefold()
 
     def add_comment(self, number: int, body: str) -> Comment | None:
         """The new comment, or None in a dry run."""
@@ -115,27 +132,54 @@ class Tracker:
             return None
         with _reaching(number):
             comment = self.api.create(f"{self._root}/issues/{number}/comments", {"body": body}, Comment)
-        if comment.user and not self.wrote(comment):
+        if comment.user and not self.is_bot(comment.user):
             self.account = comment.user.login
             say(f"Set `account: {self.account}` in the settings, or later runs will not know this comment as theirs.")
         return comment
 
     def edit_comment(self, number: int, comment_id: int, body: str) -> None:
-        if not self._only_says(f"edit the comment on #{number}", body):
-            with _reaching(number):
+        if self._only_says(f"edit the comment on #{number}", body):
+            return
+        with _reaching(number):
+            try:
                 self.api.write("PATCH", f"{self._root}/issues/comments/{comment_id}", {"body": body})
+            except Refused as error:
+                raise CommentGone(str(error)) if error.status == 404 else error from None
 
     def delete_comment(self, comment_id: int) -> None:
-        self._try("delete a second comment", "DELETE", f"/issues/comments/{comment_id}")
+        self._try("delete an earlier table", "DELETE", f"/issues/comments/{comment_id}")
 
-    def react(self, comment_id: int, content: str) -> None:
-        self._try("react", "POST", f"/issues/comments/{comment_id}/reactions", {"content": content})
+    def react(self, target: Issue | Comment, content: str) -> None:
+        path = f"comments/{target.id}" if isinstance(target, Comment) else target.number
+        self._try("react", "POST", f"/issues/{path}/reactions", {"content": content})
+
+    def create_labels(self, labels: Iterable[Label]) -> None:
+        """Those that the repository lacks. It is asked once in a run."""
+        if self._has_labels:
+            return
+        self._has_labels = True
+        try:
+            known = list(self.api.pages(f"{self._root}/labels", Label))
+        except GitHubError as error:
+            say(f"Could not list the labels. {error}")
+            return
+        for label in labels:
+            if not any(each.is_named(label.name) for each in known):
+                self._try(f"create the label {label.name}", "POST", "/labels", msgspec.to_builtins(label))
 
     def add_labels(self, number: int, names: list[str]) -> bool:
         return self._try(f"label #{number} {', '.join(names)}", "POST", f"/issues/{number}/labels", names)
 
-    def remove_label(self, number: int, name: str) -> None:
-        self._try(f"take {name} off #{number}", "DELETE", f"/issues/{number}/labels/{quote(name, safe='')}")
+    def remove_label(self, number: int, name: str) -> bool:
+        return self._try(f"take {name} off #{number}", "DELETE", f"/issues/{number}/labels/{quote(name, safe='')}")
+
+    def _look_up(self, name: str) -> _Repository:
+        if name not in self._repositories:
+            try:
+                self._repositories[name] = self.api.get(f"/repos/{name}", _Repository)
+            except Refused:
+                self._repositories[name] = _Repository()
+        return self._repositories[name]
 
     def _try(self, what: str, verb: str, path: str, body: object = None) -> bool:
         """A write whose failure must not keep an answer from being given."""

@@ -18,8 +18,7 @@ from reprobot.bot.stages.answers import collect_answers
 from reprobot.bot.stages.files import load_plan, save_plan
 from reprobot.bot.stages.job_outputs import flag, plan_outputs, report, set_outputs
 from reprobot.bot.stages.model import GPU_SHARD, Plan
-from reprobot.bot.stages.plan import announce, dispatch_input, is_scheduled, make_plan
-from reprobot.bot.stages.progress import showing_progress
+from reprobot.bot.stages.plan import dispatch_input, is_scheduled, make_plan
 from reprobot.bot.stages.publish import publish
 from reprobot.bot.stages.shards import turn_at
 from reprobot.errors import GitHubError, SourceError, UsageError
@@ -40,12 +39,8 @@ class Inputs(Struct, frozen=True):
 
 def plan_stage(inputs: Inputs) -> int:
     tracker, plan = _planned(inputs)
-    try:
-        plan = announce(tracker, plan)
-    finally:
-        # Even when cancelled: the comment may say "running" by now, and it takes a plan to put that right.
-        plan = replace(plan, account=tracker.account, requests=tracker.api.requests, writes=tracker.api.writes)
-        set_outputs(plan_outputs(plan, save_plan(inputs.folder, plan)))
+    plan = replace(plan, account=tracker.account, requests=tracker.api.requests, writes=tracker.api.writes)
+    set_outputs(plan_outputs(plan, save_plan(inputs.folder, plan)))
     return 0
 
 
@@ -78,14 +73,12 @@ def all_stages(inputs: Inputs) -> int:
     save_plan(inputs.folder, plan)
     fault = 0
     try:
-        plan = announce(tracker, plan)
         if plan.tasks:
             from reprobot.bot.stages.run import run_tasks
 
-            with showing_progress(tracker, plan) as on_progress:
-                fault = run_tasks(plan, list(plan.tasks), inputs.folder, inputs.sandbox, on_progress)
+            fault = run_tasks(plan, list(plan.tasks), inputs.folder, inputs.sandbox)
     except BaseException:
-        # A cancelled step has seconds left: enough for the one comment that says "running", not for re-checks.
+        # A cancelled step has seconds left: enough to tell the one who asked, not for re-checks.
         if not plan.scheduled:
             _publish(tracker, plan, inputs.folder)
         raise

@@ -9,6 +9,8 @@ from pathlib import Path
 from reprobot.bot.log import say
 from reprobot.bot.stages.model import GPU_SHARD, Plan
 from reprobot.bot.stages.publish import Published
+from reprobot.bot.state.model import State
+from reprobot.bot.state.updates import origin_of
 from reprobot.render.comment import render_comment
 from reprobot.render.headline import headline
 from reprobot.render.markdown import prose
@@ -85,7 +87,8 @@ def _section(plan: Plan, published: Published) -> str:
         return title
     if published.effect == "changed":
         return f"{title}\n\n{prose(one_line(headline(published.findings), 500))}"
-    return f"{title}\n\n{render_comment(published.findings, source=source)}"
+    origin = origin_of(State(plan.repository, published.issue), published.findings)
+    return f"{title}\n\n{render_comment(published.findings, origin)}"
 
 
 def _append(variable: str, text: str) -> None:

@@ -17,13 +17,14 @@ class Task(Struct, frozen=True):
     """One investigation. A plan has at most one for an issue."""
 
     issue: int
-    cause: Literal["asked", "missed", "recheck"]
-    """`missed`: a scheduled run found a label whose event never came."""
+    cause: Literal["asked", "missed", "follow-up", "recheck"]
+    """`missed`: the schedule found a label whose event never came. `follow-up`: the reporter replied or edited."""
     request: Request
     digest: str = ""
-    """Of the issue's text; for a re-check, of the stored findings that it builds on."""
-    labelled: bool = False
-    """Whether the issue has the label that asks for a run."""
+    """Of the posts that were read; for a re-check, of the stored findings that it builds on."""
+    reading: str = ""
+    last_comment: int = 0
+    """As in the stored state."""
     shard: str = "1"
 
     @property
@@ -60,7 +61,7 @@ class Plan(Struct, frozen=True):
         return min(360, search + 15 + (self.settings.rechecks.minutes if self.scheduled else 0))
 
     def may_follow_on_gpu(self, task: Task) -> bool:
-        return self.settings.gpu_runner is not None and task.cause != "recheck" and task.shard != GPU_SHARD
+        return self.settings.gpu_runner is not None and task.cause in ("asked", "missed") and task.shard != GPU_SHARD
 
 
 class Result(Struct, frozen=True):

@@ -8,24 +8,24 @@ from msgspec import Struct
 from reprobot.bot import messages
 from reprobot.bot.github.api import OutOfRequests
 from reprobot.bot.github.tracker import OutOfReach, Tracker
-from reprobot.bot.log import say
+from reprobot.bot.log import say, show
 from reprobot.bot.stages.answers import Answer
 from reprobot.bot.stages.model import Plan
 from reprobot.bot.state import status, updates
-from reprobot.bot.state.comment import BotComment, change_bot_comment, find_bot_comment, post_once
-from reprobot.bot.state.labels import follow_verdict
+from reprobot.bot.state.comment import BotComment, change_bot_comment, find_bot_comment
+from reprobot.bot.state.labels import labels_for
+from reprobot.bot.state.upkeep import bring_in_line, is_turned_off, turns_off
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.changes import news
 from reprobot.investigate.model import Findings
-from reprobot.render.comment import render_notice
 
 Effect = Literal["answered", "changed", "new-release", "nothing", "no-answer", "skipped", "put-off", "failed"]
 
 # What the writing of each kind of answer can cost, in the order in which a tight budget is spent.
 _COSTS: dict[Effect, tuple[int, int]] = {
-    "answered": (7, 4),
-    "no-answer": (4, 1),
-    "changed": (5, 4),
+    "answered": (13, 6),
+    "no-answer": (8, 2),
+    "changed": (9, 4),
     "new-release": (2, 1),
     "nothing": (0, 0),
 }
@@ -41,7 +41,21 @@ class Published(Struct, frozen=True):
 def publish(tracker: Tracker, plan: Plan, answers: Iterable[Answer]) -> list[Published]:
     due = [(_effect(answer), answer) for answer in answers]
     due.sort(key=lambda pair: list(_COSTS).index(pair[0]))
-    return [_publish(tracker, plan, effect, answer) for effect, answer in due]
+    published = [_publish(tracker, plan, effect, answer) for effect, answer in due]
+    if edited := {each.issue for each in published if each.effect == "new-release"}:
+        _keep_turned_off(tracker, plan, edited)
+    return published
+
+
+def _keep_turned_off(tracker: Tracker, plan: Plan, edited: set[int]) -> None:
+    """An edit may have overwritten a `/repro off`. One list shows them all; where it fails, the next run sees to it."""
+    try:
+        for comment in tracker.recent_comments(plan.started.replace(microsecond=0)):
+            number = (comment.issue_url or "").rpartition("/")[2]
+            if number.isdecimal() and int(number) in edited and turns_off(tracker, comment):
+                bring_in_line(tracker, plan, tracker.issue(int(number)))
+    except GitHubError as error:
+        say(f"Could not look for commands that came meanwhile. {error}")
 
 
 def _effect(answer: Answer) -> Effect:
@@ -80,47 +94,48 @@ def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Pu
 
 def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Effect:
     task, findings = answer.task, answer.findings
-    before = find_bot_comment(tracker, task.issue)
 
     def change(own: BotComment) -> BotComment:
         if findings is None:
             return status.failed(own, plan.started, answer.error)
         try:
-            return updates.answered(own, plan.started, task, findings, answer.status)
+            return updates.answered(own, plan, task, findings, answer.status)
         except Exception as error:
             return status.failed(own, plan.started, _why_unusable(task.issue, error))
 
+    before, settings = find_bot_comment(tracker, task.issue), plan.settings
     state = change_bot_comment(tracker, before, change).state
-    if findings is None or state.approved is None or state.answered != plan.started:
-        return "skipped" if state.answered and state.answered > plan.started else "no-answer"
-    old = before.state.approved.findings if before.state.approved else None
-    untrigger = task.labelled and updates.settles(task, findings)
-    labels = plan.settings.labels
-    follow_verdict(tracker, task.issue, labels, old, state.approved.findings, untrigger=untrigger, renew=True)
-    return effect
+    is_answered = findings is not None and state.approved is not None and state.answered == plan.started
+    if not tracker.dry_run:
+        decided = [settings.labels.trigger, *labels_for(before.state, settings), *labels_for(state, settings)]
+        bring_in_line(tracker, plan, tracker.issue(task.issue), decided if is_answered else ())
+    if is_answered:
+        return effect
+    return "skipped" if state.answered and state.answered > plan.started else "no-answer"
 
 
 def _write_recheck(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Effect:
     task, findings = answer.task, answer.findings
     assert findings is not None
     comments = list(tracker.comments(task.issue))
-    own = find_bot_comment(tracker, task.issue, comments)
-    approved = own.state.approved
-    if approved is None or approved.fingerprint != task.digest or own.state.paused:
-        say(f"#{task.issue} has had another answer since this re-check started.")
+    before = find_bot_comment(tracker, task.issue, comments)
+
+    def change(own: BotComment) -> BotComment:
+        try:
+            return updates.rechecked(own, plan.started, task, findings)
+        except Exception as error:
+            _why_unusable(task.issue, error)
+            return own
+
+    own = before if is_turned_off(tracker, before.state, comments) else change_bot_comment(tracker, before, change)
+    if own.state.checked != plan.started:
+        say(f"#{task.issue} was not written: it has had another answer or a command since this re-check started.")
         return "skipped"
-    try:
-        changed = updates.rechecked(own, plan.started, findings)
-        notice = render_notice(approved.findings, findings) if effect == "changed" else None
-    except Exception as error:
-        _why_unusable(task.issue, error)
-        return "no-answer"
-    if notice:
-        # The notice goes first. If the edit then fails, the next re-check finds the change again, and the same key.
-        since = own.state.checked or own.state.answered or plan.started
-        post_once(tracker, task.issue, f"change-{approved.fingerprint}-{since:%Y%m%d%H%M%S}", notice, comments)
-    change_bot_comment(tracker, own, lambda _: changed)
-    follow_verdict(tracker, task.issue, plan.settings.labels, approved.findings, findings)
+    decided = {*labels_for(own.state, plan.settings)} ^ {*labels_for(before.state, plan.settings)}
+    if tracker.dry_run:
+        show(own.state.notice.text if own.state.notice else "")
+    elif own.state.notice or decided:
+        bring_in_line(tracker, plan, tracker.issue(task.issue), decided)
     return effect
 
 

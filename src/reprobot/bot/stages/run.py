@@ -1,7 +1,6 @@
 """The second stage: investigate one shard's tasks. Knows nothing of GitHub, and needs no token."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -37,19 +36,13 @@ def awaiting_gpu(plan: Plan, folder: Path) -> list[Task]:
     return [task for task in plan.tasks if (task.shard, task.issue) in wanted and plan.may_follow_on_gpu(task)]
 
 
-def run_tasks(
-    plan: Plan,
-    tasks: list[Task],
-    folder: Path,
-    sandbox: SandboxName | None,
-    on_progress: Callable[[str], None] = say,
-) -> int:
+def run_tasks(plan: Plan, tasks: list[Task], folder: Path, sandbox: SandboxName | None) -> int:
     """Write each result as it comes. Returns the exit code of the last fault, or 0."""
     if not tasks:
         return 0
     deadline = time.monotonic() + plan.settings.rechecks.minutes * 60
     fault = 0
-    with open_lab(plan.settings, sandbox, on_progress=on_progress) as lab:
+    with open_lab(plan.settings, sandbox, on_progress=say) as lab:
         pool = ThreadPoolExecutor(lab.workers)
         try:
             running = {pool.submit(_run, task, lab, deadline): task for task in tasks}

@@ -1,57 +1,102 @@
-"""From an issue and a command to the task that answers it."""
+"""From an issue's thread and a command to the task that answers it."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import asdict, replace
 from packaging.utils import canonicalize_name
 
 from reprobot.bot.commands import Command
-from reprobot.bot.github.payloads import Issue
+from reprobot.bot.github.payloads import Comment, Issue
+from reprobot.bot.github.threads import posts_of
 from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.log import say
+from reprobot.bot.stages.approval import Approval
 from reprobot.bot.stages.model import Plan, Task
 from reprobot.bot.state import status
-from reprobot.bot.state.comment import BotComment, change_bot_comment
-from reprobot.bot.state.model import Approved, State, can_store
+from reprobot.bot.state.comment import change_bot_comment, find_bot_comment
+from reprobot.bot.state.model import Approved, State, can_store, digest_of
 from reprobot.errors import EmptyReportError, SourceError, UsageError
 from reprobot.investigate.model import Request
 from reprobot.options import Options
 from reprobot.report.model import Report
+from reprobot.report.posts import Post
 from reprobot.settings import Settings
 
+_REFUSALS = (EmptyReportError, SourceError, UsageError)
 
-def task_or_refusal(tracker: Tracker, plan: Plan, own: BotComment, issue: Issue, command: Command) -> Task | None:
+
+def task_or_refusal(tracker: Tracker, plan: Plan, approval: Approval, command: Command) -> Task | None:
     """Where there can be no task, the comment says why."""
+    number = approval.issue.number
+    comments = list(tracker.comments(number))
+    own = find_bot_comment(tracker, number, comments)
     try:
-        return _new_task(plan, own.state, issue, command)
-    except (EmptyReportError, SourceError, UsageError) as error:
+        return _new_task(tracker, plan, own.state, approval, comments, command)
+    except _REFUSALS as error:
         reason = str(error)
-    say(f"#{issue.number}: {reason}")
+    say(f"#{number}: {reason}")
     change_bot_comment(tracker, own, lambda own: status.failed(own, plan.started, reason))
     return None
 
 
-def _new_task(plan: Plan, state: State, issue: Issue, command: Command) -> Task:
-    """Reads the issue's text as it is given here, which is the text that the triager saw."""
-    earlier = state.reproduced if command.name == "bisect" else None
-    options = _options(issue, command, earlier, plan.settings)
-    # A bisection looks into what reproduced, so a script that a triager gave stays in force.
-    if earlier and earlier.report.scripted and earlier.findings.program and command.script is None:
-        report = _stored_report(earlier)
-    else:
-        report = _read(plan, issue, command.script, options)
-    return Task(
-        issue=issue.number,
-        cause="missed" if plan.scheduled else "asked",
-        request=Request("bisect" if command.name == "bisect" else "run", report, options, command.span),
-        digest=issue.digest,
-        labelled=issue.has_label(plan.settings.labels.trigger),
-    )
+def follow_up_task(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
+    """The run that a reporter's reply or edit earns. One that adds nothing costs none of their runs."""
+    comments = list(tracker.comments(issue.number))
+    own = find_bot_comment(tracker, issue.number, comments)
+    if not (own.state.approved and own.state.takes_a_follow_up):
+        say("Nothing to do: the bot is not waiting for the reporter, or has run their replies three times.")
+        return None
+    options = replace(_inherited(own.state.approved), gpu=False, post=None, confirm=False, same=())
+    try:
+        task = _new_task(tracker, plan, own.state, Approval(issue), comments, Command("repro", options))
+    except _REFUSALS as error:
+        say(f"#{issue.number}: {error}")
+        return None
+    if task.reading == own.state.reading:
+        say("Nothing to do: the post adds no script, version or output.")
+        return None
+    change_bot_comment(tracker, own, lambda own: status.following_up(own, task.reading))
+    return replace(task, cause="follow-up")
 
 
 def recheck_task(number: int, approved: Approved, settings: Settings) -> Task:
     _check_package(approved.findings.package, settings)
-    options = replace(approved.findings.options, package=approved.findings.package, versions=None, budget=None)
+    options = replace(_inherited(approved), package=approved.findings.package)
     request = Request("recheck", approved.report, options, previous=approved.findings)
     return Task(number, "recheck", request, approved.fingerprint)
+
+
+def _new_task(
+    tracker: Tracker, plan: Plan, state: State, approval: Approval, comments: Sequence[Comment], command: Command
+) -> Task:
+    issue, comments = approval.issue, approval.earlier(comments)
+    last = state.reproduced if command.name == "bisect" else state.approved
+    earlier = last if command.builds_on_the_last_run and last and last.findings.results else None
+    options = _options(issue, command, earlier, plan.settings)
+    if earlier and earlier.findings.program and not (command.script or command.options.post):
+        program, digest = earlier.findings.program, state.digest
+        report = replace(earlier.report, code="runnable", programs=(program,), symptoms=program.symptoms)
+    else:
+        covered = {None, *(each.id for each in comments if approval.covers(each))}
+        posts = [post for post in posts_of(issue, comments, tracker.may_triage) if post.comment_id in covered]
+        report, digest = _read(plan, posts, command.script, options), _digest(posts, options)
+    report = report.with_variables(options.variables)
+    return Task(
+        issue=issue.number,
+        cause="missed" if plan.scheduled else "asked",
+        request=Request("bisect" if command.name == "bisect" else "run", report, options, command.span),
+        digest=digest,
+        reading=digest_of(report),
+        last_comment=max((each.id for each in comments), default=0),
+    )
+
+
+def _digest(posts: Sequence[Post], options: Options) -> str:
+    from reprobot.report.thread import posts_to_read
+
+    return hashlib.sha256("\0".join(post.text for post in posts_to_read(posts, options.post)).encode()).hexdigest()
 
 
 def _check_package(name: str, settings: Settings) -> None:
@@ -60,33 +105,38 @@ def _check_package(name: str, settings: Settings) -> None:
         raise UsageError(f"{name} is neither this repository's package nor in allowed-packages.")
 
 
+def _inherited(earlier: Approved) -> Options:
+    return replace(earlier.findings.options, versions=None, budget=None)
+
+
 def _options(issue: Issue, command: Command, earlier: Approved | None, settings: Settings) -> Options:
-    inherited = replace(earlier.findings.options, versions=None, budget=None) if earlier else Options()
+    inherited = _inherited(earlier) if earlier else Options()
     options = replace(inherited, **{name: value for name, value in asdict(command.options).items() if value})
     package = canonicalize_name(options.package or settings.package or "")
     _check_package(package, settings)
-    return replace(options, package=package, date=options.date or (issue.created_at and issue.created_at.date()))
+    return replace(
+        options,
+        package=package,
+        date=options.date or (issue.created_at and issue.created_at.date()),
+        same=tuple(dict.fromkeys([*inherited.same, *options.same])),
+    )
 
 
-def _stored_report(approved: Approved) -> Report:
-    findings = approved.findings
-    assert findings.program is not None
-    return replace(approved.report, code="runnable", programs=(findings.program,), symptoms=findings.program.symptoms)
-
-
-def _read(plan: Plan, issue: Issue, script: str | None, options: Options) -> Report:
+def _read(plan: Plan, posts: Sequence[Post], script: str | None, options: Options) -> Report:
     from reprobot.investigate.lab import package_profile
     from reprobot.report.read import read_report, with_script
+    from reprobot.report.thread import read_thread
     from reprobot.sources.fetch import read_with_links
 
     assert options.package is not None
     profile = package_profile(options.package, plan.settings)
     try:
-        report = read_report(issue.text, profile) if plan.scheduled else read_with_links(issue.text, profile)
+        read = partial(read_report if plan.scheduled else read_with_links, profile=profile)
+        report = read_thread(posts, read, options.post)
     except EmptyReportError:
         if script is None:
             raise
-        report = Report(package=options.package, title=issue.title)
+        report = Report(package=options.package)
     if plan.scheduled and report.links and report.obstacles:
         raise SourceError("The label was noticed late, and the code that the report links to may have changed since.")
     if script is not None:

@@ -1,31 +1,45 @@
-"""The bot's one comment on an issue, and the replies that it posts once."""
+"""Finds and writes the bot's one table on an issue."""
 
+import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reprobot.bot.github.api import RETRY_PAUSES, Unanswered
 from reprobot.bot.github.payloads import Comment
-from reprobot.bot.github.tracker import Tracker
-from reprobot.bot.state.model import State, decode, encode, is_marked
+from reprobot.bot.github.tracker import CommentGone, Tracker
+from reprobot.bot.state.markdown_v1 import with_details
+from reprobot.bot.state.model import MARKER, State, decode, encode
 
 LONGEST_COMMENT = 62_000
 LONGEST_STATUS = 2_000
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_QUOTING = re.compile(r"```|~~~|<pre|<code|^ *>.*\Z|^(?: {4}|\t).*\Z", re.MULTILINE)
 
 
 class BotComment(Struct, frozen=True):
     state: State
     status: str = ""
-    """One line of Markdown about a run in progress, or one that gave no findings."""
+    """One line of Markdown above the findings, such as why the last run gave none."""
     findings: str = ""
     """Markdown."""
     comment_id: int | None = None
+    """None for one that is still to be posted."""
+    superseded: tuple[int, ...] = ()
+    """The bot's earlier tables that are still on the issue."""
 
     @property
     def body(self) -> str:
         return f"{encode(self.state)}\n{self.status}\n\n{self.findings}".rstrip()
+
+    def telling(self, answer: str) -> "BotComment":
+        """GitHub notifies people of a new comment, not of an edit. So only the same answer again is an edit."""
+        if answer == self.state.shown:
+            return self
+        return replace(self, state=replace(self.state, shown=answer), comment_id=None)
 
 
 Change = Callable[[BotComment], BotComment]
@@ -36,80 +50,65 @@ def room_for_findings(state: State) -> int:
 
 
 def find_bot_comment(tracker: Tracker, number: int, comments: Iterable[Comment] | None = None) -> BotComment:
-    """The issue's bot comment, or a blank one that is not posted yet."""
-    bot_comments = _bot_comments(tracker, number, tracker.comments(number) if comments is None else comments)
-    return next(bot_comments, BotComment(State(tracker.repository, number)))
+    """The issue's table, or a blank one that is not posted yet. Of several, every run chooses the same."""
+    read = (read_bot_comment(tracker, each) for each in (tracker.comments(number) if comments is None else comments))
+    tables = [own for own in read if own and own.state.issue == number]
+    if not tables:
+        return BotComment(State(tracker.repository, number))
+    newest = max(tables, key=lambda own: (own.state.asked or _NEVER, own.state.answered or _NEVER, own.comment_id))
+    return replace(newest, superseded=tuple(own.comment_id for own in tables if own.comment_id and own is not newest))
 
 
 def change_bot_comment(tracker: Tracker, own: BotComment, change: Change) -> BotComment:
-    """Apply `change` and write the result. It is applied anew if another run turns out to have posted first."""
-    number = own.state.issue
-    pauses = list(RETRY_PAUSES)
-    while True:
-        changed = change(own)
-        if changed == own:
-            return own
-        if own.comment_id is not None:
-            tracker.edit_comment(number, own.comment_id, changed.body)
-            return changed
-        # A POST to a moved issue would be redirected into the other repository.
-        tracker.issue(number)
-        try:
-            posted = tracker.add_comment(number, changed.body)
-        except Unanswered:
-            if not pauses:
-                raise
-            time.sleep(pauses.pop(0))
-            own = find_bot_comment(tracker, number)
-            continue
-        if posted is None:
-            return changed
-        own = _keep_oldest(tracker, number, {posted.id: replace(changed, comment_id=posted.id)})
-        if own.comment_id == posted.id:
-            return own
-
-
-def _keep_oldest(tracker: Tracker, number: int, known: dict[int, BotComment]) -> BotComment:
-    """Runs that post at the same moment all come to the same choice."""
-    listed = _bot_comments(tracker, number, tracker.comments(number))
-    bot_comments = known | {own.comment_id: own for own in listed if own.comment_id}
-    oldest, *others = sorted(bot_comments)
-    for other in others:
-        tracker.delete_comment(other)
-    return bot_comments[oldest]
-
-
-def post_once(tracker: Tracker, number: int, key: str, text: str, comments: Iterable[Comment] | None = None) -> None:
-    """Post a reply, unless the one with this key is there already."""
-    marker = f"<!-- reprobot:reply {key} -->"
+    """Write what `change` makes of the table, and remove earlier ones. After a fault, it is read and changed anew."""
     for pause in (*RETRY_PAUSES, None):
-        known = tracker.comments(number) if comments is None else comments
-        if any((comment.body or "").startswith(marker) and tracker.wrote(comment) for comment in known):
-            return
         try:
-            tracker.add_comment(number, f"{marker}\n{text}")
-            return
-        except Unanswered:
-            if pause is None:
+            if (changed := change(own)) != own:
+                own = _write(tracker, changed)
+            break
+        except (Unanswered, CommentGone) as error:
+            # An edit has been tried several times already.
+            if pause is None or (isinstance(error, Unanswered) and changed.comment_id):
                 raise
             time.sleep(pause)
-            comments = None
+            own = find_bot_comment(tracker, own.state.issue)
+    for comment_id in own.superseded:
+        tracker.delete_comment(comment_id)
+    return replace(own, superseded=())
+
+
+def _write(tracker: Tracker, own: BotComment) -> BotComment:
+    number = own.state.issue
+    own = replace(own, state=replace(own.state, repository=tracker.repository, repository_id=tracker.repository_id))
+    if own.comment_id is not None:
+        tracker.edit_comment(number, own.comment_id, own.body)
+        return own
+    # A POST to a moved issue would be redirected into the other repository.
+    tracker.issue(number)
+    posted = tracker.add_comment(number, own.body)
+    if posted is None:
+        return own
+    # Another run may have posted meanwhile, and the list may lag behind this one's own post.
+    comments = {each.id: each for each in (posted, *tracker.comments(number))}
+    return find_bot_comment(tracker, number, comments.values())
 
 
 def read_bot_comment(tracker: Tracker, comment: Comment) -> BotComment | None:
-    """The bot comment that a comment holds, if the bot wrote it for this repository."""
-    body = comment.body or ""
-    state = decode(body) if is_marked(body) and tracker.wrote(comment) else None
-    if state is None or not tracker.is_named(state.repository):
-        return None
+    """The table that a comment holds, if the bot wrote it for this repository."""
     # A comment that was saved in a browser has CRLF line ends.
-    shown = body.replace("\r\n", "\n").partition("\n")[2]
-    status, _, findings = shown.partition("\n")
+    body = (comment.body or "").replace("\r\n", "\n")
+    marker = MARKER.search(body)
+    if marker is None or not tracker.is_bot(comment.user):
+        return None
+    # Other workflows share the account and may quote a stranger, so text above the marker must be a triager's edit.
+    if (above := body[: marker.start()]) and (_QUOTING.search(above) or not tracker.was_edited_by_triager(comment)):
+        return None
+    state = decode(marker[0])
+    if state is None or not tracker.is_repository(state.repository, state.repository_id):
+        return None
+    status, _, findings = body[marker.end() + 1 :].partition("\n")
+    if state.approved and marker["version"] == "1":
+        state = replace(
+            state, approved=replace(state.approved, findings=with_details(state.approved.findings, findings))
+        )
     return BotComment(state, status, findings.strip(), comment.id)
-
-
-def _bot_comments(tracker: Tracker, number: int, comments: Iterable[Comment]) -> Iterator[BotComment]:
-    for comment in comments:
-        own = read_bot_comment(tracker, comment)
-        if own is not None and own.state.issue == number:
-            yield own

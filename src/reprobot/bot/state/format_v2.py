@@ -168,6 +168,8 @@ class StoredRow(_Record, frozen=True):
     runs: int = 1
     hits: int = 0
     note: StoredNote | None = None
+    output: str = ""
+    packages: dict[str, str] = {}
 
 
 class StoredDependency(_Record, frozen=True):
@@ -221,6 +223,7 @@ class StoredFindings(_Record, frozen=True):
     release_notes: str | None = None
     dependencies: tuple[StoredDependency, ...] = ()
     results: tuple[StoredRow, ...] = ()
+    cross_checks: tuple[StoredRow, ...] = ()
     boundaries: tuple[StoredBoundary, ...] = ()
     notes: tuple[StoredNote, ...] = ()
     differences: tuple[StoredNote, ...] = ()
@@ -247,6 +250,12 @@ class StoredRunning(_Record, frozen=True):
     until: Moment
 
 
+class StoredNotice(_Record, frozen=True):
+    key: str
+    text: str
+    claimed: Moment
+
+
 class StoredState(_Record, frozen=True):
     repository: Annotated[str, Meta(pattern=rf"\A{REPOSITORY}\Z")]
     issue: int
@@ -257,3 +266,11 @@ class StoredState(_Record, frozen=True):
     approved: StoredApproved | None = None
     running: StoredRunning | None = None
     paused: bool = False
+    repository_id: int | None = None
+    last_comment: int | None = None
+    reading: str = ""
+    shown: str = ""
+    is_settled: bool = False
+    needs_info: bool = False
+    follow_ups: int = 0
+    notice: StoredNotice | None = None

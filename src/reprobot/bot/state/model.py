@@ -16,13 +16,16 @@ from reprobot.bot.state.format_v2 import StoredApproved, StoredState
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.model import Findings
 from reprobot.report.model import Program, Report
+from reprobot.text import last_characters
 
 VERSION = 2
 LONGEST_STATE = 32_000
 LONGEST_PROGRAM = 20_000
+MOST_FOLLOW_UPS = 3
+MARKER = re.compile(r"<!-- reprobot:state:v(?P<version>\d{1,9}) (?P<data>[^\s<]*) -->(?=\r?\n|\Z)")
 _LARGEST_JSON = 1_000_000
-_LINE = re.compile(r"<!-- reprobot:state:v(?P<version>\d{1,9}) (?P<data>\S*) -->(?=\r?\n|\Z)")
-
+_OUTPUT_ROOMS = (3000, 1200, 400)
+_ROOM_FOR_THE_REST = 3000
 
 _T = TypeVar("_T")
 
@@ -35,13 +38,24 @@ class Approved(Struct, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+        return digest_of(self)
 
 
 class Running(Struct, frozen=True):
+    """A run that release 0.1.0 showed in the comment. Later releases show one with a reaction."""
+
     started: datetime
     until: datetime
     """After this, the run counts as lost."""
+
+
+class Notice(Struct, frozen=True):
+    """A short comment on a change, which is due but not known to be posted."""
+
+    key: str
+    text: str
+    claimed: datetime
+    """When the run started that is to post it."""
 
 
 class State(Struct, frozen=True):
@@ -54,10 +68,28 @@ class State(Struct, frozen=True):
     checked: datetime | None = None
     """When a re-check last changed the findings."""
     digest: str = ""
-    """SHA-256 of the title and body that were approved."""
+    """SHA-256 of the posts that were approved."""
     approved: Approved | None = None
     running: Running | None = None
     paused: bool = False
+    repository_id: int | None = None
+    """Unlike the name, it outlasts a renaming."""
+    last_comment: int | None = None
+    """The id of the newest comment when the last `/repro` was given. A `/repro off` after it holds."""
+    reading: str = ""
+    """A digest of the scripts, versions and symptoms that were read from the posts."""
+    shown: str = ""
+    """A digest of the answer that the issue's subscribers were last told."""
+    is_settled: bool = False
+    """Whether the request has its answer, so that the label that asks for a run can go."""
+    needs_info: bool = False
+    follow_ups: int = 0
+    """How many runs the reporter has started since a triager last did."""
+    notice: Notice | None = None
+
+    @property
+    def takes_a_follow_up(self) -> bool:
+        return self.needs_info and not self.paused and self.follow_ups < MOST_FOLLOW_UPS
 
     @property
     def reproduced(self) -> Approved | None:
@@ -68,10 +100,27 @@ class NewerState(GitHubError):
     pass
 
 
+def digest_of(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
+
+
 def approve(report: Report, findings: Findings) -> Approved:
-    """Keeps what the format has room for, which is what a re-check needs."""
-    stored = _converted(Approved(report, findings), StoredApproved)
+    """Keeps what a re-check needs, and as much of what the comment shows as there is room for."""
+    for room in (*_OUTPUT_ROOMS, 0):
+        stored = _converted(Approved(report, _shortened(findings, room)), StoredApproved)
+        if _packed(stored, LONGEST_STATE - _ROOM_FOR_THE_REST, _LARGEST_JSON // 2):
+            break
     return _converted(stored, Approved)
+
+
+def _shortened(findings: Findings, room: int) -> Findings:
+    main = findings.main_row if room else None
+    results = (
+        replace(row, output=last_characters(row.output, room), packages=row.packages if row is main else {})
+        for row in findings.results
+    )
+    checks = (replace(row, output="", packages={}) for row in findings.cross_checks if room)
+    return replace(findings, results=tuple(results), cross_checks=tuple(checks))
 
 
 def can_store(program: Program) -> bool:
@@ -87,7 +136,7 @@ def encode(state: State) -> str:
 
 def decode(body: str) -> State | None:
     """The state at the very start of a comment, whoever wrote it."""
-    found = _LINE.match(body)
+    found = MARKER.match(body)
     if found is None:
         return None
     if int(found["version"]) > VERSION:
@@ -98,10 +147,6 @@ def decode(body: str) -> State | None:
         return _converted(_converted(upgraded(fields) if found["version"] == "1" else fields, StoredState), State)
     except (ValueError, LookupError, TypeError, AttributeError, zlib.error, msgspec.DecodeError, RecursionError):
         return None
-
-
-def is_marked(body: str) -> bool:
-    return _LINE.match(body) is not None
 
 
 def _converted(value: object, kind: type[_T]) -> _T:

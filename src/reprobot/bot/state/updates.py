@@ -5,75 +5,92 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from reprobot.bot import messages
-from reprobot.bot.stages.model import Task
+from reprobot.bot.stages.model import Plan, Task
 from reprobot.bot.state.comment import BotComment, room_for_findings
-from reprobot.bot.state.model import Approved, State, approve
+from reprobot.bot.state.model import Approved, Notice, State, approve, digest_of
+from reprobot.investigate.changes import gist, news
 from reprobot.investigate.model import Findings
-from reprobot.render.comment import render_comment
+from reprobot.render.comment import render_comment, render_notice
+from reprobot.render.origin import Origin
 
 
-def answered(own: BotComment, moment: datetime, task: Task, findings: Findings, status: str = "") -> BotComment:
-    old = own.state
+def answered(own: BotComment, plan: Plan, task: Task, findings: Findings, status: str = "") -> BotComment:
+    old, moment = own.state, plan.started
     if old.answered and old.answered >= moment:
         return own
     earlier = old.reproduced
-    if earlier and not _replaces(task, findings, earlier):
-        kept, digest = _with_narrowings(earlier, findings), old.digest
-    else:
-        kept, digest = None, task.digest
-    newer_run = old.running if old.running and old.running.started > moment else None
+    kept = _with_narrowings(earlier, findings) if earlier and not _replaces(findings, earlier) else None
+    # Only a triager's whole run starts afresh.
+    is_afresh = task.request.mode == "run" and task.cause != "follow-up"
+    answer = digest_of(gist(findings))
+    is_known = answer == _shown(old)
     state = replace(
         old,
         asked=max(moment, old.asked or moment),
         answered=moment,
-        digest=digest,
+        digest=old.digest if kept else task.digest,
         approved=kept or approve(task.request.report, findings),
-        running=newer_run,
-        paused=old.paused and task.request.mode == "bisect",
+        running=None,
+        paused=old.paused and not is_afresh,
+        last_comment=task.last_comment if is_afresh else old.last_comment,
+        reading=old.reading if task.cause == "follow-up" else task.reading,
+        shown=_shown(old),
+        is_settled=_settles(findings),
+        needs_info=plan.settings.follow_ups and findings.needs_info and not (kept or findings.scripted),
+        follow_ups=0 if is_afresh else old.follow_ups,
+        notice=old.notice if is_known or kept else None,
     )
-    if state.paused:
-        status = messages.PAUSED
+    status = messages.PAUSED if state.paused else status or (messages.same_again(moment) if is_known else "")
     text = _rendered(state, findings, kept.findings if kept else None)
-    return replace(own, state=state, status=own.status if newer_run else status, findings=text)
+    return replace(own, state=state, status=status, findings=text).telling(answer)
 
 
-def rechecked(own: BotComment, moment: datetime, findings: Findings) -> BotComment:
-    old = own.state.approved
-    assert old is not None
-    state = replace(own.state, checked=moment, approved=approve(old.report, findings))
-    return replace(
-        own,
-        state=state,
-        status=own.status if state.running else "",
-        findings=_rendered(state, findings),
+def rechecked(own: BotComment, moment: datetime, task: Task, findings: Findings) -> BotComment:
+    """Leaves alone a comment that has had another answer since the re-check started."""
+    old, approved = own.state, own.state.approved
+    if approved is None or approved.fingerprint != task.digest or old.paused:
+        return own
+    notice = old.notice
+    if news(approved.findings, findings) == "changed":
+        text = render_notice(approved.findings, findings, origin_of(old, findings))
+        # Two runs that find the same change come to the same key.
+        notice = Notice(f"change-{digest_of([text, old.checked, old.answered])}", text, moment)
+    state = replace(
+        old, checked=moment, approved=approve(approved.report, findings), shown=digest_of(gist(findings)), notice=notice
     )
+    return replace(own, state=state, status="", findings=_rendered(state, findings))
 
 
-def settles(task: Task, findings: Findings) -> bool:
+def origin_of(state: State, findings: Findings) -> Origin:
+    script = "script.py" if findings.scripted else None
+    return Origin(f"{state.repository}#{state.issue}", script, is_issue=True, reruns_on_reply=state.takes_a_follow_up)
+
+
+def _shown(state: State) -> str:
+    """Version 1 of the state does not have it."""
+    return state.shown or (digest_of(gist(state.approved.findings)) if state.approved else "")
+
+
+def _settles(findings: Findings) -> bool:
     """Whether the report could be run and has its answer. A few chosen versions can only confirm it."""
-    if findings.status == "reproduced":
-        return True
-    return (
-        _is_whole(task)
-        and findings.status != "not-runnable"
-        and any(row.outcome != "untestable" for row in findings.results)
-    )
+    has_run = findings.status != "not-runnable" and any(row.outcome != "untestable" for row in findings.results)
+    return findings.status == "reproduced" or (findings.mode == "run" and has_run)
 
 
-def _replaces(task: Task, findings: Findings, earlier: Approved) -> bool:
+def _replaces(findings: Findings, earlier: Approved) -> bool:
     """A look at part of the history, or a run that could not be made, must not end the tracking of a bug."""
-    if _is_whole(task) or earlier.findings.mode != "run":
-        return settles(task, findings)
-    return findings.status == "reproduced" and findings.program != earlier.findings.program
+    if findings.mode == "run" or earlier.findings.mode != "run":
+        return _settles(findings)
+    return findings.status == "reproduced" and not _has_the_same_script(findings, earlier)
 
 
-def _is_whole(task: Task) -> bool:
-    return task.request.span is None and task.request.options.versions is None
+def _has_the_same_script(findings: Findings, earlier: Approved) -> bool:
+    return findings.program is not None and findings.program.has_code_of(earlier.findings.program)
 
 
 def _with_narrowings(earlier: Approved, findings: Findings) -> Approved:
     """What a bisection found out about a known boundary outlives the next re-check."""
-    if findings.program != earlier.findings.program:
+    if not _has_the_same_script(findings, earlier):
         return earlier
     found = {(each.before, each.after): each.narrowings for each in findings.boundaries if each.narrowings}
     boundaries = tuple(
@@ -84,8 +101,8 @@ def _with_narrowings(earlier: Approved, findings: Findings) -> Approved:
 
 
 def _rendered(state: State, findings: Findings, earlier: Findings | None = None) -> str:
-    room, source = room_for_findings(state), f"{state.repository}#{state.issue}"
+    room, origin = room_for_findings(state), origin_of(state, findings)
     if earlier is None:
-        return render_comment(findings, room, source).strip()
-    folded = messages.earlier_findings(render_comment(earlier, room // 3, source).strip())
-    return f"{render_comment(findings, room - len(folded), source).strip()}\n\n{folded}"
+        return render_comment(findings, origin, room).strip()
+    folded = messages.earlier_findings(render_comment(earlier, origin_of(state, earlier), room // 3).strip())
+    return f"{render_comment(findings, origin, room - len(folded)).strip()}\n\n{folded}"

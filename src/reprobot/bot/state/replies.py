@@ -1,0 +1,59 @@
+"""The bot's short comments, each of which is posted once."""
+
+import time
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from reprobot.bot.github.api import RETRY_PAUSES, Unanswered
+from reprobot.bot.github.payloads import Comment
+from reprobot.bot.github.tracker import Tracker
+from reprobot.bot.state.comment import BotComment, change_bot_comment, find_bot_comment
+from reprobot.bot.state.model import Notice
+
+_SECONDS_FOR_A_RIVAL_CLAIM = 2
+
+
+def is_reply(tracker: Tracker, comment: Comment, key: str) -> bool:
+    """Whether it is the bot's reply with a key that starts so."""
+    return (comment.body or "").startswith(f"<!-- reprobot:reply {key}") and tracker.is_bot(comment.user)
+
+
+def post_once(tracker: Tracker, number: int, key: str, text: str, comments: Iterable[Comment] | None = None) -> None:
+    """Post a reply, unless the one with this key is there already."""
+    for pause in (*RETRY_PAUSES, None):
+        known = tracker.comments(number) if comments is None else comments
+        if any(is_reply(tracker, comment, f"{key} ") for comment in known):
+            return
+        try:
+            tracker.add_comment(number, f"<!-- reprobot:reply {key} -->\n{text}")
+            return
+        except Unanswered:
+            if pause is None:
+                raise
+            time.sleep(pause)
+            comments = None
+
+
+def post_notice(tracker: Tracker, own: BotComment, started: datetime) -> BotComment:
+    """Post the notice that the state holds, and strike it from there.
+
+    GitHub has no locks. So a run writes its claim into the state, waits, and posts only if no other has written since.
+    """
+    if own.state.notice is None:
+        return own
+    number, notice = own.state.issue, replace(own.state.notice, claimed=started)
+    change_bot_comment(tracker, own, lambda own: _with_notice(own, notice.key, notice))
+    time.sleep(_SECONDS_FOR_A_RIVAL_CLAIM)
+    comments = list(tracker.comments(number))
+    own = find_bot_comment(tracker, number, comments)
+    if own.state.notice != notice:
+        return own
+    post_once(tracker, number, notice.key, notice.text, comments)
+    return change_bot_comment(tracker, own, lambda own: _with_notice(own, notice.key, None))
+
+
+def _with_notice(own: BotComment, key: str, notice: Notice | None) -> BotComment:
+    is_due = own.state.notice is not None and own.state.notice.key == key
+    return replace(own, state=replace(own.state, notice=notice)) if is_due else own
