@@ -107,7 +107,7 @@ def test_the_version_is_the_changelogs_newest():
     assert printed.split() == ["reprobot", (EXAMPLES.parent / "CHANGELOG.md").read_text().split("\n## ")[1].split()[0]]
 
 
-def test_env_sets_a_variable_for_the_script(reprobot, tmp_path):
+def test_env_sets_a_variable_for_the_script(index, reprobot, tmp_path):
     script = "import os, demo\nif os.environ.get('MODE') == 'a=b c':\n    demo.total([1])\n"
     (tmp_path / "report.md").write_text(report("1.1", script=script))
     common = ("run", "report.md", "--package", "demo", "--versions", "1.1", "--json")
