@@ -123,7 +123,7 @@ def test_a_label_a_bisect_command_and_the_schedule(act, github, index, issue, tm
     assert act(github.labelled(issue)) == ["plan", "run", "publish"]
     assert boundary(issue) == ("1.0", "1.1")
     assert state_of(issue).approved.findings.sandbox == "docker"
-    assert issue.labels == ["bug", "regression", "reproduced"]
+    assert issue.labels == ["bug", "reproduced", "regression"]
 
     assert act(github.commented(issue, "/bisect 0.9..1.2")) == ["plan", "run", "publish"]
     assert boundary(issue) == ("1.0", "1.1")
