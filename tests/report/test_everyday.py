@@ -91,3 +91,20 @@ def test_a_line_that_is_meant_to_raise_does_not_stop_the_script():
 def test_what_is_shown_counts_for_more_than_the_word_crash_in_a_title(log, kind):
     text = "# Summing crashes\n\n" + fenced("import numpy\nnumpy.sum([])") + fenced(log, "")
     assert read(text, "numpy").symptom.kind == kind
+
+
+def test_the_start_of_an_html_comment_in_inline_code_hides_nothing():
+    report = read(f"It hangs on `<!--`:\n\n{fenced('import numpy; numpy.array([1])')}\nEven before `-->`.", "numpy")
+    assert report.code == "runnable"
+
+
+def test_a_later_version_in_the_prose_is_tried_too():
+    assert read("Lists get it, and so did numpy 1.24.x. I'm on 1.26.4 now.", "numpy").versions == ("1.24", "1.26.4")
+
+
+@pytest.mark.parametrize(
+    ("words", "wish"), [("`KeyError`, as a isn't b.", "KeyError"), ("`KeyError` is not right.", "")]
+)
+def test_the_reason_for_an_expected_exception_does_not_negate_it(words, wish):
+    text = f"## Expected\n\n{words}\n\n## Actual\n\nIt prints `1`.\n\n{fenced('import numpy; print(numpy.int8(1))')}"
+    assert read(text, "numpy").symptom.expected == wish

@@ -30,6 +30,9 @@ def next_step(findings: Findings, origin: Origin) -> str:
 def _for_a_bug(findings: Findings, origin: Origin) -> str:
     latest, last = findings.row(findings.latest), next(reversed(findings.boundaries), None)
     fix = last if last and (last.kind, last.good_side) == ("fix", "right") else None
+    reported = findings.row(findings.reported)
+    if fix and findings.is_fixed_in_latest and reported and reported.version == fix.after and not findings.stand_in:
+        return f"Check which release is really installed, since {fix.after} has the fix."
     if fix and findings.is_fixed_in_latest:
         return f"Upgrade to {fix.after} or later; this can be closed."
     if fix:

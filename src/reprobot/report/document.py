@@ -131,7 +131,7 @@ def _without_comments(lines: list[str], index: int, last_end: int) -> tuple[str,
     kept = []
     inside = False
     while True:
-        for part in re.split(r"(<!--|-->)", lines[index]):
+        for part in re.split(r"(<!--|-->)" if inside else r"(`[^`]+`|<!--|-->)", lines[index]):
             if part in ("<!--", "-->"):
                 inside = part == "<!--"
             elif not inside:

@@ -73,12 +73,21 @@ def find_versions(
         [each.version for each in said if not each.works],
     )
     failing = _most_precise(next((source for source in sources if source), []))
+    if failing and not any(sources[:4]):
+        failing += _later_in_prose(said, failing)
     is_doubtful = bool(failing) and (not any(sources[:-2]) or _are_far_apart(failing))
     before = _before_it_began(prose, failing)
     failing = [version for version in failing if version not in before]
     working = [*before, *_working([*answered, *printed, *said], failing)]
     revision = None if failing else next((found[0] for answer in answers if (found := _REVISION.search(answer))), None)
     return NamedVersions(tuple(failing), tuple(dict.fromkeys(working[:20])), revision, name, is_doubtful)
+
+
+def _later_in_prose(said: Sequence[Mention], failing: Sequence[str]) -> list[str]:
+    """Sentences name the package once, and perhaps beside a version that works. A run tells."""
+    newest = max(map(Version, failing))
+    bare = (each.version for each in said if not each.works and each.version.count(".") > 1)
+    return [each for each in dict.fromkeys(bare) if Version(each) > newest and Version(each).major == newest.major][:2]
 
 
 def _are_far_apart(versions: Sequence[str]) -> bool:

@@ -140,6 +140,7 @@ def _wished_class(pieces: Sequence[Piece], context: Context) -> str:
     if wish := _class_in(_WISHED_CLASS, lines):
         return wish
     for line in lines_of(piece for piece in pieces if piece.role == "expected" and piece.kind != "python")[:30]:
-        if (named := re.search(_CLASS, line[:300])) and not _NEGATION.search(line[:300].partition(":")[0]):
+        claim = re.split(r":|\b(?:because|since)\b|, as\b", line[:300])[0]
+        if (named := re.search(_CLASS, line[:300])) and not _NEGATION.search(claim):
             return named[1]
     return ""
