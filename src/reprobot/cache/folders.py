@@ -4,6 +4,8 @@ import contextlib
 import fcntl
 import os
 import shutil
+import tempfile
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -33,6 +35,21 @@ def hold(entry: Path) -> Iterator[None]:
             entry.parent.mkdir(parents=True, exist_ok=True)
             os.utime(stack.enter_context(_flock(entry, fcntl.LOCK_SH)))
         yield
+
+
+@contextlib.contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A private folder. It is named as a half-made entry is, so that one left by a killed run is swept away."""
+    entry = parent / f"scratch-{uuid.uuid4().hex}"
+    try:
+        with hold(entry), store.writing(parent):
+            entry.with_name(f".{entry.name}.partial").mkdir()
+            with tempfile.TemporaryDirectory(
+                dir=parent / f".{entry.name}.partial", ignore_cleanup_errors=True
+            ) as folder:
+                yield Path(folder)
+    finally:
+        evict(entry)
 
 
 def last_used(entry: Path) -> float:

@@ -8,13 +8,14 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, cast
 
-from reprobot.cache import conda
+from reprobot.cache import conda, folders
 from reprobot.errors import SandboxError
 from reprobot.sandbox import layout
 from reprobot.sandbox.exchange import Exchanges
-from reprobot.sandbox.model import WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
+from reprobot.sandbox.model import ON_DISK, WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
 from reprobot.text import one_line
 
 APPARMOR_SYSCTL = "kernel.apparmor_restrict_unprivileged_userns"
@@ -55,15 +56,26 @@ class BubblewrapSandbox:
             raise UnsupportedJobError(f"the image {job.image} needs Docker")
         if job.gpu and not self.has_gpu():
             raise UnsupportedJobError("this machine has no NVIDIA GPU")
-        with self._start(job, layout.driver_command(job)) as box:
+        with self._disk(job) as disk, self._start(job, layout.driver_command(job), disk) as box:
             return self._exchanges.run(job, box)
 
     def close(self) -> None:
         self._exchanges.close()
 
     @contextlib.contextmanager
-    def _start(self, job: Job, command: list[str]) -> Iterator["_Box"]:
-        launcher, mounts = [str(self._prefix / "bin/bwrap")], layout.mounts(job, self._cache)
+    def _disk(self, job: Job) -> Iterator[dict[str, Path]]:
+        """The mount of the job's scratch folder on disk, if it has one."""
+        if not job.has_disk:
+            yield {}
+            return
+        with folders.scratch(self._cache / "environments") as private:
+            (private / "disk").mkdir()
+            (private / "disk").chmod(0o777)
+            yield {ON_DISK: private / "disk"}
+
+    @contextlib.contextmanager
+    def _start(self, job: Job, command: list[str], disk: Mapping[str, Path] = MappingProxyType({})) -> Iterator["_Box"]:
+        launcher, mounts = [str(self._prefix / "bin/bwrap")], {**layout.mounts(job, self._cache), **disk}
         if os.geteuid() == 0:
             launcher, mounts = _without_root(job, self._prefix, mounts)
         with (
@@ -146,13 +158,13 @@ def _without_root(job: Job, prefix: Path, mounts: Mapping[str, Path]) -> tuple[l
     launcher = [str(prefix / "bin/bwrap"), *_system(job), "--bind", "/proc", "/proc", "--dev-bind", "/dev", "/dev"]
     launcher += ["--dir", "/tmp", "--ro-bind", str(prefix), "/tmp/bubblewrap"]
     for inside, source in mounts.items():
-        launcher += ["--ro-bind", str(source), str(staged[inside])]
+        launcher += [_binding(inside), str(source), str(staged[inside])]
     launcher += ["--chdir", "/", setpriv, f"--reuid={layout.USER}", f"--regid={layout.USER}", "--clear-groups"]
     return [*launcher, "--inh-caps=-all", "/tmp/bubblewrap/bin/bwrap"], staged
 
 
 def _system(job: Job) -> Iterator[str]:
-    for folder in ("/etc", "/sys", "/sys/devices"):
+    for folder in ("/etc", "/sys", "/sys/devices", "/var"):
         # Made for a mount, a folder would be private to whoever runs bubblewrap.
         yield from ("--dir", folder)
     for path in (*_SYSTEM, *_SYSTEM_FACTS, *(_GPU_FACTS if job.gpu else ())):
@@ -170,9 +182,13 @@ def _filesystem(job: Job, mounts: Mapping[str, Path]) -> Iterator[str]:
     for path, size in layout.scratch_sizes(job.limits).items():
         yield from ("--size", str(size), "--tmpfs", path)
     for inside, source in mounts.items():
-        yield from ("--ro-bind", str(source), inside)
+        yield from (_binding(inside), str(source), inside)
     # Both are tmpfs mounts with no cap.
     yield from ("--remount-ro", "/dev", "--remount-ro", "/")
+
+
+def _binding(inside: str) -> str:
+    return "--bind" if inside == ON_DISK else "--ro-bind"
 
 
 def _gpu_devices() -> list[Path]:

@@ -21,7 +21,7 @@ from reprobot.cache import store
 from reprobot.errors import SandboxError
 from reprobot.sandbox import engine, layout
 from reprobot.sandbox.exchange import Exchanges
-from reprobot.sandbox.model import WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
+from reprobot.sandbox.model import ON_DISK, WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
 from reprobot.text import one_line
 
 if TYPE_CHECKING:
@@ -141,12 +141,15 @@ class DockerSandbox:
         # `mode=1777` cannot replace the owner: runc 1.1.5 gives a tmpfs the mode of the folder below it.
         options = f"exec,uid={layout.USER},gid={layout.USER}"
         scratch = {path: f"{options},size={size}" for path, size in layout.scratch_sizes(job.limits).items()}
+        binds = [Mount(inside, str(source), "bind", read_only=True) for inside, source in mounts.items()]
+        # A volume with no name goes with the container, and has the image's mode: anyone may write.
+        disk = [Mount(ON_DISK, None, "volume")] if job.has_disk else []
         return self._api.create_host_config(
             network_mode="none",
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
-            mounts=[Mount(inside, str(source), "bind", read_only=True) for inside, source in mounts.items()],
+            mounts=binds + disk,
             tmpfs=volumes | scratch,
             mem_limit=job.limits.memory_mb * layout.MB,
             memswap_limit=job.limits.memory_mb * layout.MB,

@@ -16,7 +16,7 @@ import msgspec
 from reprobot.errors import SandboxError
 from reprobot.sandbox import layout
 from reprobot.sandbox.layout import MB
-from reprobot.sandbox.model import Failure, Job, Limit, Run, StepRun, UnsupportedJobError
+from reprobot.sandbox.model import ON_DISK, Failure, Job, Limit, Run, StepRun, UnsupportedJobError
 from reprobot.sandbox.notes import read_step
 
 _START_SECONDS = 120
@@ -116,6 +116,7 @@ def _request(job: Job, box: Box) -> bytes:
         "hook": layout.HOOK,
         "notes": layout.NOTES,
         "scratch": layout.SCRATCH,
+        "on_disk": ON_DISK if job.has_disk else None,
         "own_user_namespace": box.own_user_namespace,
     }
     # Every Python reads this version, and needs no import to do so. Nothing is ever unmarshalled on the host.

@@ -12,6 +12,8 @@ Positive = Annotated[int, Meta(gt=0)]
 
 WORK = "/work"
 """The scratch folder inside, where every command starts."""
+ON_DISK = "/var/tmp"
+"""One more, for a job that asks for it. The others are held in memory."""
 
 
 class UnsupportedJobError(Exception):
@@ -29,6 +31,14 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     output_mb: Positive = 64
 
 
+class BuildLimits(Limits, frozen=True):
+    """Of one build from source. Its scratch files are on disk."""
+
+    seconds: Positive = 1200
+    memory_mb: Positive = 6144
+    disk_mb: Positive = 8192
+
+
 class Job(Struct, frozen=True):
     python: str
     """The interpreter's path inside the sandbox, or its name on the image's PATH. Python 3.6 or later."""
@@ -42,6 +52,8 @@ class Job(Struct, frozen=True):
     limits: Limits = Limits()
     collect: str | None = None
     """A file in the scratch folder to hand back as `Run.collected`."""
+    has_disk: bool = False
+    """Whether it gets the folder ON_DISK."""
     gpu: bool = False
     is_traced: bool = False
     """Whether to note which lines run and which exceptions are caught. That is slower, and can change a result."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _MEMORY_EVENTS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _PROCESS_EVENTS = ("/sys/fs/cgroup/pids.events", "/sys/fs/cgroup/pids/pids.events")
 _KILLED = (-signal.SIGKILL, 128 + signal.SIGKILL)
+_KEPT_FREE = 500 << 20
 
 
 class Caps:
@@ -30,6 +31,7 @@ class Caps:
         self._machine_kills = _machine_kills()
         self._tasks, self._last_pid = 1, _last_pid()
         self._may_have_run_out_of_tasks = False
+        self._disk_use, self._next_count = 0, 0.0
         if request["own_user_namespace"]:
             most = request["processes"] + 1
             with contextlib.suppress(ValueError):  # The user's own limit is lower, and holds.
@@ -55,13 +57,25 @@ class Caps:
     def _overused(self) -> "str | None":
         statuses = {pid: _fields(f"/proc/{pid}/status") for pid in os.listdir("/proc") if pid.isdigit()}
         scratch = sum(map(_used, self._request["scratch"]))
-        if scratch >= self._request["disk"]:
+        if scratch + self._on_disk() >= self._request["disk"]:
             return "disk"
         if self._too_many_tasks(sum(status.get(b"Threads", 0) for status in statuses.values())):
             return "processes"
         if _counter(_MEMORY_EVENTS, b"oom_kill") > self._memory_kills:
             return "memory"
         return "memory" if _holds_more(statuses, scratch, self._request["memory"]) else None
+
+    def _on_disk(self) -> int:
+        """The folder is on a disk that others share, so its files are counted, for at most a twentieth of the time."""
+        folder, started = self._request["on_disk"], time.monotonic()
+        if not folder:
+            return 0
+        if started >= self._next_count:
+            self._disk_use = _size(folder)
+            self._next_count = started + 20 * (time.monotonic() - started)
+        # Files that are hidden from the count must not fill the host's disk either.
+        usage = os.statvfs(folder)
+        return self._disk_use if usage.f_bavail * usage.f_frsize > _KEPT_FREE else int(self._request["disk"])
 
     def _too_many_tasks(self, tasks: int) -> bool:
         most, last_pid = self._request["processes"], _last_pid()
@@ -105,6 +119,15 @@ def _used(folder: str) -> int:
     """An empty file costs memory too, so each counts as a kilobyte."""
     usage = os.statvfs(folder)
     return (usage.f_blocks - usage.f_bfree) * usage.f_frsize + (usage.f_files - usage.f_ffree) * 1024
+
+
+def _size(folder: str) -> int:
+    size = 0
+    for parent, folders, files in os.walk(folder):
+        for name in folders + files:
+            with contextlib.suppress(OSError):
+                size += 1024 + os.lstat(os.path.join(parent, name)).st_blocks * 512
+    return size
 
 
 def _last_pid() -> int:
