@@ -15,7 +15,7 @@ from msgspec import Meta, Struct
 from packaging.utils import InvalidName, canonicalize_name
 
 from reprobot.errors import SettingsError
-from reprobot.sandbox.model import Limits
+from reprobot.sandbox.model import BuildLimits, Limits
 
 SETTINGS_PATH = Path(".github/reprobot.yml")
 SETTINGS_PATHS = (SETTINGS_PATH, SETTINGS_PATH.with_suffix(".yaml"))
@@ -61,6 +61,7 @@ class Settings(_Section, frozen=True):
     follow_ups: bool = False
     """Whether the reporter's reply or edit runs again a report that lacked something."""
     limits: Limits = Limits()
+    build_limits: BuildLimits = BuildLimits()
     budget_minutes: Minutes = 30
     allowed_packages: tuple[str, ...] | None = None
     """The only distributions that a snippet may ask for, by canonical name. None allows any."""
@@ -73,12 +74,19 @@ class Settings(_Section, frozen=True):
     """Overrides the profile of `package`."""
 
 
-_SECTIONS: dict[str, type[Struct]] = {"": Settings, "labels": Labels, "limits": Limits, "rechecks": Rechecks}
+_SECTIONS: dict[str, type[Struct]] = {
+    "": Settings,
+    "labels": Labels,
+    "limits": Limits,
+    "build-limits": BuildLimits,
+    "rechecks": Rechecks,
+}
 _WANTED = {
     "package": "the name of one package, such as pillow",
     "labels": "a label's name of at most 50 characters, with no comma",
     "follow-ups": "true or false",
     "limits": "a whole number above 0, with no unit",
+    "build-limits": "a whole number above 0, with no unit",
     "budget-minutes": "a whole number from 1 to 300",
     "allowed-packages": "a list of bare names, such as [numpy, scipy], or [] for none",
     "rechecks.every-hours": "one of 1, 2, 3, 4, 6, 8, 12 and 24",

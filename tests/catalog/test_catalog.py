@@ -66,7 +66,7 @@ def test_source_counts_only_where_no_wheel_was_made_for_this_platform(index, tmp
 
     builds = Catalog(tmp_path).releases("demo")
 
-    assert [(build.pythons, build.pure) for build in builds] == [(("3.13", "3.14"), True), (("3.8",), False)]
+    assert [build.pythons for build in builds] == [("3.13", "3.14"), ("3.8",)]
 
 
 @pytest.mark.parametrize("name", ["absent", "../etc", ""])

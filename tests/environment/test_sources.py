@@ -38,13 +38,13 @@ def test_a_source_only_release_of_the_package_itself_is_built(bench, index):
     assert bench.output(VERSION) == "1.0"
 
 
-def test_what_needs_a_compiler_is_unavailable_with_the_reason(bench, index):
+def test_a_build_that_fails_is_unavailable_with_the_reason(bench, index):
     index.add("demo", "1.0", requires=["native"])
     index.add_source("native", "1", setup="import os, subprocess; subprocess.run([os.environ['CC']], check=True)")
 
     reason = bench.resolve().reason
 
-    assert reason.startswith("native 1 does not build from source without a compiler")
+    assert reason.startswith("native 1 does not build from source")
     assert "CalledProcessError" in reason
 
 

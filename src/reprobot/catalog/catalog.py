@@ -101,7 +101,7 @@ def _by_version(files: Sequence[File]) -> FilesByVersion:
 
 
 def _installable(files: list[File]) -> list[File]:
-    """Source counts only where no wheel was made for this platform: otherwise it would need a compiler."""
+    """Source counts only where no wheel was made for this platform, since a wheel is what its users ran."""
     wheels = [file for file in files if file.is_wheel and (file.pythons or tags.is_for_this_platform(file.filename))]
     return wheels or [file for file in files if not file.is_wheel] or files
 
@@ -119,5 +119,4 @@ def _build(name: str, version: Version, files: list[File], kind: BuildKind, inde
         pythons=tuple(python for python in PYTHONS if python in supported),
         index=index,
         revision=revision[1] if revision else None,
-        pure=any(tags.is_pure(file.filename) or not file.is_wheel for file in files),
     )

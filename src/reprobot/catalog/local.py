@@ -1,17 +1,25 @@
-"""A wheel or a virtual environment on this machine, as a Build."""
+"""A wheel, a virtual environment or a project's folder on this machine, as a Build."""
 
 import re
+import tomllib
 import zipfile
 from pathlib import Path
 
+import msgspec
 from packaging.metadata import parse_email
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from reprobot.catalog import tags
+from reprobot.catalog.checkouts import is_project
 from reprobot.catalog.model import Build
 from reprobot.catalog.project_urls import wheel_metadata
 from reprobot.catalog.pythons import PYTHONS, allowed_by
 from reprobot.errors import UsageError
+
+
+class _Project(msgspec.Struct, rename="kebab"):
+    name: str = ""
+    requires_python: str | None = None
 
 
 def local_build(path: Path, package: str | None = None) -> Build:
@@ -21,7 +29,11 @@ def local_build(path: Path, package: str | None = None) -> Build:
         return _wheel(path)
     if (path / "pyvenv.cfg").is_file():
         return _virtual_environment(path, package)
-    raise UsageError(f"{path} is neither a wheel nor a virtual environment.")
+    if is_project(path):
+        return _checkout(path, package)
+    if not path.exists():
+        raise UsageError(f"{path} does not exist.")
+    raise UsageError(f"{path} is not a wheel, a virtual environment, or a folder with pyproject.toml or setup.py.")
 
 
 def site_packages(environment: Path) -> Path:
@@ -47,7 +59,18 @@ def _wheel(path: Path) -> Build:
     pythons = tuple(python for python in tags.wheel_pythons(path.name) if python in allowed)
     if not pythons:
         raise UsageError(f"{path.name} does not install on Linux {tags.MACHINE} with any Python that reprobot runs.")
-    return Build(name, str(version), "local", pythons=pythons, location=str(path), pure=tags.is_pure(path.name))
+    return Build(name, str(version), "local", pythons=pythons, location=str(path))
+
+
+def _checkout(path: Path, package: str | None) -> Build:
+    file = path / "pyproject.toml"
+    try:
+        tables = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() and not file.is_symlink() else {}
+        project = msgspec.convert(tables.get("project", {}), _Project)
+    except (ValueError, OSError, RecursionError) as error:
+        raise UsageError(f"{file} cannot be read: {error}.") from None
+    name = canonicalize_name(package or project.name or path.name)
+    return Build(name, "checkout", "local", pythons=allowed_by(project.requires_python), location=str(path))
 
 
 def _virtual_environment(path: Path, package: str | None) -> Build:

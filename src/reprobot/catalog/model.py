@@ -21,13 +21,11 @@ class Build(Struct, frozen=True):
     index: str | None = None
     """Set where it does not come from the user's default index."""
     location: str | None = None
-    """The git repository of a commit; the wheel or virtual environment of a local build."""
+    """The git repository of a commit; the wheel, virtual environment or folder of a local build."""
     revision: str | None = None
     subject: str | None = None
     era: int = 0
     """Counts the times that the project had restarted its numbering, as from 2023.1 to 1.0, before this build."""
-    pure: bool = False
-    """Whether it comes as a pure wheel or only as source, so that its commits may build without a compiler."""
 
 
 class File(Struct, frozen=True, array_like=True):

@@ -25,10 +25,6 @@ def is_for_this_platform(filename: str) -> bool:
     return "manylinux" in filename and MACHINE in filename
 
 
-def is_pure(filename: str) -> bool:
-    return filename.endswith("-none-any.whl")
-
-
 def best_wheel(filenames: Iterable[str], python: str) -> str | None:
     """The wheel that an installer would pick."""
     ranks = _ranks(python)

@@ -1,6 +1,7 @@
 """Recipes to locks, locks to checked environments, and programs run in them."""
 
 import contextlib
+import math
 import os
 from collections.abc import Iterator
 from datetime import datetime
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from reprobot.cache import conda, folders, records
 from reprobot.cache.memo import Memo
 from reprobot.catalog.catalog import Catalog
-from reprobot.environment import bytecode, control, gpu, jobs, layout, uv, venvs
+from reprobot.environment import bytecode, control, gpu, jobs, layout, toolchains, uv, venvs
 from reprobot.environment.installer import Installer
 from reprobot.environment.locks import Locks
 from reprobot.environment.model import Artifact, Environment, Lock, Recipe, Unavailable, UnavailableError
@@ -22,7 +23,7 @@ from reprobot.environment.resolver_input import Families, name_of
 from reprobot.environment.wheels import Wheels
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
-from reprobot.sandbox.model import Limits, Run, Sandbox, UnsupportedJobError
+from reprobot.sandbox.model import BuildLimits, Limits, Run, Sandbox, UnsupportedJobError
 
 
 class _Checked(Struct, frozen=True):
@@ -39,13 +40,17 @@ class Environments:
         sandbox: Sandbox,
         profile: Profile,
         allowed_packages: tuple[str, ...] | None = None,
+        build_limits: BuildLimits | None = None,
     ) -> None:
+        self.deadline = 0.0
+        """When the last investigation that uses this runs out of time, on the monotonic clock. 0 for never."""
+        self._build_limits = build_limits or BuildLimits()
         self._cache = cache
         self._catalog = catalog
         self._sandbox = sandbox
         self._profile = profile
         self._prefixes = Prefixes(cache)
-        self._wheels = Wheels(cache, catalog.client, Families(profile), self._build_wheel)
+        self._wheels = Wheels(cache, catalog.client, Families(profile), self._build_wheel, profile.name)
         self._installer = Installer(cache, self._wheels, profile.name)
         self._locks = Locks(cache, catalog, self._wheels, profile, allowed_packages)
         self._controls: Memo[_Checked | Run] = Memo()
@@ -75,7 +80,18 @@ class Environments:
             yield result
 
     def run(self, environment: Environment, program: Program, limits: Limits, *, is_traced: bool = False) -> Run:
-        return self._sandbox.run(jobs.program_job(environment, program, limits, is_traced=is_traced))
+        job = jobs.program_job(environment, program, limits, is_traced=is_traced)
+        language = None if environment.lock.image else toolchains.language_compiled_by(program)
+        if language is None:
+            return self._sandbox.run(job)
+        try:
+            with self._prefixes.use(toolchains.specs(language), toolchains.PREFIX) as toolchain:
+                variables = toolchains.with_toolchain(job.variables) | program.variables
+                return self._sandbox.run(
+                    replace(job, mounts=job.mounts | {toolchains.PREFIX: toolchain}, variables=variables)
+                )
+        except UnavailableError as error:
+            raise UnsupportedJobError(str(error)) from None
 
     def close(self) -> None:
         """Ends the downloads in progress, so that an interrupted run need not wait for them."""
@@ -145,9 +161,11 @@ class Environments:
         return result if run.succeeded else replace(run, collected=None)
 
     def _build_wheel(self, artifact: Artifact, folder: Path, python: str, version: str | None) -> bytes:
-        from reprobot.environment.sources import build_wheel
+        from reprobot.environment.sources import Builder
 
-        return build_wheel(artifact, folder, python, version, sandbox=self._sandbox, tools=self._tools)
+        limits, deadline = self._build_limits, self.deadline or math.inf
+        builder = Builder(self._sandbox, self._cache, self._prefixes, self._tools, limits, self._profile.name, deadline)
+        return builder.build_wheel(artifact, folder, python, version)
 
     @contextlib.contextmanager
     def _tools(self, requirements: tuple[str, ...], python: str, as_of: datetime | None) -> Iterator[dict[str, Path]]:

@@ -44,10 +44,7 @@ def steps(program: Program, python: str = "python") -> tuple[dict[str, str], tup
     """The files to write and the commands to run, in order."""
     files = dict(program.files)
     commands: list[tuple[str, ...]] = []
-    for number, step in enumerate(program.steps, 1):
-        name = step.name
-        if not name or files.get(name, step.code) != step.code:
-            name = f"step{number}.{'sh' if step.kind == 'shell' else 'py'}"
+    for step, name in zip(program.steps, step_names(program), strict=True):
         files[name] = step.code
         if step.kind == "shell":
             runner: tuple[str, ...] = ("bash", "-e")
@@ -55,6 +52,16 @@ def steps(program: Program, python: str = "python") -> tuple[dict[str, str], tup
             runner = (python, "-m", "pytest") if step.pytest else (python,)
         commands.append((*runner, f"./{name}" if name.startswith("-") else name, *step.arguments))
     return files, tuple(commands)
+
+
+def step_names(program: Program) -> list[str]:
+    """The name of each step's file. Two different files cannot share one."""
+    files, names = dict(program.files), []
+    for number, step in enumerate(program.steps, 1):
+        is_free = step.name and files.get(step.name, step.code) == step.code
+        names.append(step.name if is_free else f"step{number}.{'sh' if step.kind == 'shell' else 'py'}")
+        files[names[-1]] = step.code
+    return names
 
 
 def variables(environment: Environment) -> dict[str, str]:

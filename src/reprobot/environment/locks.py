@@ -13,7 +13,7 @@ from reprobot.catalog import tags
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
 from reprobot.environment import uv, venvs
-from reprobot.environment.model import GRACE, Artifact, Lock, Recipe, Unavailable, UnavailableError
+from reprobot.environment.model import GRACE, Artifact, Lock, OutOfTimeError, Recipe, Unavailable, UnavailableError
 from reprobot.environment.resolution import Resolution
 from reprobot.environment.resolver_input import Families, ResolverInput, check_requirements, plan
 from reprobot.environment.stubs import artifact_of, marked
@@ -21,7 +21,7 @@ from reprobot.environment.wheels import Wheels, local_artifact
 from reprobot.profiles import Profile
 
 MOST_REQUESTED_BYTES = 4_000_000_000
-_RULES = 2
+_RULES = 3
 """Raised when a change here makes stored locks wrong."""
 _PROVISIONAL_SECONDS = 3600
 
@@ -41,6 +41,7 @@ class Locks:
         self._profile = profile
         self._families = Families(profile)
         self._allowed = allowed
+        self._local_artifacts: Memo[Artifact] = Memo()
         self._resolved: Memo[Lock | Unavailable] = Memo()
 
     def resolve(self, recipe: Recipe) -> Lock | Unavailable:
@@ -64,6 +65,8 @@ class Locks:
         try:
             result = self._resolve(recipe)
             stored = _Stored((result, None), None if result.as_of < started else soon)
+        except OutOfTimeError as error:
+            return Unavailable(str(error))
         except UnavailableError as error:
             result = Unavailable(str(error))
             stored = _Stored((None, result), soon)
@@ -87,7 +90,7 @@ class Locks:
             return venvs.lock(recipe, wanted.variables)
 
         own = [self._artifact(name, each, python) for name, each in wanted.exact.items()]
-        if build.kind == "commit":
+        if not own[0].has_version or build.kind == "local":
             wanted = plan(recipe, self._profile, self._families, self._wheels.describe(own[0], python).artifact.version)
         resolution = Resolution(
             wanted,
@@ -119,7 +122,7 @@ class Locks:
         if build.kind == "commit":
             return Artifact(name, build.version, "commit", build.location or "", build.revision, None, build.uploaded)
         if build.kind == "local":
-            return local_artifact(name, build)
+            return self._local_artifacts.get(build, lambda: local_artifact(name, build))
         file = self._catalog.file(name, build.version, python, build.index)
         if file is None:
             raise UnavailableError(f"the index has no {name} {build.version} for Python {python}")

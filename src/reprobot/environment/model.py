@@ -40,13 +40,22 @@ class Artifact(Struct, frozen=True):
 
     name: str
     version: str
-    kind: Literal["wheel", "source", "commit", "local"]
+    kind: Literal["wheel", "source", "commit", "local", "checkout"]
     location: str
     """A masked URL, a git repository or a path."""
     digest: str | None = None
-    """The file's SHA-256, or the commit's hash."""
+    """The SHA-256 of the file or of the checkout's files, or the commit's hash."""
     size: int | None = None
     uploaded: datetime | None = None
+
+    @property
+    def is_source(self) -> bool:
+        return self.kind in ("source", "commit", "checkout")
+
+    @property
+    def has_version(self) -> bool:
+        """Whether its version is known before it is built."""
+        return self.kind not in ("commit", "checkout")
 
 
 class Lock(Struct, frozen=True):
@@ -97,3 +106,7 @@ class Unavailable(Struct, frozen=True):
 
 class UnavailableError(Exception):
     """Carries an Unavailable's reason out of the depths of this package, and never out of the package."""
+
+
+class OutOfTimeError(UnavailableError):
+    """The investigation's budget ended a build. A longer one might not, so this is never stored."""

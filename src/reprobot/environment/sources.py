@@ -1,34 +1,31 @@
-"""A source archive to a wheel, built inside the sandbox, offline, and with no compiler."""
+"""A source archive to a wheel, built inside the sandbox and offline."""
 
 import contextlib
 import json
-import tarfile
-import tomllib
-import zipfile
-import zlib
-from collections.abc import Callable, Sequence
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice, takewhile
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 from packaging.requirements import Requirement
 
 from reprobot.cache import store
 from reprobot.catalog.pythons import RELEASED
-from reprobot.environment import jobs, layout
-from reprobot.environment.model import Artifact, UnavailableError
+from reprobot.environment import crates, jobs, layout, toolchains
+from reprobot.environment.archives import BuildSystem, Source, read_source
+from reprobot.environment.model import Artifact, OutOfTimeError, UnavailableError
+from reprobot.environment.prefixes import Prefixes
 from reprobot.requirement import safe_requirement
-from reprobot.sandbox.model import Job, Limits, Run, Sandbox
+from reprobot.sandbox.model import ON_DISK, Job, Limits, Run, Sandbox
 from reprobot.text import one_line
 
-_LIMITS = Limits(seconds=600)
-_LARGEST_PYPROJECT = 1_000_000
-_LARGEST_TREE = 2_000_000_000
-_MOST_FILES = 100_000
 _MOST_TOOLS = 30
+_LEAST_SECONDS = 30
 _OLDEST_TOOLS = datetime(2020, 1, 1, tzinfo=UTC)
 """This setuptools has the standard build hooks, and still has what the oldest setup.py files use."""
 # An archive has no .git, so back ends that take the version from there are told it.
@@ -39,97 +36,119 @@ _VERSION_VARIABLES = (
     "POETRY_DYNAMIC_VERSIONING_BYPASS",
     "UV_DYNAMIC_VERSIONING_BYPASS",
 )
+_COMPILERS_ERROR = re.compile(r"^\S+:\d+(?::\d+)?: (?:fatal )?error: .*|^error(?:\[E\d+\])?: .*", re.MULTILINE)
 
 Tools = Callable[[tuple[str, ...], str, datetime | None], AbstractContextManager[dict[str, Path]]]
 """Gives the mounts of an environment that holds these requirements, as wheels, for a Python and as of a date."""
 
 
-class _BuildSystem(Struct, frozen=True, rename="kebab"):
-    requires: tuple[str, ...] = ("setuptools", "wheel")
-    build_backend: str = "setuptools.build_meta:__legacy__"
-    backend_path: tuple[str, ...] = ()
+@dataclass(frozen=True)
+class Builder:
+    sandbox: Sandbox
+    cache: Path
+    prefixes: Prefixes
+    tools: Tools
+    limits: Limits
+    package: str
+    deadline: float
+    """On the monotonic clock. It ends only a build of the package itself, as a dependency's failure would be stored."""
+
+    def build_wheel(self, artifact: Artifact, folder: Path, python: str, version: str | None) -> bytes:
+        """`folder` holds the source as `archive`."""
+        source = read_source(folder / "archive")
+        store.make_readable(folder)
+        variables = jobs.base_variables() | dict.fromkeys(_VERSION_VARIABLES if version else (), version or "")
+        job = Job(
+            python=layout.PYTHON,
+            commands=(),
+            files={"hook.py": jobs.inside("hook.py")},
+            mounts={"/opt/source": folder},
+            variables=variables | toolchains.NO_COMPILER | {"TMPDIR": ON_DISK},
+            collect="result",
+            has_disk=True,
+        )
+        # Many small dependencies fall back on pure Python, which spares fetching a toolchain.
+        if source.language is None or artifact.name != self.package:
+            run = self._build(artifact, source.system, python, job)
+            if run.succeeded or source.language is None:
+                return self._wheel(artifact, run)
+        with self._compiling(job, source) as compiling:
+            return self._wheel(artifact, self._build(artifact, source.system, python, compiling))
+
+    @contextlib.contextmanager
+    def _compiling(self, job: Job, source: Source) -> Iterator[Job]:
+        assert source.language is not None
+        with contextlib.ExitStack() as stack:
+            toolchain = stack.enter_context(self.prefixes.use(toolchains.specs(source.language), toolchains.PREFIX))
+            mounts, files = job.mounts | {toolchains.PREFIX: toolchain}, job.files
+            variables = toolchains.with_toolchain(job.variables)
+            if source.language == "rust":
+                mounts[crates.PREFIX] = stack.enter_context(crates.fetched(source.cargo_locks, toolchain, self.cache))
+                files, variables = (
+                    files | {"cargo/config.toml": crates.CONFIG},
+                    variables | {"CARGO_HOME": "/work/cargo"},
+                )
+            yield replace(job, mounts=mounts, files=files, variables=variables)
+
+    def _build(self, artifact: Artifact, system: BuildSystem, python: str, job: Job) -> Run:
+        as_of = _tools_date(artifact, system, python)
+
+        def call(hook: str, requirements: Sequence[str]) -> Run:
+            if len(requirements) > _MOST_TOOLS or not all(map(safe_requirement, requirements)):
+                raise UnavailableError(f"{_failure(artifact)}: its build requirements are not plain package names")
+            with self.tools(tuple(sorted({str(Requirement(text)) for text in requirements})), python, as_of) as mounts:
+                command = (layout.PYTHON, "hook.py", hook, system.build_backend, *system.backend_path)
+                limits = replace(self.limits, seconds=self._seconds(artifact))
+                return self.sandbox.run(replace(job, commands=(command,), mounts=job.mounts | mounts, limits=limits))
+
+        requirements = list(system.requires)
+        if system.build_backend.startswith("setuptools."):
+            requirements += ["setuptools", "wheel"]
+        run = call("build", requirements)
+        # Most builds need nothing more, so the back end is asked only after a failure.
+        if (
+            not run.succeeded
+            and run.limit is None
+            and (more := _asked_for(call("requires", requirements), requirements))
+        ):
+            return call("build", requirements + more)
+        return run
+
+    def _seconds(self, artifact: Artifact) -> int:
+        left = max(self.deadline - time.monotonic(), _LEAST_SECONDS)
+        return round(min(self.limits.seconds, left)) if artifact.name == self.package else self.limits.seconds
+
+    def _wheel(self, artifact: Artifact, run: Run) -> bytes:
+        if run.succeeded and run.collected:
+            return run.collected
+        if run.limit == "time" and time.monotonic() >= self.deadline and artifact.name == self.package:
+            raise OutOfTimeError(
+                f"{artifact.name} {artifact.version} takes longer to build than the time budget allows"
+            )
+        if run.limit:
+            raise UnavailableError(f"{_failure(artifact)} within build-limits: it reached the limit on {run.limit}")
+        # A back end's own exception says only that the compiler failed.
+        told = _COMPILERS_ERROR.search(f"{run.last_step.stderr}\n{run.last_step.stdout}")
+        raise UnavailableError(f"{_failure(artifact)}: {one_line(told[0]) if told else jobs.why_it_failed(run)}")
 
 
-def build_wheel(
-    artifact: Artifact, folder: Path, python: str, version: str | None, *, sandbox: Sandbox, tools: Tools
-) -> bytes:
-    """`folder` holds the source as `archive`."""
-    failure = f"{artifact.name} {artifact.version} does not build from source without a compiler or the network"
-    system = _build_system(folder / "archive")
-    as_of = _tools_date(artifact, system, python)
-    store.make_readable(folder)
-
-    def call(hook: str, requirements: Sequence[str]) -> Run:
-        if len(requirements) > _MOST_TOOLS or not all(map(safe_requirement, requirements)):
-            raise UnavailableError(f"{failure}: its build requirements are not plain package names")
-        with tools(tuple(sorted({str(Requirement(text)) for text in requirements})), python, as_of) as mounts:
-            return sandbox.run(_job(hook, system, mounts | {"/opt/source": folder}, version))
-
-    requirements = list(system.requires)
-    if system.build_backend.startswith("setuptools."):
-        requirements += ["setuptools", "wheel"]
-    run = call("build", requirements)
-    # Most builds need nothing more, so the back end is asked only after a failure.
-    if not run.succeeded and run.limit is None and (more := _asked_for(call("requires", requirements), requirements)):
-        run = call("build", requirements + more)
-    if not run.succeeded or not run.collected:
-        raise UnavailableError(f"{failure}: {jobs.why_it_failed(run)}")
-    return run.collected
-
-
-def _job(hook: str, system: _BuildSystem, mounts: dict[str, Path], version: str | None) -> Job:
-    # Bubblewrap shows the host's compilers. Hiding them makes a wheel the same in both sandboxes.
-    variables = jobs.base_variables() | {"CC": "false", "CXX": "false", "FC": "false"}
-    if version:
-        variables |= dict.fromkeys(_VERSION_VARIABLES, version)
-    return Job(
-        python=layout.PYTHON,
-        commands=((layout.PYTHON, "hook.py", hook, system.build_backend, *system.backend_path),),
-        files={"hook.py": jobs.inside("hook.py")},
-        mounts=mounts,
-        variables=variables,
-        limits=_LIMITS,
-        collect="result",
-    )
+def _failure(artifact: Artifact) -> str:
+    return f"{artifact.name} {artifact.version} does not build from source"
 
 
 def _asked_for(run: Run, known: list[str]) -> list[str]:
     try:
-        return [
-            one_line(text)
-            for text in msgspec.convert(json.loads(run.collected or b"[]"), list[str])
-            if text not in known
-        ]
+        asked = msgspec.convert(json.loads(run.collected or b"[]"), list[str])
     except ValueError:
         return []
+    return [one_line(text) for text in asked if text not in known]
 
 
-def _tools_date(artifact: Artifact, system: _BuildSystem, python: str) -> datetime | None:
+def _tools_date(artifact: Artifact, system: BuildSystem, python: str) -> datetime | None:
     if artifact.uploaded is None:
         return None
     floor = max(_OLDEST_TOOLS, RELEASED[python] + timedelta(days=60))
-    if system != _BuildSystem():
+    if system != BuildSystem():
         return max(floor, artifact.uploaded + timedelta(days=2))
     # A plain setup.py is not particular, so the sources of one year share their tools.
     return max(floor, datetime(artifact.uploaded.year + 1, 1, 1, tzinfo=UTC))
-
-
-def _build_system(archive: Path) -> _BuildSystem:
-    try:
-        return msgspec.convert(tomllib.loads(_pyproject(archive).decode()).get("build-system", {}), _BuildSystem)
-    except (ValueError, EOFError, OSError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
-        return _BuildSystem()  # The build then fails inside, with the real reason.
-
-
-def _pyproject(archive: Path) -> bytes:
-    def wanted(name: str) -> bool:
-        return name.removeprefix("./").partition("/")[2] == "pyproject.toml"
-
-    with contextlib.suppress(tarfile.ReadError), tarfile.open(archive) as tar:
-        members = takewhile(lambda member: member.offset_data + member.size < _LARGEST_TREE, islice(tar, _MOST_FILES))
-        member = next((member for member in members if member.isfile() and wanted(member.name)), None)
-        file = tar.extractfile(member) if member else None
-        return file.read(_LARGEST_PYPROJECT) if file else b""
-    with zipfile.ZipFile(archive) as zipped:
-        name = next(filter(wanted, zipped.namelist()), None)
-        return zipped.open(name).read(_LARGEST_PYPROJECT) if name else b""

@@ -19,7 +19,7 @@ _EDITABLE = "/opt/editable"
 
 
 def is_virtual_environment(build: Build) -> bool:
-    return build.kind == "local" and Path(build.location or "").is_dir()
+    return build.kind == "local" and Path(build.location or "", "pyvenv.cfg").is_file()
 
 
 def lock(recipe: Recipe, variables: dict[str, str]) -> Lock:

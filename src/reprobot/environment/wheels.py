@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from reprobot.cache import folders, records, store
@@ -22,10 +22,13 @@ from reprobot.environment.resolver_input import Families
 from reprobot.environment.uv import Stub
 from reprobot.errors import UsageError
 from reprobot.requirement import safe_requirement
+from reprobot.text import one_line
 
 _METADATA = re.compile(rf"{SITE}/[^/]+\.dist-info/METADATA")
 _LARGEST_FILE = 4_000_000_000
 _LARGEST_SOURCE = 200_000_000
+_UNKNOWN_VERSION = "9999.0"
+"""For a checkout with no tags. It is most likely newer than whatever a script or a dependency asks for."""
 
 Builder = Callable[[Artifact, Path, str, str | None], bytes]
 """Makes an artifact's wheel, given the folder that holds its archive, the Python, and for a commit a version."""
@@ -38,15 +41,17 @@ class Unpacked(Struct, frozen=True):
 
 
 class Wheels:
-    def __init__(self, cache: Path, client: Client, families: Families, build: Builder) -> None:
+    def __init__(self, cache: Path, client: Client, families: Families, build: Builder, package: str) -> None:
+        self._package = package
         self._cache = cache
         self._client = client
         self._families = families
         self._build = build
-        self._failed: dict[Path, str] = {}
+        self._failed: dict[Path, UnavailableError] = {}
 
     def path(self, artifact: Artifact, python: str) -> Path:
-        built_on = python if artifact.kind in ("source", "commit") else None
+        # The package under test is always compiled, and a dependency only if it does not build otherwise.
+        built_on = (python, artifact.name == self._package) if artifact.is_source else None
         key = records.digest(artifact.digest or artifact.location, built_on, self._families.of(artifact.name).omit)
         return self._cache / "wheels" / f"{artifact.name}-{key}"
 
@@ -56,11 +61,11 @@ class Wheels:
 
         def fill(folder: Path) -> None:
             if path in self._failed:
-                raise UnavailableError(self._failed[path])
+                raise self._failed[path]
             try:
                 self._fill(artifact, python, folder, modified=1_000_000_000 + int(path.name[-7:], 16))
             except UnavailableError as error:
-                self._failed[path] = str(error)
+                self._failed[path] = error
                 raise
 
         return Unpacked(artifact, path, folders.ensure(path, fill))
@@ -80,8 +85,12 @@ class Wheels:
             requires = [_requirement(text) for text in fields.get("requires_dist", [])]
         except (InvalidVersion, InvalidRequirement):
             raise UnavailableError(f"the metadata of {_title(artifact)} is malformed") from None
+        if not (
+            artifact.has_version or canonicalize_name(fields.get("name", "")) in self._families.of(artifact.name).names
+        ):
+            raise UnavailableError(f"it builds {one_line(fields.get('name', ''), 60)}, not {artifact.name}")
         return Stub(
-            artifact=replace(artifact, version=version) if artifact.kind == "commit" else artifact,
+            artifact=artifact if artifact.has_version else replace(artifact, version=version),
             version=version,
             requires=tuple(str(requirement) for requirement in requires if safe_requirement(str(requirement))),
             extras=tuple(canonicalize_name(extra) for extra in fields.get("provides_extra", []) if extra.isprintable()),
@@ -110,7 +119,7 @@ class Wheels:
         if artifact.kind == "local":
             if _sha256(Path(artifact.location)) != artifact.digest:
                 raise UnavailableError(f"{artifact.location} changed during the run")
-        elif artifact.kind == "commit":
+        elif not artifact.has_version:
             file.write_bytes(self._build(artifact, scratch, python, self._export(artifact, file)))
         else:
             self._download(artifact, file)
@@ -120,9 +129,17 @@ class Wheels:
         file.unlink(missing_ok=True)
         scratch.rmdir()
 
-    def _export(self, artifact: Artifact, file: Path) -> str:
+    def _export(self, artifact: Artifact, file: Path) -> str | None:
+        from reprobot.catalog import checkouts
         from reprobot.catalog.commits import export
 
+        if artifact.kind == "checkout":
+            folder = Path(artifact.location)
+            version = checkouts.write_archive(folder, files := checkouts.files_of(folder), file)
+            if checkouts.digest_of(folder, files) != artifact.digest:
+                raise UnavailableError(f"{folder} changed during the run")
+            # A source archive from the index tells its own version.
+            return version or (None if "PKG-INFO" in files else _UNKNOWN_VERSION)
         commit = Build(artifact.name, artifact.version, "commit", location=artifact.location, revision=artifact.digest)
         if version := export(commit, file, self._cache):
             return version
@@ -140,8 +157,14 @@ class Wheels:
 
 
 def local_artifact(name: str, build: Build) -> Artifact:
+    from reprobot.catalog import checkouts
+
     path = Path(build.location or "")
-    return Artifact(name, build.version, "local", str(path), _sha256(path))
+    if path.is_dir():
+        if checkouts.is_too_large(path, files := checkouts.files_of(path)):
+            raise UnavailableError(f"it is too large to build: {checkouts.LIMITS}")
+        return Artifact(name, build.version, "checkout", str(path), checkouts.digest_of(path, files))
+    return Artifact(name, str(parse_wheel_filename(path.name)[1]), "local", str(path), _sha256(path))
 
 
 def _requirement(text: str) -> Requirement:

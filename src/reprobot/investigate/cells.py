@@ -94,6 +94,14 @@ class Cells:
     def has_runs(self) -> bool:
         return any(cell.plain for cell in list(self._by_contents.values()))
 
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def allow(self, seconds: float) -> None:
+        """Gives it this much time from now, in place of what it had left."""
+        self._deadline = time.monotonic() + seconds
+
     def stop(self) -> None:
         self._deadline = 0
 
@@ -169,8 +177,12 @@ class Cells:
             return Cell(recipe, script, unavailable=reason)
         if recipe.device == "gpu" and not self._lab.sandbox.has_gpu():
             return Cell(recipe, script, unavailable=Reason("no-gpu"))
+        environments = self._lab.environments(self._profile)
+        environments.deadline = max(environments.deadline, self._deadline)
+        if recipe.build.kind in ("commit", "local"):
+            self._lab.progress(f"{label(recipe)}: preparing")
         try:
-            lock = self._lab.environments(self._profile).resolve(recipe)
+            lock = environments.resolve(recipe)
         except IndexUnreachableError as error:
             return Cell(recipe, script, unavailable=self._not_fetched(error))
         if isinstance(lock, Unavailable):

@@ -60,9 +60,9 @@ class Lab:
     def environments(self, profile: Profile) -> Environments:
         with self._guard:
             if profile.name not in self._environments:
-                allowed = self.settings.allowed_packages
+                allowed, limits = self.settings.allowed_packages, self.settings.build_limits
                 self._environments[profile.name] = Environments(
-                    self.cache, self.catalog, self.sandbox, profile, allowed
+                    self.cache, self.catalog, self.sandbox, profile, allowed, limits
                 )
             return self._environments[profile.name]
 

@@ -14,6 +14,7 @@ from reprobot.verdict.repeats import mark
 
 Status = Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
 Mode = Literal["run", "bisect", "versions"]
+Work = Literal["run", "bisect", "recheck", "reduce", "export"]
 NoteKind = Literal[
     # Which build stands for the reporter's
     "not-on-index", "no-version", "not-a-release", "doubtful-version",
@@ -23,7 +24,7 @@ NoteKind = Literal[
     "declared", "declared-the-same",
     # What the search met
     "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
-    "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike",
+    "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike", "too-large-to-build",
     # What else moved
     "passes-as-released", "dependency-floor", "both-pass", "both-reproduce", "no-common-python",
     "passes-on-newest-python", "no-single-dependency",
@@ -236,11 +237,55 @@ class Findings(Struct, frozen=True, kw_only=True):
         return is_fixed and latest is not None and latest.mark == "good"
 
 
+class Verification(Struct, frozen=True):
+    findings: Findings
+    """Of the confirming run and the local build."""
+    row: Row
+    """The local build's."""
+
+
+class Reduction(Struct, frozen=True):
+    program: Program
+    lines_before: int
+    lines_after: int
+    """Of code, without comments and empty lines."""
+    bad: str
+    good: tuple[str, ...]
+    """The builds on which the result was seen to show the bug, and to pass."""
+    differs: str | None
+    """Where none passes: a build that prints something else, for the result as for the original."""
+    is_finished: bool
+    """False if the time ran out first."""
+
+
+class RegressionTest(Struct, frozen=True):
+    source: str
+    bad: str
+    good: str | None
+    """The builds on which it was seen to fail and to pass."""
+    is_open: bool
+    """Whether it is marked as expected to fail."""
+
+
+class DeclinedError(Exception):
+    """There is no verification, reduction or test to give. `render` puts the reason into words."""
+
+    def __init__(
+        self,
+        kind: Literal["not-reproduced", "no-longer-reproduces", "no-right-value", "flaky", "not-run", "does-not-tell"],
+        findings: Findings,
+        reason: Reason | None = None,
+    ) -> None:
+        self.kind, self.findings, self.reason = kind, findings, reason
+
+
 class Request(Struct, frozen=True):
-    mode: Literal["run", "bisect", "recheck"]
+    mode: Work
     report: Report
     options: Options = Options()
     span: str | None = None
     """The A..B of a bisection."""
     previous: Findings | None = None
-    """What a re-check builds on."""
+    """What a re-check builds on. A reduction or an export starts from it, where it is given."""
+    link: str = ""
+    """The issue's address or the report's name, for an exported test."""

@@ -21,7 +21,8 @@ from reprobot.verdict.search import Span, search
 
 _DAYS_BACK = (0, 30, 90, 180)
 """A release is cut from the main branch some time before its upload."""
-
+_LARGEST_TO_BUILD = 60_000_000
+"""The bytes of a wheel whose project takes hours to build, as TensorFlow and PyTorch do."""
 
 Narrowed = tuple[tuple[Narrowing, ...], tuple[Note, ...]]
 
@@ -90,7 +91,10 @@ def _package(checker: Checker, before: Cell, after: Cell) -> list[Narrowing | No
     ]
     if isinstance(days, Narrowing) and days.before.revision and days.after.revision:
         ends = [replace(after.build, revision=point.revision) for point in (days.before, days.after)]
-    return [days, _commits(checker, after, ends[0], ends[1], start) if after.build.pure else None]
+    size = max((artifact.size or 0 for artifact in after.lock.artifacts[:1]), default=0) if after.lock else 0
+    if size > _LARGEST_TO_BUILD:
+        return [days, Note("too-large-to-build", (str(size // 10**6),))]
+    return [days, _commits(checker, after, ends[0], ends[1], start)]
 
 
 def _nightlies(

@@ -63,6 +63,7 @@ _NOTES: dict[NoteKind, str] = {
     "nightlies-alike": "The nightlies between {0} and {1} do not show the change.",
     "no-commits": "No commits were found between {0} and {1}.",
     "commits-alike": "The commits between {0} and {1} do not build or do not show it.",
+    "too-large-to-build": "Commits were not tried: a project whose wheel has {0} MB takes too long to build.",
     "passes-as-released": "{0} passes with the dependencies of its release date.",
     "dependency-floor": "Later releases ran with dependencies no older than {0}.",
     "both-pass": "The result depends on Python. {0} reproduces on {1} and {2} passes on {3}, "

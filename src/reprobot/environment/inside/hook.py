@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import tarfile
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -13,7 +14,7 @@ ARCHIVE = "/opt/source/archive"
 
 def main(hook: str, backend_name: str, *backend_path: str) -> None:
     work = Path.cwd()
-    os.chdir(str(unpack(work / "source")))
+    os.chdir(str(unpack(Path(tempfile.gettempdir(), "source"))))
     sys.path[:1] = [str(Path(path).resolve()) for path in backend_path]
     module, _, attributes = backend_name.partition(":")
     backend = importlib.import_module(module)

@@ -1,0 +1,52 @@
+"""The compilers that a build or a snippet gets. They come from conda-forge, and are the same in both sandboxes."""
+
+import os
+import platform
+import re
+from typing import Literal
+
+from reprobot.report.model import Program
+
+Language = Literal["c", "rust"]
+"""`c` stands for C++ too. Rust needs C's linker, so its toolchain has all three."""
+
+PREFIX = "/opt/toolchain"
+NO_COMPILER = {"CC": "false", "CXX": "false", "FC": "false"}
+"""Bubblewrap shows the host's compilers. Hiding them makes a wheel the same in both sandboxes."""
+
+_MOST_JOBS = 8
+_RUNS_RUST = re.compile(r"""(?:^|["'])(?:cargo|rustc|maturin)["' ]""", re.MULTILINE)
+_RUNS_C = re.compile(
+    r"\btorch\.compile\b|\bcpp_extension\b|\bpyximport\b|\bcythonize\b|\bcython\.inline\b|\bbuild_ext\b"
+    r"""|\.set_source\(|\bffi\.verify\(|(?:^|["'])(?:gcc|g\+\+|cc|c\+\+)(?: -| \S+\.c|["'], *["']\S*[-.])""",
+    re.MULTILINE,
+)
+
+
+def specs(language: Language) -> list[str]:
+    """GCC 12 accepts old C, and its C++ library is no newer than the base image's. Old Pythons need crypt.h."""
+    system = "linux-64" if platform.machine() == "x86_64" else f"linux-{platform.machine()}"
+    c = ["gcc=12", "gxx=12", "binutils", "make", "pkg-config", "libxcrypt", f"sysroot_{system}=2.28"]
+    return [*c, "rust"] if language == "rust" else c
+
+
+def with_toolchain(variables: dict[str, str]) -> dict[str, str]:
+    own, _, system = variables["PATH"].partition(":")
+    jobs = str(min(len(os.sched_getaffinity(0)), _MOST_JOBS))
+    return variables | {
+        "PATH": f"{own}:{PREFIX}/bin:{system}",
+        "CC": "gcc",
+        "CXX": "g++",
+        # The interpreter's own link command names the system's libraries, which only bubblewrap would have.
+        "LDSHARED": "gcc -shared",
+        "LDCXXSHARED": "g++ -shared",
+        "CPATH": f"{PREFIX}/include",
+        "PKG_CONFIG_LIBDIR": f"{PREFIX}/lib/pkgconfig",
+        "CARGO_NET_OFFLINE": "true",
+        **dict.fromkeys(("CARGO_BUILD_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS"), jobs),
+    }
+
+
+def language_compiled_by(program: Program) -> Language | None:
+    code = "\n".join([*(step.code for step in program.steps), *program.files.values()])
+    return "rust" if _RUNS_RUST.search(code) else "c" if _RUNS_C.search(code) else None
