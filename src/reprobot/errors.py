@@ -51,3 +51,9 @@ class SettingsError(ReprobotError):
 
 class GitHubError(ReprobotError):
     exit_code = 11
+
+
+class CannotTellError(ReprobotError):
+    """`verify`, `reduce` or `export` has no result to give."""
+
+    exit_code = 12

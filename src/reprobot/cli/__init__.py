@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `configure(parser)` and `main(arguments)`, imported on use."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,9 @@ from reprobot.errors import ReprobotError, UsageError
 COMMANDS = {
     "run": "confirm a report, then find where the bug came and went",
     "bisect": "find the change in a range, down to nightlies and commits",
+    "verify": "tell whether a checkout, a wheel or a virtual environment still has the bug",
+    "reduce": "shrink the report's script to what the bug needs",
+    "export": "write the bug's regression test, as a pytest file",
     "parse": "show how reports are read, without running anything",
     "image": "build a standalone image that shows the bug on one build",
     "action": "handle a GitHub event",
@@ -41,6 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("reprobot: interrupted.", file=sys.stderr)
         return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
 
 
 def _dispatch(words: list[str]) -> int:

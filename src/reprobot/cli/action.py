@@ -23,6 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--folder", type=Path, help="where the stages keep the plan and the results")
     add("--shard", help="the part of the plan that the run stage takes; by default all of it")
     add("--plan-digest", metavar="SHA256", help="refuse a plan that is not the one with this digest")
+    add("--base", metavar="PATH", default="", help="for a pull request: the checkout or wheel without its changes")
+    add("--head", metavar="PATH", default="", help="for a pull request: the checkout or wheel with them")
     add("--turn", type=int, metavar="N", help="whose turn it is among the slices to re-check; by default the clock's")
 
 
@@ -49,6 +51,8 @@ def _run(arguments: argparse.Namespace, folder: Path) -> int:
         plan_digest=arguments.plan_digest or None,
         dry_run=arguments.dry_run,
         turn=arguments.turn,
+        base=arguments.base,
+        head=arguments.head,
     )
     by_name = {
         "all": entry.all_stages,

@@ -1,14 +1,13 @@
-"""The arguments that `run`, `bisect` and `image` share, and the Request that they make."""
+"""The arguments that the commands on one report share, and the Request that they make."""
 
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from msgspec.structs import replace
 
-from reprobot.bot.github.issues import fetch_issue, is_issue_reference
-from reprobot.investigate.model import Request
+from reprobot.bot.github.issues import fetch_issue, is_issue_reference, issue_url
+from reprobot.investigate.model import Request, Work
 from reprobot.options import Options, add_options, read_options
 from reprobot.report.model import Report
 from reprobot.settings import Settings
@@ -24,11 +23,12 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--settings", metavar="FILE", type=Path, help="default: .github/reprobot.yml, if it is there")
 
 
-def read_request(arguments: argparse.Namespace, settings: Settings, mode: Literal["run", "bisect"] = "run") -> Request:
+def read_request(arguments: argparse.Namespace, settings: Settings, mode: Work = "run") -> Request:
     options = read_options(arguments)
     options = replace(options, package=options.package or settings.package)
     report, options = _read_source(arguments.source, arguments.script, options, settings)
-    return Request(mode, report, options, getattr(arguments, "span", None))
+    link = issue_url(arguments.source) or Path(arguments.source).name
+    return Request(mode, report, options, getattr(arguments, "span", None), link=link)
 
 
 def _read_source(source: str, script: str | None, options: Options, settings: Settings) -> tuple[Report, Options]:

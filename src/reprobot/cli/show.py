@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -13,9 +13,13 @@ from msgspec.structs import replace
 from reprobot.bot.github.issues import is_issue_reference
 from reprobot.catalog.model import Build
 from reprobot.cli.request import add_request_arguments, read_request
-from reprobot.investigate.model import Findings, Request
+from reprobot.errors import CannotTellError
+from reprobot.investigate.model import DeclinedError, Findings, Request
 from reprobot.render.origin import Origin
-from reprobot.settings import load_settings
+from reprobot.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from reprobot.investigate.lab import Lab
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         default=[],
-        help="a wheel or a virtual environment to run as one more row",
+        help="a checkout, a wheel or a virtual environment to run as one more row",
     )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the findings as one JSON object")
@@ -35,17 +39,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bisect"]) -> None:
     from reprobot.investigate.entry import investigate
-    from reprobot.investigate.lab import open_lab
 
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings, mode)
-    local = [_local_build(path, request) for path in arguments.local]
-    with progress() as on_progress, open_lab(settings, arguments.sandbox, on_progress) as lab:
+    local = [local_build_for(path, request) for path in arguments.local]
+    with working(arguments, settings) as lab:
         findings = investigate(request, lab, local)
     _show(findings, arguments)
 
 
-def _local_build(path: Path, request: Request) -> Build:
+@contextmanager
+def working(arguments: argparse.Namespace, settings: Settings) -> Iterator["Lab"]:
+    """A lab whose progress is shown."""
+    from reprobot.investigate.lab import open_lab
+
+    try:
+        with progress() as on_progress, open_lab(settings, arguments.sandbox, on_progress) as lab:
+            yield lab
+    except DeclinedError as error:
+        from reprobot.render.fixes import why_declined
+
+        raise CannotTellError(why_declined(error)) from None
+
+
+def local_build_for(path: Path, request: Request) -> Build:
     from reprobot.catalog.local import local_build
 
     return local_build(path, request.options.package or request.report.package)

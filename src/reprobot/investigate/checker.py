@@ -42,12 +42,15 @@ class Checker:
     def cell(self, recipe: Recipe) -> Cell:
         return self.case.cells.get(recipe, self.baseline.program)
 
+    def usable(self, recipe: Recipe) -> Cell:
+        """This recipe's cell or, where it gives no environment, the closest one's. Run once, if there is time."""
+        return self.case.cells.usable(recipe, self.baseline.program, self._limits(recipe.build), self._shows_symptom)
+
     def row(self, build: Build, column: Column | None = None) -> Cell:
         """The build's cell in the table, run at least once if there is time."""
         key = (build, column or self.baseline.setup.column)
         if key not in self.table.rows:
-            recipe = self.recipe(build, column)
-            cell = self.case.cells.usable(recipe, self.baseline.program, self._limits(build), self._shows_symptom)
+            cell = self.usable(self.recipe(build, column))
             if not (cell.plain or cell.unavailable):
                 return cell
             self.sample(self.table.rows.setdefault(key, cell))

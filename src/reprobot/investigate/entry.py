@@ -1,14 +1,14 @@
 """A Request to Findings."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from reprobot.catalog.model import Build
 from reprobot.errors import IndexUnreachableError, UsageError
 from reprobot.investigate.case import Case, open_case
 from reprobot.investigate.findings import conclude
 from reprobot.investigate.lab import Lab
-from reprobot.investigate.model import Findings, Mode, Request
+from reprobot.investigate.model import DeclinedError, Findings, Mode, Request
 from reprobot.investigate.modes import Conclusion, fill_columns, just_these, one_range, whole_history
 from reprobot.investigate.recheck import recheck
 from reprobot.profiles import Profile
@@ -17,21 +17,31 @@ from reprobot.verdict.model import Oracle
 
 
 def investigate(request: Request, lab: Lab, local: Sequence[Build] = ()) -> Findings:
-    """`local` builds are wheels or virtual environments on this machine, each one more row."""
-    report, options, previous = request.report, request.options, request.previous
+    """`local` builds are checkouts, wheels or virtual environments on this machine, each one more row."""
+    if request.previous and not request.previous.results:
+        return request.previous
+    try:
+        with case_for(request, lab) as case:
+            return recheck(case, request.previous) if request.previous else _answer(case, request, local)
+    except DeclinedError as error:
+        return error.findings
+
+
+@contextmanager
+def case_for(request: Request, lab: Lab) -> Iterator[Case]:
+    """Raises DeclinedError if the report has nothing to run."""
+    report, options = request.report, request.options
     package = options.package or report.package or lab.settings.package
-    if previous and not previous.results:
-        return previous
-    if not (previous or report.programs_to_run):
+    if not (request.previous or report.programs_to_run):
         # Code that does not use the package is no reproducer, so a mistyped package must not end as "no code".
         with suppress(IndexUnreachableError):
             lab.catalog.releases(package) if package else None
-        return _not_runnable(lab.profile(package) if package else Profile(""), report)
+        raise DeclinedError("not-reproduced", _not_runnable(lab.profile(package) if package else Profile(""), report))
     if not package:
         raise UsageError("The report does not say which package it is about; name it with --package.")
     case = open_case(lab, package, report, options)
     try:
-        return recheck(case, previous) if previous else _answer(case, request, local)
+        yield case
     finally:
         case.cells.stop()
 

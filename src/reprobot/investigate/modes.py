@@ -40,8 +40,9 @@ class Conclusion:
 
 
 def whole_history(
-    case: Case, reported: Build, programs: Sequence[Program], *, is_guess: bool, deep: bool
+    case: Case, reported: Build, programs: Sequence[Program], *, is_guess: bool, deep: bool, releases_only: bool = False
 ) -> Conclusion:
+    """With `releases_only`, no nightly and no other Python is tried."""
     confirmation = confirm(case, reported, programs, is_guess=is_guess)
     checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
     if confirmed is None:
@@ -57,7 +58,8 @@ def whole_history(
     def search_releases() -> Searched:
         return find_boundaries(checker, start, back=not notes, deep=deep) if may_search else Searched()
 
-    searched, *others = together(search_releases, partial(_newest, checker), partial(_on_newest_python, checker))
+    extras = [] if releases_only else [partial(_newest, checker), partial(_on_newest_python, checker)]
+    searched, *others = together(search_releases, *extras)
     if learnt := _right_on_both_sides(checker, searched):
         checker, note = learnt
         searched = joined([Searched(notes=(note,)), search_releases()])

@@ -26,7 +26,7 @@ _WORTH_ANOTHER_TRY = ("not-fetched", "out-of-time", "too-few-runs", "stored")
 def recheck(case: Case, previous: Findings) -> Findings:
     """With nothing new to run, or if an earlier result cannot be had again, the findings stay as they are."""
     builds = _new_builds(case, previous)
-    baseline = (previous.baseline or _rebuilt_baseline(case, previous)) if builds else None
+    baseline = stored_baseline(case, previous) if builds else None
     if baseline is None:
         return previous
     checker, latest = Checker(case, baseline, Table()), case.versions.latest
@@ -54,6 +54,10 @@ def recheck(case: Case, previous: Findings) -> Findings:
         setup=baseline.setup,
     )
     return with_boundaries(current, searched.boundaries)
+
+
+def stored_baseline(case: Case, previous: Findings) -> Baseline | None:
+    return previous.baseline or _rebuilt_baseline(case, previous)
 
 
 def _new_builds(case: Case, previous: Findings) -> list[Build]:

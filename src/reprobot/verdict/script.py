@@ -136,6 +136,11 @@ class Script:
         before = reversed(siblings[: siblings.index(node)])
         return next((each for each in before if isinstance(each, _Branch | ast.Try)), None)
 
+    def is_in_a_handler(self, place: Place | None) -> bool:
+        node = self._nodes.get(place) if place else None
+        parent = self._parents.get(node) if node else None
+        return isinstance(parent, ast.Try) and any(node in handler.body for handler in parent.handlers)
+
     def _follows_a_try(self, node: ast.stmt) -> bool:
         parent = self._parents.get(node)
         return isinstance(parent, ast.Try) and node not in parent.body

@@ -21,6 +21,15 @@ def is_issue_reference(text: str) -> bool:
     return _match(text) is not None
 
 
+def issue_url(reference: str) -> str | None:
+    found = _match(reference)
+    if found is None:
+        return None
+    host = found.groupdict().get("host")
+    server = f"https://{host}" if host else os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
+    return f"{server}/{found['repository']}/issues/{found['number']}"
+
+
 def fetch_issue(reference: str) -> tuple[list[Post], datetime.date]:
     """The issue's posts, and the day it was opened."""
     from reprobot.bot.github.api import Refused, api_from_environment

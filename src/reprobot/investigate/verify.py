@@ -1,0 +1,77 @@
+"""Whether builds on this machine have a bug."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from reprobot.catalog.model import Build
+from reprobot.investigate.boundaries import find_boundaries
+from reprobot.investigate.cells import Cell
+from reprobot.investigate.checker import Checker, Table
+from reprobot.investigate.confirm import confirm
+from reprobot.investigate.entry import case_for
+from reprobot.investigate.findings import conclude, row_of
+from reprobot.investigate.lab import Lab, each
+from reprobot.investigate.model import DeclinedError, Request, Row, Verification
+from reprobot.investigate.modes import Conclusion
+from reprobot.investigate.recheck import stored_baseline
+from reprobot.verdict.oracle import with_right_output
+
+_RUNS_OF_THE_BASELINE = 3
+
+
+def verify(request: Request, lab: Lab, local: Build) -> Verification:
+    """The bug is confirmed on a release first, so that a broken script cannot pass as a fix."""
+    with case_for(request, lab) as case:
+        report, options = case.report, case.options
+        reported, note = case.versions.reported(report, options.reported, options.date)
+        is_guess = case.versions.is_guess(report, options.reported)
+        confirmation = confirm(case, reported, report.programs_to_run, is_guess=is_guess)
+        checker, bad = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
+        if bad is None:
+            raise DeclinedError("not-reproduced", conclude(Conclusion(confirmation, checker), "run", reported, note))
+        is_hang = checker.baseline.oracle.failure and checker.baseline.oracle.failure.kind == "limit"
+        checker.sample(bad, least=1 if is_hang else _RUNS_OF_THE_BASELINE)
+        cell = _local_cell(checker, local, bad)
+        checker = _knowing_the_right_output(checker, bad, cell)
+        checker.sample(cell, confirm=True)
+        findings = conclude(Conclusion(confirmation, checker), "versions", reported, note)
+        return Verification(findings, row_of(checker, cell))
+
+
+def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Row]:
+    """One row for each build, by a baseline that was stored."""
+    assert request.previous is not None
+    with case_for(request, lab) as case:
+        baseline = stored_baseline(case, request.previous)
+        if baseline is None:
+            raise DeclinedError("no-longer-reproduces", request.previous)
+        # The builds are of today, so their dependencies are too.
+        checker = Checker(case, replace(baseline, setup=replace(baseline.setup, floor=None)), Table())
+        cells = each(checker.row, builds)
+        if len({checker.tally(cell).mark() for cell in cells}) > 1:
+            each(lambda cell: checker.sample(cell, confirm=True), cells)
+        return [row_of(checker, cell) for cell in cells]
+
+
+def _local_cell(checker: Checker, local: Build, bad: Cell) -> Cell:
+    """With the dependencies that showed the bug, so that only the build differs. Failing that, with today's."""
+    assert bad.lock is not None
+    held = checker.usable(replace(checker.recipe(local), as_of=bad.lock.as_of, pins=bad.recipe.pins))
+    is_telling = held.unavailable or checker.tally(held).judgement.outcome not in ("other-failure", "untestable")
+    cell = held if is_telling else checker.usable(checker.recipe(local))
+    return checker.table.rows.setdefault((local, checker.baseline.setup.column), cell)
+
+
+def _knowing_the_right_output(checker: Checker, bad: Cell, local: Cell) -> Checker:
+    """What the local build prints is right if the release before the bug printed it too."""
+    judgement = (checker.sample(local, least=2) or checker.tally(local)).judgement
+    if (judgement.outcome, judgement.change) != ("unjudged", "output"):
+        return checker
+    first = next(iter(find_boundaries(checker, bad.build).boundaries), None)
+    before = checker.case.versions.find(first.before) if first else None
+    if before is None or checker.tally(checker.row(before)).judgement.change != "output":
+        return checker
+    oracle = with_right_output(checker.baseline.oracle, checker.row(before).runs, local.runs)
+    return dataclasses.replace(checker, baseline=replace(checker.baseline, oracle=oracle))

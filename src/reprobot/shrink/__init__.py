@@ -1,0 +1,1 @@
+"""Proposes smaller versions of a script. Runs nothing: `investigate.reduce` does."""

@@ -1,0 +1,225 @@
+"""The edits that may make a script smaller, likeliest and largest first. Each leaves every statement on its line."""
+
+import ast
+import builtins
+import copy
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from msgspec import Struct
+
+Span = tuple[str, int, int, str]
+"""A file's name, where a stretch of it starts and ends, and the text to put there."""
+
+_LONGEST_INLINED = 30
+_LONGEST_LITERAL = 200
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_Import = ast.Import | ast.ImportFrom
+
+
+class Edit(Struct, frozen=True):
+    spans: tuple[Span, ...]
+    key: str
+    """Tells the same edit again after others have moved it."""
+    gone: str = ""
+    """A pattern for a name that the edit leaves undefined. While that is in use, the edit is not worth a trial."""
+
+
+class Editor:
+    """One file, laid out as `ast.unparse` does. The statements on `kept` lines must stay."""
+
+    def __init__(self, name: str, text: str, tree: ast.Module, kept: Collection[int]) -> None:
+        self._name, self._text, self._tree, self._kept = name, text, tree, kept
+        self._lines = text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._bindings = Counter(name for node in ast.walk(tree) for name in _bound(node))
+
+    def unrelated_statements(self) -> Iterator[Edit]:
+        """Those that only print or check, or share no variable with the kept ones. Its meaning stays."""
+        unrelated = self._unrelated()
+        if unrelated[1:]:
+            yield self._edit((node, "pass") for node in unrelated)
+        imports = [node for node in self._tree.body if isinstance(node, _Import) and not self._is_kept(node)]
+        yield from map(self._deletion, [*reversed(unrelated), *imports])
+
+    def statements(self) -> Iterator[Edit]:
+        """From the last to the first, so that a name's uses go before its definition."""
+        yield from self._deletions(self._tree.body)
+        for block in (self._tree.body, *(block for node in ast.walk(self._tree) for block in _blocks(node))):
+            for node, following in pairwise([*block, None]):
+                yield from self._unwrapping(node, following)
+
+    def parts(self) -> Iterator[Edit]:
+        """Arguments, items, decorators and calls, and variables that only name a short expression."""
+        for node in reversed(self._tree.body):
+            for inner in ast.walk(node):
+                yield from self._removals(_items(inner))
+                yield from self._without_unused_names(inner) if isinstance(inner, _Import) else ()
+                yield from (self._edit([(inner, ast.unparse(each))]) for each in _stand_ins(inner))
+                for decorator in inner.decorator_list if isinstance(inner, _Definition) else ():
+                    yield Edit(
+                        ((self._name, self._start(decorator) - 1, self._end(decorator), ""),), ast.dump(decorator)
+                    )
+        yield from self._inlinings(lambda value: len(ast.unparse(value)) <= _LONGEST_INLINED)
+
+    def literals(self) -> Iterator[Edit]:
+        """Variables that only name a literal. The script's meaning stays."""
+        return self._inlinings(lambda value: len(ast.unparse(value)) <= _LONGEST_LITERAL and _is_literal(value))
+
+    def _deletions(self, block: Sequence[ast.stmt]) -> Iterator[Edit]:
+        for node in reversed(block):
+            if not (self._is_kept(node) or isinstance(node, ast.Pass)):
+                yield self._deletion(node)
+            for inner in reversed(list(_blocks(node))):
+                yield from self._deletions(inner)
+
+    def _deletion(self, node: ast.stmt) -> Edit:
+        targets = node.targets if isinstance(node, ast.Assign) else [node]
+        only = [name for each in targets for name in _bound(each) if self._bindings[name] == 1]
+        # A method or a test is called without its name being written.
+        gone = "" if node.col_offset else "|".join(rf"(?<![\w.'\"]){re.escape(name)}\b(?!=)" for name in only)
+        return self._edit([(node, "pass")], gone)
+
+    def _unwrapping(self, node: ast.stmt | None, following: ast.stmt | None) -> Iterator[Edit]:
+        """A block takes the place of the statement around it, or of a function and its one call."""
+        is_main = isinstance(node, ast.FunctionDef) and following and ast.unparse(following) == f"{node.name}()"
+        if node is None or node.lineno in self._kept or (isinstance(node, _Definition) and not is_main):
+            return
+        for block in _blocks(node):
+            first, last = _first_line(block[0]), block[-1].end_lineno or 0
+            inner = [line[block[0].col_offset - node.col_offset :] for line in self._lines[first - 1 : last]]
+            others = [line for line in self._kept if _first_line(node) <= line <= (node.end_lineno or 0)]
+            if all(first <= line <= last for line in others) and block[0].col_offset > node.col_offset:
+                text = "\n" * (first - _first_line(node)) + "\n".join(inner)
+                yield self._edit([(node, text), *([(following, "pass")] if is_main and following else [])])
+
+    def _removals(self, items: Sequence[Sequence[ast.expr | ast.keyword]]) -> Iterator[Edit]:
+        """Each item is one node, or a key and its value. Long lists go by halves first."""
+        starts = [*(self._start(item[0]) for item in items), *(self._end(item[-1]) for item in items[-1:])]
+        size = len(items)
+        while size:
+            for first in reversed(range(0, len(items), size)):
+                start, end = starts[first], starts[min(first + size, len(items))]
+                line = self._lines[items[0][0].lineno - 1]
+                yield Edit(((self._name, start, end, ""),), f"{line.strip()}\n{self._text[start:end]}")
+            size = 1 if 1 < size <= 4 else size // 2
+
+    def _without_unused_names(self, node: _Import) -> Iterator[Edit]:
+        used = {each.id for each in ast.walk(self._tree) if isinstance(each, ast.Name)}
+        shorter = copy.copy(node)
+        shorter.names = [alias for alias, name in zip(node.names, _bound(node), strict=True) if name in used]
+        if 0 < len(shorter.names) < len(node.names):
+            yield self._edit([(node, ast.unparse(shorter))])
+
+    def _inlinings(self, is_short: Callable[[ast.expr], bool]) -> Iterator[Edit]:
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.Assign([ast.Name(name)], value) if self._bindings[name] == 1 and not self._is_kept(node):
+                    uses = [each for each in ast.walk(self._tree) if isinstance(each, ast.Name) and each.id == name]
+                    uses.remove(node.targets[0])  # type: ignore[arg-type]
+                    is_atom = isinstance(value, ast.Name | ast.Constant | ast.Tuple)
+                    is_brief = is_atom and len(ast.unparse(value)) <= _LONGEST_INLINED
+                    if uses and is_short(value) and (is_brief or len(uses) == 1):
+                        yield self._edit([(node, "pass"), *((each, f"({ast.unparse(value)})") for each in uses)])
+
+    def _unrelated(self) -> list[ast.stmt]:
+        body = self._tree.body
+        shared = {*dir(builtins), *(name for node in body if isinstance(node, _Import) for name in _bound(node))}
+        names = {node: _names_in(node) - shared for node in body if not isinstance(node, _Import)}
+        related = {node for node in names if self._is_kept(node)}
+        # What comes after the last of them cannot change it.
+        last = max((node.lineno for node in related), default=0)
+        while more := [
+            node
+            for node in names.keys() - related
+            if node.lineno < last and not _only_shows(node) and any(names[node] & names[each] for each in related)
+        ]:
+            related.update(more)
+        return [node for node in names if node not in related] if related else []
+
+    def _is_kept(self, node: ast.stmt) -> bool:
+        return any(node.lineno <= line <= (node.end_lineno or 0) for line in self._kept)
+
+    def _edit(self, changes: Iterable[tuple[ast.AST, str]], gone: str = "") -> Edit:
+        spans, key = [], ""
+        for node, text in changes:
+            start, end = self._start(node), self._end(node)
+            padding = "\n" * (self._text.count("\n", start, end) - text.count("\n"))
+            spans.append((self._name, start, end, text + padding))
+            key += f"{self._text[start:end]}\n{text.strip()}\n"
+        return Edit(tuple(spans), key, gone)
+
+    def _start(self, node: ast.AST) -> int:
+        return self._offset(_first_line(node), node.col_offset)  # type: ignore[attr-defined]
+
+    def _end(self, node: ast.AST) -> int:
+        return self._offset(node.end_lineno, node.end_col_offset)  # type: ignore[attr-defined]
+
+    def _offset(self, line: int, column: int) -> int:
+        """Columns count bytes."""
+        return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode(errors="ignore"))
+
+
+def _first_line(node: ast.AST) -> int:
+    return int(min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))))  # type: ignore[union-attr]
+
+
+def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    if isinstance(node, ast.stmt):
+        holders = [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
+        blocks = (getattr(each, field, None) for each in holders for field in ("body", "orelse", "finalbody"))
+        yield from filter(None, blocks)
+
+
+def _bound(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
+            return [name]
+        case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+            return [(alias.asname or alias.name).partition(".")[0] for alias in aliases]
+    return []
+
+
+def _is_literal(value: ast.expr) -> bool:
+    kinds = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, ast.unaryop, ast.expr_context)
+    return all(isinstance(each, kinds) for each in ast.walk(value))
+
+
+def _only_shows(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assert() | ast.Pass() | ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+        case ast.If() | ast.For():
+            return all(_only_shows(each) for block in _blocks(node) for each in block)
+    return False
+
+
+def _names_in(node: ast.stmt) -> set[str]:
+    return {*_bound(node), *(each.id for each in ast.walk(node) if isinstance(each, ast.Name))}
+
+
+def _items(node: ast.AST) -> Sequence[Sequence[ast.expr | ast.keyword]]:
+    match node:
+        case ast.Call(ast.Name("print")):
+            return []
+        case ast.Call(_, arguments, keywords):
+            return [*([each] for each in arguments), *([each] for each in keywords)]
+        case ast.List(items) | ast.Set(items) | ast.Tuple(items, ast.Load()):
+            return [[each] for each in items]
+        case ast.Dict(keys, values) if all(keys):
+            return [[key, value] for key, value in zip(keys, values, strict=True) if key]
+    return []
+
+
+def _stand_ins(node: ast.AST) -> list[ast.expr]:
+    """What a step was applied to, as `x` in `layer(x)` or `x.astype(int)`, or in `x + 1`."""
+    match node:
+        case ast.Call(ast.Name("print")):
+            return []
+        case ast.Call(ast.Attribute(ast.Call() as inner)):
+            return [inner]
+        case ast.Call(_, [ast.Name() | ast.Call() as inner, *_]) | ast.BinOp(ast.Name() | ast.Call() as inner):
+            return [inner]
+    return []

@@ -1,0 +1,1 @@
+"""Runs in the sandbox, on any Python from 3.6, with the standard library alone."""
