@@ -23,6 +23,12 @@ inputs:
   plan-digest:
     description: The plan stage's output of that name. The other stages then refuse any other plan.
     default: ""
+  head:
+    description: For the event pull_request. The folder of the merged checkout, or its wheel, such as dist/*.whl.
+    default: ""
+  base:
+    description: The same without the pull request's changes. By default the latest release.
+    default: ""
   sandbox:
     description: >-
       docker, or bubblewrap on a runner that allows user namespaces. AppArmor bars them on ubuntu-latest and
@@ -146,12 +152,15 @@ runs:
         STAGE: ${{ inputs.stage }}
         PACKAGE: ${{ inputs.package }}
         SANDBOX: ${{ inputs.sandbox }}
+        BASE: ${{ inputs.base }}
+        HEAD: ${{ inputs.head }}
         SHARD: ${{ inputs.shard }}
         PLAN_DIGEST: ${{ inputs.plan-digest }}
         DRY_RUN: ${{ inputs.dry-run != 'false' && inputs.dry-run != '' && '--dry-run' || '' }}
       run: |
         exec "$PYTHON" -I -m reprobot action --folder="$RUNNER_TEMP/reprobot" --stage="$STAGE" --package="$PACKAGE" \
-          --sandbox="$SANDBOX" --shard="$SHARD" --plan-digest="$PLAN_DIGEST" ${DRY_RUN:+"$DRY_RUN"}
+          --sandbox="$SANDBOX" --shard="$SHARD" --plan-digest="$PLAN_DIGEST" --base="$BASE" --head="$HEAD" \
+          ${DRY_RUN:+"$DRY_RUN"}
 
     - name: Remove what a cancelled run left
       if: >-

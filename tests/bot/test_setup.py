@@ -8,13 +8,13 @@ import pytest
 import yaml
 
 from reprobot import cli
-from reprobot.bot.setup import RECHECKS_PATH, WORKFLOW_PATH
+from reprobot.bot.setup import PULL_REQUESTS_PATH, RECHECKS_PATH, WORKFLOW_PATH
 from reprobot.cache import conda
 from reprobot.settings import Settings, load_settings, parse_settings
 
 ACTION = Path(__file__).parents[2] / "action.yml"
 RELEASED = Path(__file__).with_name("workflow-v1.yml")
-PATHS = (WORKFLOW_PATH, RECHECKS_PATH)
+PATHS = (WORKFLOW_PATH, RECHECKS_PATH, PULL_REQUESTS_PATH)
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_init_writes_at_the_root_and_finds_the_package(repository, monkeypatch):
 def test_the_commented_settings_are_valid_and_the_defaults(workflow):
     text = Path(".github/reprobot.yml").read_text().partition("follow-ups: true")[2]
     settings = parse_settings(re.sub(r"(?m)^# ", "", text).encode(), "uncommented")
-    for name in ("labels", "limits", "budget_minutes", "rechecks"):
+    for name in ("labels", "limits", "build_limits", "budget_minutes", "rechecks"):
         assert getattr(settings, name) == getattr(Settings(), name)
 
 

@@ -13,8 +13,9 @@ from reprobot import cli
 from reprobot.bot.setup import RECHECKS_PATH, WORKFLOW_PATH
 from reprobot.cache import conda
 from tests.support.github import TOKEN, user
-from tests.support.github_bot import QUICK, REPORT, WORKING, publish_widget, release, state_of
-from tests.support.index import Index
+from tests.support.github_bot import BROKEN, QUICK, REPORT, WORKING, publish_widget, release, state_of
+from tests.support.index import Index, project_files
+from tests.support.repository import Repository
 
 ROOT = Path(__file__).parents[2]
 
@@ -37,6 +38,15 @@ runs:
       env: {NAMES: "${{ inputs.name || inputs.pattern }}", FOLDER: "${{ inputs.path }}"}
       run: mkdir -p "$FOLDER"; cp "$ARTIFACTS"/$NAMES/* "$FOLDER"
 """
+CHECKOUT = """
+inputs: {path: {}, ref: {}, fetch-depth: {}, submodules: {}, persist-credentials: {}}
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env: {FOLDER: "${{ inputs.path }}", REF: "${{ inputs.ref || 'HEAD' }}"}
+      run: git clone -q "$ARTIFACTS/../project" "$FOLDER" && git -C "$FOLDER" checkout -q "$REF"
+"""
 
 
 @pytest.fixture
@@ -55,7 +65,7 @@ def actions(tmp_path):
     for name in ("action.yml", "requirements.txt"):
         shutil.copy(ROOT / name, own)
     folders = {"acme/reprobot@v1": own}
-    for name, text in {"upload-artifact@v7": UPLOAD, "download-artifact@v8": DOWNLOAD}.items():
+    for name, text in {"upload-artifact@v7": UPLOAD, "download-artifact@v8": DOWNLOAD, "checkout@v7": CHECKOUT}.items():
         folder = folders[f"actions/{name}"] = tmp_path / name
         folder.mkdir()
         (folder / "action.yml").write_text(f"name: stand-in\ndescription: stand-in{text}")
@@ -80,7 +90,14 @@ def act(github, index, actions, tmp_path, shared_cache, docker_sandbox):
         "UV_INDEX": index.url,
     }
     command = [
-        *(program, "--json", "--action-offline-mode", "--no-cache-server", "--artifact-server-addr=127.0.0.1"),
+        *(
+            program,
+            "--json",
+            "--action-offline-mode",
+            "--no-cache-server",
+            "--no-skip-checkout",
+            "--artifact-server-addr=127.0.0.1",
+        ),
         *("--platform=ubuntu-latest=-self-hosted", "--platform=big-gpu=-self-hosted"),
         *(f"--secret=GITHUB_TOKEN={TOKEN}", f"--eventpath={tmp_path / 'event.json'}"),
         *(f"--local-repository={name}={folder}" for name, folder in actions.items()),
@@ -88,7 +105,7 @@ def act(github, index, actions, tmp_path, shared_cache, docker_sandbox):
     ]
     homes = {f"XDG_{kind}_HOME": str(tmp_path / kind) for kind in ("CACHE", "CONFIG", "STATE")}
 
-    def run(event):
+    def run(event, fails=False):
         name, payload = event
         (tmp_path / "event.json").write_text(json.dumps(payload))
         shutil.rmtree(artifacts, ignore_errors=True)
@@ -97,7 +114,8 @@ def act(github, index, actions, tmp_path, shared_cache, docker_sandbox):
         done = subprocess.run([*command, name], cwd=repository, env=environment, capture_output=True, text=True)
         entries = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
         said = [entry["msg"].rstrip() for entry in entries if entry["level"] != "warning"]
-        assert done.returncode == 0, "\n".join([*said, done.stderr])
+        assert (done.returncode != 0) == fails, "\n".join([*said, done.stderr])
+        run.log = "\n".join(said)
         return [entry["jobID"] for entry in entries if entry.get("jobResult") == "success"]
 
     return run
@@ -212,3 +230,19 @@ def test_the_one_step_workflow_in_the_docs(act, github, issue, tmp_path):
     only_workflow(tmp_path, example.replace("OWNER/reprobot@REF", "acme/reprobot@v1"))
     assert act(github.labelled(issue)) == ["reprobot"]
     assert boundary(issue) == ("1.0", "1.1")
+
+
+@pytest.mark.slow
+def test_a_pull_request_passes_only_if_it_fixes_what_it_claims_and_cannot_read_the_token(act, github, issue, tmp_path):
+    assert act(github.labelled(issue)) == ["plan", "run", "publish"]
+    project = Repository(tmp_path / "project")
+    project.commit("Base", project_files("widget", "1.3.dev0", BROKEN))
+    project.commit("Only a claim", {"README": "Fixed."})
+    assert act(github.pull_requested("Fixes #1"), fails=True) == []
+    assert "#1: base ❌, head ❌" in act.log
+
+    # Were the token in reach, this would not build.
+    spy = f"import os; assert not any({TOKEN[::-1]!r}[::-1] in value for value in os.environ.values())"
+    project.commit("A fix", project_files("widget", "1.3.dev0", WORKING, setup=spy))
+    assert act(github.pull_requested("Fixes #1")) == ["check"]
+    assert "#1: base ❌, head ✅" in act.log

@@ -180,6 +180,10 @@ class GitHub:
             "comment": self._comment_json(issue, comment),
         }
 
+    def pull_requested(self, body):
+        pull = {"number": len(self.issues) + 1, "body": body, "base": {"ref": "main"}, "head": {"ref": "change"}}
+        return "pull_request", {"action": "opened", "pull_request": pull, "sender": user("stranger")}
+
     def scheduled(self):
         return "schedule", {"schedule": "17 3 * * *"}
 
@@ -268,6 +272,7 @@ class GitHub:
             case ["issues"]:
                 wanted = {name.casefold() for name in query.get("labels", "").split(",") if name}
                 listed = [issue for issue in reversed(here) if issue.state == query.get("state", "open")]
+                listed = [issue for issue in listed if stamp(issue.updated) >= query.get("since", "")]
                 return [self._issue_json(each) for each in listed if wanted <= {*map(str.casefold, each.labels)}]
             case ["issues", "comments"]:
                 comments = [self._comment_json(issue, comment) for issue in here for comment in issue.comments]

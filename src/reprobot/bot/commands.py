@@ -23,7 +23,7 @@ _AS_TYPED = str.maketrans({"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019"
 
 
 class Command(Struct, frozen=True):
-    name: Literal["repro", "bisect", "off", "help"]
+    name: Literal["repro", "bisect", "reduce", "export", "off", "help"]
     options: Options = Options()
     span: str | None = None
     script: str | None = None
@@ -31,7 +31,7 @@ class Command(Struct, frozen=True):
     @property
     def builds_on_the_last_run(self) -> bool:
         """Whether it is about the script and the options that the comment shows."""
-        return self.name == "bisect" or self.options.confirm or bool(self.options.same)
+        return self.name != "repro" or self.options.confirm or bool(self.options.same)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,6 +61,7 @@ def read_command(body: str) -> Command:
     name = name.lower()
     if name not in ("/repro", "/bisect"):
         raise UsageError(f"There is no command {name}.")
+    command: Literal["repro", "bisect", "reduce", "export"] = "bisect" if name == "/bisect" else "repro"
     match [word.lower() for word in words]:
         case ["help" | "--help" | "-h"]:
             return Command("help")
@@ -68,13 +69,15 @@ def read_command(body: str) -> Command:
             return Command("off")
         case ["confirm" | "same" as word, *_]:
             words[0] = f"--{word}"
+        case ["reduce" | "test" as word, *_] if command == "repro":
+            command, words = "reduce" if word == "reduce" else "export", words[1:]
     parser = _Parser(add_help=False, allow_abbrev=False)
     add_options(parser)
     if name == "/bisect":
         parser.add_argument("span", metavar="A..B", nargs="?", type=_span)
     parsed = parser.parse_args(words)
     return Command(
-        name="bisect" if name == "/bisect" else "repro",
+        name=command,
         options=read_options(parsed),
         span=getattr(parsed, "span", None),
         script=_script(blocks, number),

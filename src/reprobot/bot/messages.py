@@ -13,6 +13,8 @@ USAGE = """\
 | `/bisect [A..B] [options]` | Finds the change in a range, down to nightlies and commits. |
 | `/repro confirm` | Says that what the script did is the bug, and tracks it. |
 | `/repro same VERSION` | Says that this version's other failure is the same bug. |
+| `/repro reduce` | Shrinks the script to what the bug needs. |
+| `/repro test` | Writes the bug's regression test. |
 | `/repro off` | Stops the scheduled re-checks of this issue. |
 | `/repro help` | Shows this. |
 
@@ -43,6 +45,10 @@ def same_again(started: datetime) -> str:
 
 def failed(reason: str) -> str:
     return f"> ⚠️ The last run gave no answer{_log_link()}. {_inert(reason)} `/repro` tries again."
+
+
+def no_reply(reason: str) -> str:
+    return f"That gave no result{_log_link()}. {_inert(reason)}"
 
 
 def earlier_findings(markdown: str) -> str:

@@ -19,6 +19,12 @@ from reprobot.templating import templates
 WORKFLOW_PATH = Path(".github/workflows/reprobot.yml")
 RECHECKS_PATH = WORKFLOW_PATH.with_name("reprobot-rechecks.yml")
 """Apart, because GitHub disables a workflow that has a schedule, with all its triggers, after 60 idle days."""
+PULL_REQUESTS_PATH = WORKFLOW_PATH.with_name("reprobot-pull-requests.yml")
+_TEMPLATES = {
+    WORKFLOW_PATH: "workflow.yml.j2",
+    RECHECKS_PATH: "workflow-rechecks.yml.j2",
+    PULL_REQUESTS_PATH: "workflow-pull-requests.yml.j2",
+}
 
 _ACTION = rf"{REPOSITORY}(?:/[\w.-]+)*@[\w./-]+"
 _REMOTE = re.compile(rf"[:/](?P<repository>{REPOSITORY})$")
@@ -37,7 +43,7 @@ def set_up(folder: Path, package: str | None, action: str | None, force: bool) -
     if existing and package and canonicalize_name(package) != settings.package:
         raise UsageError(f"{existing} is there already; set `package: {package}` in it.")
 
-    old = {path: _text(root / path) for path in (WORKFLOW_PATH, RECHECKS_PATH)}
+    old = {path: _text(root / path) for path in _TEMPLATES}
     known = action or _action_in("".join(old.values())) or installed_from()
     # Only the repository's owner can publish under the owner's name, and no account's name has an underscore.
     action = known or f"{repository.partition('/')[0] if repository else 'YOUR_ACCOUNT'}/reprobot@main"
@@ -73,8 +79,7 @@ def render_workflows(settings: Settings, action: str, repository: str) -> dict[P
     environment = templates().overlay(variable_start_string="<<", variable_end_string=">>")
     environment.filters["quoted"] = lambda text: "'" + text.replace("'", "''") + "'"
     values = {"settings": settings, "action": action, "cron": cron, "rechecks_group": "reprobot-rechecks"}
-    names = {WORKFLOW_PATH: "workflow.yml.j2", RECHECKS_PATH: "workflow-rechecks.yml.j2"}
-    return {path: environment.get_template(name).render(values) for path, name in names.items()}
+    return {path: environment.get_template(name).render(values) for path, name in _TEMPLATES.items()}
 
 
 def installed_from() -> str | None:

@@ -77,12 +77,18 @@ class IssueEvent(Struct, frozen=True):
     label: Label | None = None
 
 
+class PullRequest(Struct, frozen=True):
+    number: int
+    body: str | None = None
+
+
 class Event(Struct, frozen=True):
     """What started the workflow."""
 
     action: str | None = None
     issue: Issue | None = None
     comment: Comment | None = None
+    pull_request: PullRequest | None = None
     label: Label | None = None
     sender: User | None = None
     inputs: dict[str, str | int | bool | None] | None = None

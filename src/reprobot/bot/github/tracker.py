@@ -71,6 +71,12 @@ class Tracker:
             if not (issue.is_pull_request or issue.locked):
                 yield issue
 
+    def recent_issues(self, label: str, state: str, since: datetime | None = None) -> Iterator[Issue]:
+        """Those that changed last come first."""
+        filters = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"} if since else {}
+        listed = self.api.pages(f"{self._root}/issues", Issue, state=state, labels=label, sort="updated", **filters)
+        return (issue for issue in listed if not issue.is_pull_request)
+
     def comments(self, number: int) -> Iterator[Comment]:
         with _reaching(number):
             for comment in self.api.pages(f"{self._root}/issues/{number}/comments", Comment):

@@ -9,7 +9,9 @@ from reprobot.bot import messages
 from reprobot.bot.log import say
 from reprobot.bot.stages.files import read_results
 from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
+from reprobot.bot.state.comment import LONGEST_COMMENT
 from reprobot.investigate.model import Findings
+from reprobot.render.fixes import render_reduction, render_test
 
 
 class Answer(Struct, frozen=True):
@@ -20,6 +22,8 @@ class Answer(Struct, frozen=True):
     is_transient: bool = True
     """Whether the lack of findings says nothing about the request, so that another try may succeed."""
     status: str = ""
+    reply: str = ""
+    """The Markdown that answers a task which is a reply."""
 
 
 def collect_answers(plan: Plan, folder: Path) -> list[Answer]:
@@ -46,7 +50,9 @@ def _awaits_gpu(plan: Plan, answer: Answer) -> bool:
 
 def _checked(task: Task, result: Result) -> Answer:
     findings = result.findings
-    if findings is None:
+    if task.is_a_reply and (reply := _reply(task, result)):
+        return Answer(task, reply=reply)
+    if findings is None or task.is_a_reply:
         return Answer(task, error=result.error or messages.UNFINISHED, is_transient=result.fault != 0)
     program = dict(enumerate(task.programs)).get(-1 if result.program is None else result.program)
     previous = task.request.previous
@@ -57,3 +63,11 @@ def _checked(task: Task, result: Result) -> Answer:
         return Answer(task)
     options = (previous or task.request).options
     return Answer(task, replace(findings, program=program, options=options, scripted=task.request.report.scripted))
+
+
+def _reply(task: Task, result: Result) -> str:
+    if task.request.mode == "reduce":
+        text = render_reduction(result.reduction) if result.reduction else ""
+    else:
+        text = render_test(result.test) if result.test else ""
+    return text if len(text.encode()) <= LONGEST_COMMENT else messages.no_reply("It is too long for a comment.")

@@ -35,6 +35,8 @@ class Inputs(Struct, frozen=True):
     plan_digest: str | None = None
     dry_run: bool = False
     turn: int | None = None
+    base: str = ""
+    head: str = ""
 
 
 def plan_stage(inputs: Inputs) -> int:
@@ -67,6 +69,8 @@ def publish_stage(inputs: Inputs) -> int:
 
 
 def all_stages(inputs: Inputs) -> int:
+    if inputs.head or inputs.base:
+        return _check_pull_request(inputs)
     tracker, plan = _planned(inputs)
     # There is only this runner, whatever the settings say of others.
     plan = replace(plan, settings=replace(plan.settings, gpu_runner=None))
@@ -84,6 +88,17 @@ def all_stages(inputs: Inputs) -> int:
         raise
     _be_patient(tracker.api, plan)
     return _publish(tracker, plan, inputs.folder) or fault
+
+
+def _check_pull_request(inputs: Inputs) -> int:
+    from reprobot.bot.pull_requests.check import check_pull_request
+
+    pull, repository, api = _event().pull_request, _repository(), _api()
+    if pull is None or _variable("GITHUB_EVENT_NAME") != "pull_request":
+        raise UsageError("The inputs `base` and `head` are for the event pull_request, whose token cannot write.")
+    settings = repository_settings(api, repository, inputs.package)
+    tracker = Tracker(api, repository, settings.account, dry_run=True)
+    return check_pull_request(tracker, settings, pull, (inputs.base, inputs.head), inputs.sandbox)
 
 
 def _planned(inputs: Inputs) -> tuple[Tracker, Plan]:

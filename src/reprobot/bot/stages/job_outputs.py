@@ -20,6 +20,7 @@ from reprobot.text import one_line
 _LARGEST_SUMMARY = 900_000
 _EFFECTS = {
     "answered": "answered",
+    "replied": "replied to",
     "changed": "changed",
     "new-release": "the same on a new release",
     "nothing": "unchanged",
@@ -63,6 +64,10 @@ def report(plan: Plan, published: Sequence[Published]) -> None:
     say(f"Issues: {tally}.")
     sections = [f"Issues: {tally}.{' This was a dry run.' if plan.dry_run else ''}"]
     sections += [_section(plan, each) for each in published if each.effect not in ("nothing", "new-release")]
+    add_to_summary(sections)
+
+
+def add_to_summary(sections: Sequence[str]) -> None:
     size = 0
     for section in sections:
         size += len(section.encode()) + 2

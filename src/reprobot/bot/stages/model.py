@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reprobot.investigate.model import Findings, Request
+from reprobot.investigate.model import Findings, Reduction, RegressionTest, Request
 from reprobot.report.model import Program
 from reprobot.settings import Settings
 
@@ -26,6 +26,11 @@ class Task(Struct, frozen=True):
     last_comment: int = 0
     """As in the stored state."""
     shard: str = "1"
+
+    @property
+    def is_a_reply(self) -> bool:
+        """Whether its result is a comment of its own, and leaves the table alone."""
+        return self.request.mode in ("reduce", "export")
 
     @property
     def programs(self) -> tuple[Program, ...]:
@@ -61,7 +66,8 @@ class Plan(Struct, frozen=True):
         return min(360, search + 15 + (self.settings.rechecks.minutes if self.scheduled else 0))
 
     def may_follow_on_gpu(self, task: Task) -> bool:
-        return self.settings.gpu_runner is not None and task.cause in ("asked", "missed") and task.shard != GPU_SHARD
+        is_asked = task.cause in ("asked", "missed") and not task.is_a_reply
+        return self.settings.gpu_runner is not None and is_asked and task.shard != GPU_SHARD
 
 
 class Result(Struct, frozen=True):
@@ -70,6 +76,8 @@ class Result(Struct, frozen=True):
     """Without their program."""
     program: int | None = None
     """Which of the task's programs ran."""
+    reduction: Reduction | None = None
+    test: RegressionTest | None = None
     error: str = ""
     fault: int = 0
     """The exit code of a failure that was not the request's fault."""

@@ -14,16 +14,20 @@ from reprobot.bot.stages.model import Plan
 from reprobot.bot.state import status, updates
 from reprobot.bot.state.comment import BotComment, change_bot_comment, find_bot_comment
 from reprobot.bot.state.labels import labels_for
+from reprobot.bot.state.replies import post_once
 from reprobot.bot.state.upkeep import bring_in_line, is_turned_off, turns_off
 from reprobot.errors import GitHubError, SourceError
 from reprobot.investigate.changes import news
 from reprobot.investigate.model import Findings
 
-Effect = Literal["answered", "changed", "new-release", "nothing", "no-answer", "skipped", "put-off", "failed"]
+Effect = Literal[
+    "answered", "replied", "changed", "new-release", "nothing", "no-answer", "skipped", "put-off", "failed"
+]
 
 # What the writing of each kind of answer can cost, in the order in which a tight budget is spent.
 _COSTS: dict[Effect, tuple[int, int]] = {
     "answered": (13, 6),
+    "replied": (3, 1),
     "no-answer": (8, 2),
     "changed": (9, 4),
     "new-release": (2, 1),
@@ -61,7 +65,7 @@ def _keep_turned_off(tracker: Tracker, plan: Plan, edited: set[int]) -> None:
 def _effect(answer: Answer) -> Effect:
     previous = answer.task.request.previous
     if answer.findings is None:
-        return "no-answer"
+        return "replied" if answer.reply else "no-answer"
     if previous is None:
         return "answered"
     try:
@@ -80,7 +84,7 @@ def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Pu
     try:
         if not tracker.api.can_afford(*_COSTS[effect]):
             raise OutOfRequests("This run may send GitHub no more requests.")
-        write = _write_recheck if task.cause == "recheck" else _write_answer
+        write = _write_reply if task.is_a_reply else _write_recheck if task.cause == "recheck" else _write_answer
         effect = write(tracker, plan, effect, answer)
     except OutOfReach as error:
         say(str(error))
@@ -112,6 +116,12 @@ def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) 
     if is_answered:
         return effect
     return "skipped" if state.answered and state.answered > plan.started else "no-answer"
+
+
+def _write_reply(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Effect:
+    key = f"{answer.task.request.mode}-{plan.started:%Y%m%d%H%M%S%f}"
+    post_once(tracker, answer.task.issue, key, answer.reply or messages.no_reply(answer.error))
+    return effect
 
 
 def _write_recheck(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Effect:

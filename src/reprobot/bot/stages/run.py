@@ -11,8 +11,11 @@ from reprobot.bot.stages.files import add_result, read_results
 from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError
 from reprobot.investigate.entry import investigate
+from reprobot.investigate.export import export
 from reprobot.investigate.lab import Lab, open_lab
-from reprobot.investigate.model import Findings
+from reprobot.investigate.model import DeclinedError, Findings
+from reprobot.investigate.reduce import reduce
+from reprobot.render.fixes import why_declined
 from reprobot.sandbox.model import SandboxName
 
 _FAULTS = (CacheError, IndexUnreachableError, SandboxError)
@@ -62,8 +65,14 @@ def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
         say(f"#{task.issue}: the time is used up, so it waits for its next turn.")
         return None
     try:
+        if task.request.mode == "reduce":
+            return Result(task.issue, reduction=reduce(task.request, lab))
+        if task.request.mode == "export":
+            return Result(task.issue, test=export(task.request, lab))
         findings = investigate(task.request, lab)
         return Result(task.issue, replace(findings, program=None), _program_that_ran(task, findings))
+    except DeclinedError as error:
+        return Result(task.issue, error=why_declined(error))
     except ReprobotError as error:
         say(f"#{task.issue}: {error}")
         return Result(task.issue, error=str(error), fault=error.exit_code if isinstance(error, _FAULTS) else 0)

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from packaging.utils import canonicalize_name
 
 from reprobot.bot.commands import Command
+from reprobot.bot.github.issues import issue_url
 from reprobot.bot.github.payloads import Comment, Issue
 from reprobot.bot.github.threads import posts_of
 from reprobot.bot.github.tracker import Tracker
@@ -18,12 +19,13 @@ from reprobot.bot.state import status
 from reprobot.bot.state.comment import change_bot_comment, find_bot_comment
 from reprobot.bot.state.model import Approved, State, can_store, digest_of
 from reprobot.errors import EmptyReportError, SourceError, UsageError
-from reprobot.investigate.model import Request
+from reprobot.investigate.model import Request, Work
 from reprobot.options import Options
 from reprobot.report.model import Report
 from reprobot.report.posts import Post
 from reprobot.settings import Settings
 
+_MODES: dict[str, Work] = {"repro": "run", "bisect": "bisect", "reduce": "reduce", "export": "export"}
 _REFUSALS = (EmptyReportError, SourceError, UsageError)
 
 
@@ -72,10 +74,14 @@ def _new_task(
     tracker: Tracker, plan: Plan, state: State, approval: Approval, comments: Sequence[Comment], command: Command
 ) -> Task:
     issue, comments = approval.issue, approval.earlier(comments)
-    last = state.reproduced if command.name == "bisect" else state.approved
+    last = state.approved if command.name == "repro" else state.reproduced
     earlier = last if command.builds_on_the_last_run and last and last.findings.results else None
     options = _options(issue, command, earlier, plan.settings)
+    previous = None
     if earlier and earlier.findings.program and not (command.script or command.options.post):
+        # Another option may change what the stored findings rest on.
+        is_as_stored = replace(command.options, budget=None) == Options() and command.name in ("reduce", "export")
+        previous = earlier.findings if is_as_stored else None
         program, digest = earlier.findings.program, state.digest
         report = replace(earlier.report, code="runnable", programs=(program,), symptoms=program.symptoms)
     else:
@@ -83,10 +89,11 @@ def _new_task(
         posts = [post for post in posts_of(issue, comments, tracker.may_triage) if post.comment_id in covered]
         report, digest = _read(plan, posts, command.script, options), _digest(posts, options)
     report = report.with_variables(options.variables)
+    link = issue_url(f"{plan.repository}#{issue.number}") or ""
     return Task(
         issue=issue.number,
         cause="missed" if plan.scheduled else "asked",
-        request=Request("bisect" if command.name == "bisect" else "run", report, options, command.span),
+        request=Request(_MODES[command.name], report, options, command.span, previous, link),
         digest=digest,
         reading=digest_of(report),
         last_comment=max((each.id for each in comments), default=0),
