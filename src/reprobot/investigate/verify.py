@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from reprobot.investigate.lab import Lab, each
 from reprobot.investigate.model import DeclinedError, Request, Row, Verification
 from reprobot.investigate.modes import Conclusion
 from reprobot.investigate.recheck import stored_baseline
+from reprobot.verdict.model import Reason
 from reprobot.verdict.oracle import with_right_output
 
 _RUNS_OF_THE_BASELINE = 3
@@ -35,9 +37,8 @@ def verify(request: Request, lab: Lab, local: Build) -> Verification:
         checker.sample(bad, least=1 if is_hang else _RUNS_OF_THE_BASELINE)
         cell = _local_cell(checker, local, bad)
         checker = _knowing_the_right_output(checker, bad, cell)
-        checker.sample(cell, confirm=True)
-        findings = conclude(Conclusion(confirmation, checker), "versions", reported, note)
-        return Verification(findings, row_of(checker, cell))
+        row = _repeated_row(checker, cell)
+        return Verification(conclude(Conclusion(confirmation, checker), "versions", reported, note), row)
 
 
 def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Row]:
@@ -50,9 +51,17 @@ def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Ro
         # The builds are of today, so their dependencies are too.
         checker = Checker(case, replace(baseline, setup=replace(baseline.setup, floor=None)), Table())
         cells = each(checker.row, builds)
-        if len({checker.tally(cell).mark() for cell in cells}) > 1:
-            each(lambda cell: checker.sample(cell, confirm=True), cells)
-        return [row_of(checker, cell) for cell in cells]
+        has_changed = len({checker.tally(cell).mark() for cell in cells}) > 1
+        return each(partial(_repeated_row if has_changed else row_of, checker), cells)
+
+
+def _repeated_row(checker: Checker, cell: Cell) -> Row:
+    """After as many runs as a boundary needs. A pass that there was no time to repeat is none."""
+    has_enough = checker.sample(cell, confirm=True) is not None
+    row = row_of(checker, cell)
+    return (
+        row if has_enough or row.mark != "good" else replace(row, outcome="untestable", reason=Reason("too-few-runs"))
+    )
 
 
 def _local_cell(checker: Checker, local: Build, bad: Cell) -> Cell:
