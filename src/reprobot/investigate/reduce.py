@@ -30,6 +30,7 @@ from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.script import Script
 
 MINUTES = 5
+_MOST_SIGNS = 30
 _SHARE_FOR_THE_SEARCH = 0.4
 _SHARE_TO_SPEND = 0.93
 """A run that has started is not stopped, so the last one needs room."""
@@ -196,6 +197,6 @@ def _signs(oracle: Oracle, cell: Cell) -> list[str]:
     run, failure = cell.plain[0], oracle.failure
     printed = [re.escape(line) for known in oracle.wrong for line in run.lines_at(known) if line]
     told = [failure.bare_name, failure.message] if failure else [oracle.symptom.message] if oracle.symptom else []
-    # Counters and sizes in a message may change.
-    loose = [re.sub(r"\d+", r"\\d+", re.escape(text.strip().partition("\n")[0][:120])) for text in told]
-    return [re.sub(f"[{ANY}{VARIES}]", ".*", sign) for sign in (*printed[:50], *loose) if sign]
+    # Word by word, since counters, sizes and a framework's wrapping may stand between them.
+    loose = re.findall(r"[^\W\d]{3,}", " ".join(told))[:_MOST_SIGNS]
+    return [re.sub(f"[{ANY}{VARIES}]", ".*", sign) for sign in printed[:_MOST_SIGNS]] + loose
