@@ -1,20 +1,24 @@
 import subprocess
 import sys
+import time
 
 import pytest
 
 from tests.support.bugs import GOOD, SOURCES, TRACEBACK, release, report
 
+LOG = "%Y-%m-%d %H:%M:%S.1: W demo/sum.cc:4] The running total overflowed with status: OUT_OF_RANGE: too large\n"
 RELEASES = {
     **SOURCES,
     "w": "def total(values):\n    return 12",
     "c": "import os\ndef total(values):\n    os.abort()",
     "n": "import warnings\ndef total(values):\n    warnings.warn('the running total may overflow its buffer')",
+    "l": f"import os, time\ndef total(values):\n    os.write(2, time.strftime({LOG!r}).encode())",
     "r": "class RangeError(Exception): pass\ndef total(values):\n    raise RangeError('no')",
     "a": f"class RangeError(Exception): pass\n{GOOD}",
 }
 CAUGHT = "import demo, traceback\ntry:\n    demo.total([1, 2])\nexcept Exception:\n    traceback.print_exc()"
 LOOP = "import demo\nfor values in ([1, 2], [3, 4]):\n    print('total:', demo.total(values))"
+LOGGED = time.strftime(LOG, time.gmtime(0))
 WARNING = "sums.py:3: UserWarning: the running total may overflow its buffer"
 
 
@@ -40,10 +44,11 @@ def outcome(tmp_path, source, *options):
         ),
         ("gcg", report("1.1", "Aborted (core dumped)"), "timeout=120"),
         ("gng", report("1.1", WARNING, more="That warning is new."), 'its buffer" not in result.stdout'),
+        ("glg", report("1.1", LOGGED, more="This warning is logged."), '"The running total overflowed with" not in'),
         ("gbg", report("1.1", TRACEBACK, CAUGHT), 'its buffer" not in result.stdout'),
         ("rar", report("1.1", "3", more="It should raise `RangeError`."), "with pytest.raises(RangeError):"),
     ],
-    ids=["exception", "value", "output", "crash", "warning", "caught", "missing exception"],
+    ids=["exception", "value", "output", "crash", "warning", "log line", "caught", "missing exception"],
 )
 def test_the_test_fails_on_the_bad_release_and_passes_on_the_good(
     empty_index, on_report, tmp_path, letters, text, holds

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from reprobot.regression_test.model import Right
 from reprobot.sandbox.model import Failure
@@ -49,12 +50,13 @@ def from_report(oracle: Oracle, bad: Evidence) -> Right | None:
 
 
 def _sign(oracle: Oracle, bad: Evidence, good_text: str) -> str | None:
-    """The start of the warning, or of the error that the script survives."""
+    """A part of the warning, or of the error that the script survives."""
     told = oracle.failure.message if oracle.failure else oracle.symptom.message if oracle.symptom else ""
-    line = find_line(told, bad.text) if told else None
-    first = told.partition("\n")[0]
-    sign = (first if first in bad.text else unwrapped(line or ""))[:_LONGEST_SIGN]
-    return sign if sign and sign in bad.text and sign not in good_text else None
+    line = (find_line(told, bad.text) or "")[:1000] if told else ""
+    # What the report and the run have in common holds no time or path.
+    shared = SequenceMatcher(None, line, unwrapped(told)[:1000], autojunk=False).find_longest_match()
+    sign = line[shared.a : shared.a + min(shared.size, _LONGEST_SIGN)].strip()
+    return sign if sign and sign not in good_text else None
 
 
 def _lines(oracle: Oracle, runs: Sequence[Evidence]) -> list[str]:
