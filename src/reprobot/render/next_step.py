@@ -17,14 +17,15 @@ def next_step(findings: Findings, origin: Origin) -> str:
         confirm = origin.command("/repro confirm", "--confirm")
         if not origin.is_issue:
             return f"If this is the bug, {confirm}. If not, add the wrong output and the right one to the report."
-        return f"Reply with the output that you get and the one you expect. If this is it, a maintainer can {confirm}."
+        return f"Reply with the output that you get and the one you expect. If this is it, {confirm}."
     if findings.status == "not-reproduced":
         return "Check that this very script shows the problem for you, and if so add the output of `pip freeze`."
     if not findings.needs_info:
         return f"To try a release that runs here, {origin.command('/repro --reported VERSION', '--reported VERSION')}."
+    again = "a maintainer can comment `/repro`" if origin.is_issue else "run this again"
     if origin.reruns_on_reply:
-        return "Reply with that, or edit the report, and it will be run again."
-    return "Add that in a reply or an edit, and a maintainer can comment `/repro`." if origin.is_issue else "Add that."
+        return "Reply with what is missing, or edit the report, and it will be run again."
+    return f"Add what is missing, and {again}."
 
 
 def _for_a_bug(findings: Findings, origin: Origin) -> str:
@@ -55,12 +56,12 @@ def _for_a_bug(findings: Findings, origin: Origin) -> str:
         return "This needs a fix."
     if start.narrowings:
         return f"Look at that change for the cause. Until it is fixed, {start.before} works."
-    bisect = "comment `/bisect`" if origin.is_issue else "run `reprobot bisect`"
+    bisect = "a maintainer can comment `/bisect`" if origin.is_issue else "run `reprobot bisect`"
     return f"To find the commit that brought this, {bisect}. Until it is fixed, {start.before} works."
 
 
 def _for_a_part(findings: Findings, origin: Origin) -> str:
     if any(boundary.narrowings for boundary in findings.boundaries):
         return "Look at that change."
-    whole = "comment `/repro`" if origin.is_issue else "use `reprobot run` with no versions"
+    whole = "a maintainer can comment `/repro`" if origin.is_issue else "use `reprobot run` with no versions"
     return f"To search all releases, {whole}."

@@ -14,4 +14,4 @@ class Origin(Struct, frozen=True):
     """Whether the reporter's next reply or edit starts another run."""
 
     def command(self, as_comment: str, as_option: str) -> str:
-        return f"comment `{as_comment}`" if self.is_issue else f"run this again with `{as_option}`"
+        return f"a maintainer can comment `{as_comment}`" if self.is_issue else f"run this again with `{as_option}`"
