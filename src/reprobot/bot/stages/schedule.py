@@ -131,7 +131,8 @@ def _pick_up(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
         return None
     if not _is_unedited(tracker, issue, history, moment):
         return None
-    return task_or_refusal(tracker, plan, Approval(issue, moment), Command("repro"))
+    # Within the label's own second, nothing tells which came first.
+    return task_or_refusal(tracker, plan, Approval(issue, moment - timedelta(seconds=1)), Command("repro"))
 
 
 def _is_unedited(tracker: Tracker, issue: Issue, history: list[IssueEvent], since: datetime) -> bool:
