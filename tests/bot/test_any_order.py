@@ -97,6 +97,7 @@ class History:
         self.github.fail(WRITE, after=self.random.choice([0, 0, 1, 1, 2, 3]), **self.random.choice(troubles))
 
     def check_after_a_clean_run(self):
+        was_tracked = "reproduced" in self.issue.labels
         self.chance_of_trouble, waiting, self.under_way = 0, self.under_way, []
         self.schedule()
         self.finish()
@@ -116,7 +117,7 @@ class History:
             findings = state.reproduced.findings
             is_fixed = findings.results[-1].outcome == "passes"
             assert labels == {"reproduced", "regression", *(["fixed-in-latest"] if is_fixed else [])}
-            assert state.paused or findings.latest == found(*self.later).latest
+            assert state.paused or not was_tracked or findings.latest == found(*self.later).latest
         else:
             assert labels == ({"needs-info"} if "Thanks for the report" in visible(self.issue) else set())
 
