@@ -10,6 +10,7 @@ from reprobot.options import Options
 from reprobot.render.comment import render_comment
 from reprobot.render.next_step import next_step
 from reprobot.render.origin import Origin
+from reprobot.render.side_by_side import columns
 from reprobot.render.terminal import print_findings
 from reprobot.report.model import Credit, Obstacle, Program, Step, Symptom
 from reprobot.verdict.model import Oracle, Reason
@@ -222,3 +223,9 @@ def test_the_command_that_repeats_a_run_on_a_file_keeps_its_script():
 def test_a_report_on_another_subject_gets_a_short_reply_that_asks_for_nothing(obstacle, subject):
     text = render_comment(Findings(package="demo", title="Demo", status="not-runnable", obstacles=(obstacle,)), ISSUE)
     assert (subject in text, "?" in text, len(text) < 250) == (True, False, True)
+
+
+def test_a_long_word_is_broken_so_that_both_outputs_stay_in_sight():
+    message = "no  function " + "a_long_name" * 12
+    lines = columns(replace(FOUND, oracle=Oracle(Symptom("warning", message=message))))["Reported"]
+    assert ("".join(lines), max(map(len, lines))) == (message, 50)

@@ -1,6 +1,7 @@
 """What the report shows, beside what a run did."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 
 from reprobot.investigate.model import Findings, Row
@@ -12,6 +13,7 @@ from reprobot.verdict.noise import ANY, VARIES
 
 _MOST_LINES = 8
 _LONGEST_LINE = 300
+_LONGEST_WORD = 50
 
 
 def columns(findings: Findings) -> dict[str, list[str]]:
@@ -25,7 +27,14 @@ def columns(findings: Findings) -> dict[str, list[str]]:
     if not (reported or expected or findings.status == "unjudged"):
         return {}
     shown = {"Reported": reported, "Seen here": seen or ["(no output)"], "Expected": _start(expected)}
-    return {heading: lines for heading, lines in shown.items() if lines}
+    return {heading: [part for line in lines for part in _narrow(line)] for heading, lines in shown.items() if lines}
+
+
+def _narrow(line: str) -> list[str]:
+    """A browser wraps only at spaces, so one long word would push the other columns out of sight."""
+    if max(map(len, line.split()), default=0) <= _LONGEST_WORD:
+        return [line]
+    return textwrap.wrap(line, _LONGEST_WORD, expand_tabs=False, replace_whitespace=False, drop_whitespace=False)
 
 
 def _reported(symptom: Symptom | None) -> str:
