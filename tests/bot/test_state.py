@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from reprobot.bot.stages.files import load_plan
 from reprobot.bot.state.comment import BotComment
 from reprobot.bot.state.model import State, approve, decode, encode
 from reprobot.investigate.model import Note
@@ -204,3 +205,18 @@ def test_another_token_knows_its_own_comment(bot, github, account, settings):
     issue = bot.tracked_issue()
     bot.answer(github.labelled(issue), found())
     assert [comment.author for comment in issue.comments] == [account]
+
+
+def test_what_only_a_version_1_comments_markdown_holds_outlives_the_first_edit(bot, github, issue):
+    old = Path(__file__).with_name("comment-v1-cross-checks.md").read_text(encoding="utf-8")
+    github.add_comment(issue, BOT, old)
+    issue.labels.append("reproduced")
+    folder = bot.plan(github.scheduled())
+    previous = load_plan(folder).tasks[0].request.previous
+    later = replace(previous, latest="1.2", results=(*previous.results, row("1.2", "reproduces")))
+    assert bot.finish(folder, later) == 0
+    assert "1.2 (latest)" in visible(issue)
+    for title in ("What was matched", "Cross-checks", "Installed packages"):
+        section = old.partition(f"<summary>{title}")[2].partition("</details>")[0]
+        assert section.count("\n") > 5
+        assert section in visible(issue)
