@@ -118,3 +118,8 @@ def test_a_test_that_cannot_be_given_is_told_in_a_reply(handle, github):
     issue = github.open_issue("It does not spin.")
     assert handle(github.commented(issue, "/repro test")) == 0
     assert "must first be seen on a release" in issue.comments[-1].body
+
+
+def test_a_head_that_passes_is_no_fix_unless_the_base_shows_the_bug(check, tracked):
+    code, summary = check("Fixes #1", "", WORKING)
+    assert (code, summary.startswith("- #1: base ⚠️, head ✅ Cannot tell: AttributeError")) == (0, True)

@@ -74,3 +74,10 @@ def test_with_no_right_value_there_is_no_test(empty_index, on_report, tmp_path):
     done = on_report("export", report("1.0", "12", more="That output is wrong."), "-o", "test_bug.py")
     assert (done.returncode, (tmp_path / "test_bug.py").exists()) == (12, False)
     assert "does not say what the right output is" in done.stderr
+
+
+def test_a_test_that_no_release_passes_does_pass_once_the_bug_is_fixed(empty_index, on_report, tmp_path):
+    release(empty_index, "a", sources=RELEASES)
+    done = on_report("export", report("1.0", "3", more="It should raise `RangeError`."), "-o", "test_bug.py")
+    assert "not seen passing" in done.stderr
+    assert [outcome(tmp_path, RELEASES[letter], "--runxfail") for letter in "ar"] == ["failed", "passed"]

@@ -68,3 +68,12 @@ def test_a_build_that_fails_cannot_tell(empty_index, on_report, checkout, tmp_pa
     (tmp_path / "checkout/setup.py").write_text("raise ValueError('a typo')")
     done = on_report("verify", report("1.1"), *checkout(GOOD))
     assert (done.returncode, "does not build from source: ValueError: a typo" in done.stdout) == (12, True)
+
+
+def test_a_pass_that_comes_of_another_python_is_no_fix(empty_index, on_report, checkout, tmp_path):
+    only_on_3_11 = f"import sys\n{GOOD}if sys.version_info < (3, 12):\n    exec({BAD!r})"
+    release(empty_index, "b", sources={"b": only_on_3_11})
+    with (tmp_path / "checkout/pyproject.toml").open("a") as file:
+        file.write('[project]\nrequires-python = ">=3.12"\n')
+    done = on_report("verify", report("1.0"), *checkout(only_on_3_11))
+    assert (done.returncode, "so does the bad release" in done.stderr) == (12, True)

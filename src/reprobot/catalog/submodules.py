@@ -4,6 +4,7 @@ import posixpath
 import re
 import tarfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
@@ -15,16 +16,17 @@ _MOST_SUBMODULES = 50
 
 
 def write_archive(
-    copy: Path, revision: str, repository: str, target: Path, cache: Path, prefix: str = "source"
+    copy: Path, revision: str, repository: str, target: Path, cache: Path, prefix: str = "source", depth: int = 0
 ) -> None:
     git(copy, "archive", "--format=tar", f"--prefix={prefix}/", f"--output={target}", revision, check=True)
-    depth = target.suffixes.count(".part")
-    for path, url, pinned in list(_submodules(copy, revision, repository))[: _MOST_SUBMODULES * (depth < _DEEPEST)]:
+    if depth == _DEEPEST:
+        return
+    for path, url, pinned in islice(_submodules(copy, revision, repository), _MOST_SUBMODULES):
         part = target.with_name(f"{target.name}.part")
         with bare_copy(cache, "submodule", url) as inner:
             if not git(inner, "rev-parse", "--verify", "--quiet", f"refs/pinned/{pinned}"):
                 fetch(inner, url, f"{pinned}:refs/pinned/{pinned}", depth=1)
-            write_archive(inner, pinned, url, part, cache, f"{prefix}/{path}")
+            write_archive(inner, pinned, url, part, cache, f"{prefix}/{path}", depth + 1)
         with tarfile.open(target, "a") as whole, tarfile.open(part) as added:
             for member in added:
                 whole.addfile(member, added.extractfile(member) if member.isfile() else None)

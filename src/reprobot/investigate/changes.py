@@ -20,8 +20,8 @@ def news(previous: Findings, current: Findings) -> Literal["nothing", "new-relea
     return "new-release" if current.latest != previous.latest or outcomes[0] != outcomes[1] else "nothing"
 
 
-def gist(findings: Findings) -> list[object]:
-    """Findings with the same gist are the same answer, whichever releases the search happened to run."""
+def answer_key(findings: Findings) -> list[object]:
+    """Findings with the same answer_key are the same answer, whichever releases the search happened to run."""
     is_whole = findings.mode == "run"
     rows = [findings.main_row, findings.row(findings.latest), last_word(findings, nightly=True)]
     return [

@@ -27,8 +27,9 @@ def export(request: Request, lab: Lab) -> RegressionTest:
         case.cells.allow(60 * case.minutes * (1 - _SHARE_FOR_THE_SEARCH))
         subject = _subject(bug, request.link)
         good = bug.good[:1]
-        for source in filter(None, (inline(subject), in_a_process(subject))):
-            if _tells(bug, subject, source):
+        # Only a build that passes shows that the script still works as a function's body.
+        for source in filter(None, (inline(subject) if good else None, in_a_process(subject))):
+            if _fails_only_on_the_bad_build(bug, subject, source):
                 passed_on = next((cell.build.version for cell in good), None)
                 return RegressionTest(source, bug.bad.build.version, passed_on, subject.is_open)
     raise DeclinedError("does-not-tell", bug.findings)
@@ -62,7 +63,7 @@ def _subject(bug: KnownBug, link: str) -> Subject:
     )
 
 
-def _tells(bug: KnownBug, subject: Subject, source: str) -> bool:
+def _fails_only_on_the_bad_build(bug: KnownBug, subject: Subject, source: str) -> bool:
     case = bug.checker.case
     program = Program((Step("python", source, "test_regression.py", ("--runxfail",), pytest=True),))
     limits = replace(case.limits(), seconds=subject.seconds * len(subject.program.steps) + _SECONDS)

@@ -15,6 +15,9 @@ from reprobot.verdict.repeats import mark
 Status = Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
 Mode = Literal["run", "bisect", "versions"]
 Work = Literal["run", "bisect", "recheck", "reduce", "export"]
+DeclineKind = Literal[
+    "not-reproduced", "no-longer-reproduces", "hidden-by-set-up", "no-right-value", "flaky", "not-run", "does-not-tell"
+]
 NoteKind = Literal[
     # Which build stands for the reporter's
     "not-on-index", "no-version", "not-a-release", "doubtful-version",
@@ -272,7 +275,7 @@ class DeclinedError(Exception):
 
     def __init__(
         self,
-        kind: Literal["not-reproduced", "no-longer-reproduces", "no-right-value", "flaky", "not-run", "does-not-tell"],
+        kind: DeclineKind,
         findings: Findings,
         reason: Reason | None = None,
     ) -> None:

@@ -47,8 +47,7 @@ def whole_history(
     checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker, _unconfirmed(checker, reported, deep=deep))
-    is_hang = checker.baseline.oracle.failure and checker.baseline.oracle.failure.kind == "limit"
-    least = 1 if is_hang else _RUNS_OF_THE_BASELINE
+    least = 1 if checker.baseline.oracle.is_hang else _RUNS_OF_THE_BASELINE
     together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
     checker, cause, notes = with_reporters_dependencies(checker, confirmed)
     # With a dependency older than any release would get, other releases pass for that reason alone.

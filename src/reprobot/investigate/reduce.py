@@ -79,18 +79,18 @@ class _Reducer:
         files, oracle = steps(draft.program)[0], draft.oracle
         failure = oracle.failure
         places = [*oracle.places, *(failure.places[-1:] if failure else ()), *(each.place for each in oracle.wrong)]
-        is_free = self._bug.good or _is_an_error(oracle, Script(draft.program))
-        if failure is None and not oracle.wrong and is_free:
+        may_change_meaning = self._bug.good or _is_an_error(oracle, Script(draft.program))
+        if failure is None and not oracle.wrong and may_change_meaning:
             # Where no line is to blame, the oracle names them all.
             places = places[-1:]
         for name, tree in reversed(trees_of(files).items()):
             editor = Editor(name, files[name], tree, {place.line for place in places if place and place.file == name})
             if kind == "statements":
                 yield from editor.unrelated_statements()
-                yield from editor.statements() if is_free else ()
+                yield from editor.statements() if may_change_meaning else ()
             else:
                 yield from editor.literals()
-                yield from editor.parts() if is_free else ()
+                yield from editor.parts() if may_change_meaning else ()
 
     def _proposed(self, draft: Baseline, edits: Sequence[Edit]) -> tuple[Sequence[Edit], bool]:
         """The edits that keep each build's result in rough trials, and whether there was time to try them all."""
@@ -108,7 +108,6 @@ class _Reducer:
 
     def _trials(self, draft: Baseline, edits: Sequence[Edit], cell: Cell, seconds: float) -> tuple[list[Edit], bool]:
         files, commands = steps(draft.program)
-        is_hang = draft.oracle.failure is not None and draft.oracle.failure.kind == "limit"
         healthy = max((run.run.seconds for each in self._bug.good for run in each.plain), default=2)
         plan = {
             "files": files,
@@ -117,7 +116,7 @@ class _Reducer:
             "edits": msgspec.to_builtins(edits),
             "signs": _signs(self._bug.checker.baseline.oracle, cell),
             "seconds": seconds - self._seconds,
-            "trial_seconds": round(3 + 3 * (healthy if is_hang else self._seconds)),
+            "trial_seconds": round(3 + 3 * (healthy if draft.oracle.is_hang else self._seconds)),
         }
         inside = {"trials.py": Path(trials.__file__).read_text(), "trials.json": json.dumps(plan)}
         # Without its variable, nothing observes the trials.

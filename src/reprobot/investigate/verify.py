@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import replace
@@ -33,12 +34,14 @@ def verify(request: Request, lab: Lab, local: Build) -> Verification:
         checker, bad = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
         if bad is None:
             raise DeclinedError("not-reproduced", conclude(Conclusion(confirmation, checker), "run", reported, note))
-        is_hang = checker.baseline.oracle.failure and checker.baseline.oracle.failure.kind == "limit"
-        checker.sample(bad, least=1 if is_hang else _RUNS_OF_THE_BASELINE)
+        checker.sample(bad, least=1 if checker.baseline.oracle.is_hang else _RUNS_OF_THE_BASELINE)
         cell = _local_cell(checker, local, bad)
         checker = _knowing_the_right_output(checker, bad, cell)
         row = _repeated_row(checker, cell)
-        return Verification(conclude(Conclusion(confirmation, checker), "versions", reported, note), row)
+        findings = conclude(Conclusion(confirmation, checker), "versions", reported, note)
+        if row.mark == "good" and _set_up_hides_the_bug(checker, bad, cell):
+            raise DeclinedError("hidden-by-set-up", findings)
+        return Verification(findings, row)
 
 
 def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Row]:
@@ -48,8 +51,8 @@ def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Ro
         baseline = stored_baseline(case, request.previous)
         if baseline is None:
             raise DeclinedError("no-longer-reproduces", request.previous)
-        # The builds are of today, so their dependencies are too.
-        checker = Checker(case, replace(baseline, setup=replace(baseline.setup, floor=None)), Table())
+        # A release that stands for the base gets today's dependencies too, so that only the package differs.
+        checker = Checker(case, replace(baseline, setup=replace(baseline.setup, floor=datetime.now(UTC))), Table())
         cells = each(checker.row, builds)
         has_changed = len({checker.tally(cell).mark() for cell in cells}) > 1
         return each(partial(_repeated_row if has_changed else row_of, checker), cells)
@@ -71,6 +74,13 @@ def _local_cell(checker: Checker, local: Build, bad: Cell) -> Cell:
     is_telling = held.unavailable or checker.tally(held).judgement.outcome not in ("other-failure", "untestable")
     cell = held if is_telling else checker.usable(checker.recipe(local))
     return checker.table.rows.setdefault((local, checker.baseline.setup.column), cell)
+
+
+def _set_up_hides_the_bug(checker: Checker, bad: Cell, local: Cell) -> bool:
+    """Whether the local build needed another Python or today's dependencies, with which the bad release passes too."""
+    if local.lock is None or (local.recipe.python == bad.recipe.python and local.recipe.as_of):
+        return False
+    return checker.mark(checker.cell(replace(local.recipe, build=bad.build, as_of=local.lock.as_of))) == "good"
 
 
 def _knowing_the_right_output(checker: Checker, bad: Cell, local: Cell) -> Checker:

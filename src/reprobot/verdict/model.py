@@ -76,3 +76,7 @@ class Oracle(Struct, frozen=True):
     exit_code: int | None = 0
     same: tuple["Oracle", ...] = ()
     """Other ways of going wrong that a maintainer declared to be this bug."""
+
+    @property
+    def is_hang(self) -> bool:
+        return self.failure is not None and self.failure.kind == "limit"

@@ -37,9 +37,9 @@ class Checked(Struct, frozen=True):
             return "cannot-tell"
         if self.head.mark == "bad":
             return "not-fixed" if self.is_claimed else "back" if self.base.mark == "good" else "same"
-        if self.base.mark == "good":
-            return "same"
-        return "fixed" if self.is_claimed else "fixed-by-the-way" if self.base.mark == "bad" else "same"
+        if self.base.mark == "bad":
+            return "fixed" if self.is_claimed else "fixed-by-the-way"
+        return "same" if self.base.mark == "good" else "cannot-tell"
 
     @property
     def fails(self) -> bool:
@@ -60,6 +60,7 @@ def _line(checked: Checked) -> str:
     base, head, effect = checked.base, checked.head, checked.effect
     if base is None or head is None:
         return f"#{checked.issue}: not run. {phrase(one_line(checked.why_not, 300))}"
-    reason = phrase(one_line(detail(head) or RESULTS[head.outcome][1], 300)) if effect == "cannot-tell" else ""
+    unknown = head if head.mark == "neither" else base
+    reason = phrase(one_line(detail(unknown) or RESULTS[unknown.outcome][1], 300)) if effect == "cannot-tell" else ""
     marks = f"base {RESULTS[base.outcome][0]}, head {RESULTS[head.outcome][0]}"
     return f"#{checked.issue}: {marks} {_WORDS[effect]} {reason}".strip()

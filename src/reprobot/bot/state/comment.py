@@ -35,7 +35,7 @@ class BotComment(Struct, frozen=True):
     def body(self) -> str:
         return f"{encode(self.state)}\n{self.status}\n\n{self.findings}".rstrip()
 
-    def telling(self, answer: str) -> "BotComment":
+    def as_news_if_changed(self, answer: str) -> "BotComment":
         """GitHub notifies people of a new comment, not of an edit. So only the same answer again is an edit."""
         if answer == self.state.shown:
             return self

@@ -9,7 +9,8 @@ from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.state.model import State
 from reprobot.settings import Settings
 
-_ONE_REQUEST = timedelta(seconds=2)
+_SET_TOGETHER = timedelta(seconds=2)
+"""Labels that one request put on may be this far apart in the history."""
 
 
 def all_labels(settings: Settings) -> list[Label]:
@@ -97,4 +98,4 @@ def _is_the_bots(tracker: Tracker, history: Sequence[IssueEvent], name: str, set
     )
     if event is None or not tracker.is_bot(event.actor):
         return False
-    return name == names.needs_info or any(event.created_at >= moment - _ONE_REQUEST for moment in verdicts)
+    return name == names.needs_info or any(event.created_at >= moment - _SET_TOGETHER for moment in verdicts)

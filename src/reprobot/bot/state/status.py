@@ -14,7 +14,7 @@ def failed(own: BotComment, moment: datetime, reason: str) -> BotComment:
     if own.state.asked and own.state.asked >= moment:
         return own
     state = replace(own.state, asked=moment, running=None)
-    return replace(own, state=state, status=messages.failed(reason)).telling(digest_of(reason))
+    return replace(own, state=state, status=messages.failed(reason)).as_news_if_changed(digest_of(reason))
 
 
 def paused(own: BotComment, moment: datetime) -> BotComment:

@@ -8,7 +8,7 @@ from reprobot.bot import messages
 from reprobot.bot.stages.model import Plan, Task
 from reprobot.bot.state.comment import BotComment, room_for_findings
 from reprobot.bot.state.model import Approved, Notice, State, approve, digest_of
-from reprobot.investigate.changes import gist, news
+from reprobot.investigate.changes import answer_key, news
 from reprobot.investigate.model import Findings
 from reprobot.render.comment import render_comment, render_notice
 from reprobot.render.origin import Origin
@@ -22,7 +22,7 @@ def answered(own: BotComment, plan: Plan, task: Task, findings: Findings, status
     kept = _with_narrowings(earlier, findings) if earlier and not _replaces(findings, earlier) else None
     # Only a triager's whole run starts afresh.
     is_afresh = task.request.mode == "run" and task.cause != "follow-up"
-    answer = digest_of(gist(findings))
+    answer = digest_of(answer_key(findings))
     is_known = answer == _shown(old)
     state = replace(
         old,
@@ -42,7 +42,7 @@ def answered(own: BotComment, plan: Plan, task: Task, findings: Findings, status
     )
     status = messages.PAUSED if state.paused else status or (messages.same_again(moment) if is_known else "")
     text = _rendered(state, findings, kept.findings if kept else None)
-    return replace(own, state=state, status=status, findings=text).telling(answer)
+    return replace(own, state=state, status=status, findings=text).as_news_if_changed(answer)
 
 
 def rechecked(own: BotComment, moment: datetime, task: Task, findings: Findings) -> BotComment:
@@ -56,7 +56,11 @@ def rechecked(own: BotComment, moment: datetime, task: Task, findings: Findings)
         # Two runs that find the same change come to the same key.
         notice = Notice(f"change-{digest_of([text, old.checked, old.answered])}", text, moment)
     state = replace(
-        old, checked=moment, approved=approve(approved.report, findings), shown=digest_of(gist(findings)), notice=notice
+        old,
+        checked=moment,
+        approved=approve(approved.report, findings),
+        shown=digest_of(answer_key(findings)),
+        notice=notice,
     )
     return replace(own, state=state, status="", findings=_rendered(state, findings))
 
@@ -68,7 +72,7 @@ def origin_of(state: State, findings: Findings) -> Origin:
 
 def _shown(state: State) -> str:
     """Version 1 of the state does not have it."""
-    return state.shown or (digest_of(gist(state.approved.findings)) if state.approved else "")
+    return state.shown or (digest_of(answer_key(state.approved.findings)) if state.approved else "")
 
 
 def _settles(findings: Findings) -> bool:
