@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from reprobot.catalog.model import Build
 from reprobot.environment import jobs
 from reprobot.environment.model import Lock, Unavailable
-from reprobot.errors import EmptyReportError, UnknownVersionError, UsageError
-from reprobot.investigate.case import Case, open_case
+from reprobot.errors import EmptyReportError, UnknownVersionError
+from reprobot.investigate.case import Case
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.confirm import confirm
+from reprobot.investigate.entry import case_for
 from reprobot.investigate.lab import Lab
-from reprobot.investigate.model import Request
+from reprobot.investigate.model import DeclinedError, Request
 from reprobot.investigate.modes import with_reporters_dependencies
 from reprobot.render.wording import reason_in_words
 from reprobot.sandbox.model import Job
@@ -30,32 +31,27 @@ class InstalledRow(Struct, frozen=True):
 @contextlib.contextmanager
 def open_row(request: Request, version: str, lab: Lab) -> Iterator[InstalledRow]:
     """The row, with its environment installed and held against eviction."""
-    report, options = request.report, request.options
-    if not report.programs_to_run:
-        raise EmptyReportError("The report has no code that can run; `reprobot run` says why, and --script gives some.")
-    if not (package := options.package or report.package):
-        raise UsageError("The report does not say which package it is about; name it with --package.")
-    case = open_case(lab, package, report, options)
     try:
-        build = case.versions.named(version)
-        reported, _ = case.versions.reported(report, options.reported, options.date)
-        checker = _checker(case, reported, for_others=build != reported)
-        lock, outcome = _lock(checker, build, reported)
-    finally:
-        case.cells.stop()
-    # The files are the same for either device, and this machine need not have a GPU to copy them.
-    as_cpu = replace(lock, recipe=replace(lock.recipe, device="cpu"))
-    with lab.environments(case.profile).use(as_cpu, checked=False) as environment:
-        if isinstance(environment, Unavailable):
-            raise _no_environment(build, environment.reason)
-        job = jobs.program_job(replace(environment, lock=lock), checker.baseline.program, lab.settings.limits)
-        yield InstalledRow(lock, job, outcome)
+        with case_for(request, lab) as case:
+            build = case.versions.named(version)
+            checker = _checker(case, for_others=build != case.reported)
+            lock, outcome = _lock(checker, build, case.reported)
+            # The files are the same for either device, and this machine need not have a GPU to copy them.
+            as_cpu = replace(lock, recipe=replace(lock.recipe, device="cpu"))
+            with lab.environments(case.profile).use(as_cpu, checked=False) as environment:
+                if isinstance(environment, Unavailable):
+                    raise _no_environment(build, environment.reason)
+                job = jobs.program_job(replace(environment, lock=lock), checker.baseline.program, lab.settings.limits)
+                yield InstalledRow(lock, job, outcome)
+    except DeclinedError:
+        raise EmptyReportError(
+            "The report has no code that can run; `reprobot run` says why, and --script gives some."
+        ) from None
 
 
-def _checker(case: Case, reported: Build, *, for_others: bool) -> Checker:
+def _checker(case: Case, *, for_others: bool) -> Checker:
     """The run that confirms the report settles the script, and the Python and dependencies of every other row."""
-    is_guess = case.versions.is_guess(case.report, case.options.reported)
-    confirmation = confirm(case, reported, case.report.programs_to_run, is_guess=is_guess)
+    confirmation = confirm(case)
     checker = Checker(case, confirmation.baseline, confirmation.table)
     return with_reporters_dependencies(checker, confirmation.cell)[0] if confirmation.cell and for_others else checker
 

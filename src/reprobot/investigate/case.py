@@ -11,7 +11,7 @@ from reprobot.environment.model import GRACE, Device, Recipe
 from reprobot.errors import UsageError
 from reprobot.investigate.cells import Cells
 from reprobot.investigate.lab import Lab
-from reprobot.investigate.model import Column, Setup
+from reprobot.investigate.model import Column, Note, Setup
 from reprobot.investigate.versions import Versions, end_of
 from reprobot.options import Options
 from reprobot.profiles import Profile
@@ -34,6 +34,21 @@ class Case:
     @property
     def minutes(self) -> int:
         return self.options.budget or self.lab.settings.budget_minutes
+
+    @property
+    def reported(self) -> Build:
+        """The build that stands for the reporter's version."""
+        return self.versions.reported(self.report, self.options.reported, self.options.date)[0]
+
+    @property
+    def stand_in_note(self) -> Note | None:
+        """Why `reported` is not that very version, where it is not."""
+        return self.versions.reported(self.report, self.options.reported, self.options.date)[1]
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether the reporter may have had any release, for all that the report tells."""
+        return not self.options.reported and (self.report.is_version_doubtful or not self.report.versions)
 
     def limits(self, *, for_hang: bool = False) -> Limits:
         limits = self.lab.settings.limits

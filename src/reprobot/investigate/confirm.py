@@ -40,9 +40,9 @@ class Confirmation:
     notes: tuple[Note, ...] = ()
 
 
-def confirm(case: Case, reported: Build, programs: Sequence[Program], *, is_guess: bool) -> Confirmation:
-    """`is_guess`: the reporter may have had any release."""
-    probes = [Probe(case, program, column) for program in programs for column in case.columns]
+def confirm(case: Case) -> Confirmation:
+    reported = case.reported
+    probes = [Probe(case, program, column) for program in case.report.programs_to_run for column in case.columns]
     tried: dict[Probe, Cell] = {}
     for probe in probes:
         cell = tried[probe] = probe.run(case.reporters_recipe(reported, probe.program, probe.column))
@@ -52,14 +52,13 @@ def confirm(case: Case, reported: Build, programs: Sequence[Program], *, is_gues
     probe = next((each for each in probes if each.column == case.columns[0] and not _is_stuck(tried[each])), probes[0])
     first = tried[probe]
     table = _table(tried, probe.program)
-    sighting = _try_harder(probe, first, table) or _try_other_builds(probe, reported, table, is_guess=is_guess)
+    sighting = _try_harder(probe, first, table) or _try_other_builds(probe, reported, table)
     return _confirmed(case, sighting, table) if sighting else _unconfirmed(probe, first, table)
 
 
-def confirm_among(
-    case: Case, builds: Sequence[Build], reported: Build, programs: Sequence[Program], *, is_range: bool
-) -> Confirmation:
+def confirm_among(case: Case, builds: Sequence[Build], *, is_range: bool) -> Confirmation:
     """Runs these builds and no others. The one closest to the report that shows the symptom gives the baseline."""
+    reported, programs = case.reported, case.report.programs_to_run
     nearest = sorted(builds, key=lambda build: (order(build) < order(reported), build != reported))
     tables = []
     for program in programs:
@@ -160,7 +159,7 @@ def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
     return probe.sighting(first, is_named=True)
 
 
-def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: bool) -> Sighting | None:
+def _try_other_builds(probe: Probe, reported: Build, table: Table) -> Sighting | None:
     """The other versions that the report names, then those close to it, and then, for a guess, the past."""
     case, first = probe.case, table.rows[reported, probe.column]
     if not _is_worth_a_search(probe, first):
@@ -174,11 +173,11 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: 
         else case.versions.newest_on(case.options.date, version.release if version else ())
     )
     close = [*filter(None, [meant]), *case.versions.neighbours(reported), *case.versions.newest()]
-    past = case.versions.series_before(meant or reported) if is_guess else []
+    past = case.versions.series_before(meant or reported) if case.is_guess else []
     # A bug mostly lasts for several releases, so wide steps come first.
     builds = dict.fromkeys([*named, *close, *past[3::4], *past[1::2], *past])
     waiting = [build for build in builds if build != reported and build not in working_builds(case)]
-    if not is_guess and case.options.date and reported.kind == "release":
+    if not case.is_guess and case.options.date and reported.kind == "release":
         # What only a later release does is not what the reporter saw, and may be what they asked for.
         day = end_of(case.options.date)
         waiting = [build for build in waiting if build in named or not (build.uploaded and build.uploaded > day)]
@@ -201,9 +200,8 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table, *, is_guess: 
 
 def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
     """Not if the report gives nothing to look for, or if the script lacks something that no build has."""
-    is_guess = probe.case.versions.is_guess(probe.case.report, probe.case.options.reported)
     has_goal = any(
-        (each.is_marked or (each.stands_alone and (is_guess or each.source != "phrase")))
+        (each.is_marked or (each.stands_alone and (probe.case.is_guess or each.source != "phrase")))
         and (each.exception or each.message or each.actual or each.kind in ("crash", "hang", "missing-exception"))
         for each in probe.symptoms
     )

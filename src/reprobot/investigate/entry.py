@@ -1,5 +1,6 @@
 """A Request to Findings."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -8,11 +9,13 @@ from reprobot.errors import IndexUnreachableError, UsageError
 from reprobot.investigate.case import Case, open_case
 from reprobot.investigate.findings import conclude
 from reprobot.investigate.lab import Lab
+from reprobot.investigate.look_up import with_names_looked_up
 from reprobot.investigate.model import DeclinedError, Findings, Mode, Request
 from reprobot.investigate.modes import Conclusion, fill_columns, just_these, one_range, whole_history
 from reprobot.investigate.recheck import recheck
 from reprobot.profiles import Profile
 from reprobot.report.model import Report
+from reprobot.report.program.public_names import names_to_look_up
 from reprobot.verdict.model import Oracle
 
 
@@ -32,7 +35,8 @@ def case_for(request: Request, lab: Lab) -> Iterator[Case]:
     """Raises DeclinedError if the report has nothing to run."""
     report, options = request.report, request.options
     package = options.package or report.package or lab.settings.package
-    if not (request.previous or report.programs_to_run):
+    may_be_completed = package and any(map(names_to_look_up, report.programs))
+    if not (request.previous or report.programs_to_run or may_be_completed):
         # Code that does not use the package is no reproducer, so a mistyped package must not end as "no code".
         with suppress(IndexUnreachableError):
             lab.catalog.releases(package) if package else None
@@ -41,37 +45,34 @@ def case_for(request: Request, lab: Lab) -> Iterator[Case]:
         raise UsageError("The report does not say which package it is about; name it with --package.")
     case = open_case(lab, package, report, options)
     try:
+        case = dataclasses.replace(case, report=with_names_looked_up(case))
+        if not (request.previous or case.report.programs_to_run):
+            raise DeclinedError("not-reproduced", _not_runnable(case.profile, report))
         yield case
     finally:
         case.cells.stop()
 
 
 def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
-    report, options = request.report, request.options
-    programs = report.programs_to_run
-    reported, note = case.versions.reported(report, options.reported, options.date)
+    versions = request.options.versions
     mode: Mode
-    if options.versions and request.mode == "run":
-        mode, conclusion = "versions", just_these(case, reported, programs, options.versions)
-    elif span := request.span or options.versions:
-        mode, conclusion = "bisect", one_range(case, reported, programs, span)
+    if versions and request.mode == "run":
+        mode, conclusion = "versions", just_these(case, versions)
+    elif span := request.span or versions:
+        mode, conclusion = "bisect", one_range(case, span)
     else:
-        is_guess = case.versions.is_guess(report, options.reported)
-        mode, conclusion = (
-            "run",
-            whole_history(case, reported, programs, is_guess=is_guess, deep=request.mode == "bisect"),
-        )
-    fill_columns(conclusion.checker, [*_key_builds(case, reported, conclusion), *local])
+        mode, conclusion = "run", whole_history(case, deep=request.mode == "bisect")
+    fill_columns(conclusion.checker, [*_key_builds(case, conclusion), *local])
     # One build that cannot be fetched costs its row. If none could be, the fault is the index's or the network's.
     if case.cells.fetch_fault and not case.cells.has_runs:
         raise case.cells.fetch_fault
-    return conclude(conclusion, mode, reported, note)
+    return conclude(conclusion, mode)
 
 
-def _key_builds(case: Case, reported: Build, conclusion: Conclusion) -> list[Build]:
+def _key_builds(case: Case, conclusion: Conclusion) -> list[Build]:
     """Those that the answer rests on. The others were only stepping stones, and get no further columns."""
     sides = {side for boundary in conclusion.searched.boundaries for side in (boundary.before, boundary.after)}
-    named = {reported.version, case.versions.latest.version, *sides}
+    named = {case.reported.version, case.versions.latest.version, *sides}
     builds = dict.fromkeys(build for build, _ in conclusion.checker.table.rows)
     return [build for build in builds if build.version in named or build.kind == "nightly"]
 

@@ -24,9 +24,10 @@ from reprobot.verdict.model import Reason
 _OUTPUT = 3000
 
 
-def conclude(conclusion: Conclusion, mode: Mode, reported: Build, stand_in: Note | None) -> Findings:
+def conclude(conclusion: Conclusion, mode: Mode) -> Findings:
     checker, confirmed = conclusion.checker, conclusion.confirmation.cell
     case, baseline = checker.case, checker.baseline
+    reported, stand_in = case.reported, case.stand_in_note
     aside = dict.fromkeys(_soundings(conclusion), Note("further-back"))
     table = [cell for cell in dict.fromkeys(checker.table.rows.values()) if cell not in aside]
     rows = sort_rows(case, each(lambda cell: row_of(checker, cell), table))

@@ -39,11 +39,8 @@ def known_bug(case: Case, previous: Findings | None) -> KnownBug:
 
 
 def _searched(case: Case) -> tuple[Findings, Checker, Cell]:
-    report, options = case.report, case.options
-    reported, note = case.versions.reported(report, options.reported, options.date)
-    is_guess = case.versions.is_guess(report, options.reported)
-    found = whole_history(case, reported, report.programs_to_run, is_guess=is_guess, deep=False, releases_only=True)
-    findings = conclude(found, "run", reported, note)
+    found = whole_history(case, deep=False, releases_only=True)
+    findings = conclude(found, "run")
     if found.confirmation.cell is None:
         raise DeclinedError("not-reproduced", findings)
     return findings, found.checker, found.confirmation.cell

@@ -20,7 +20,6 @@ from reprobot.investigate.model import Boundary, Note
 from reprobot.investigate.narrow import narrow
 from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
-from reprobot.report.model import Program
 from reprobot.verdict.history import Change, History, look_back
 from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.search import search
@@ -39,14 +38,12 @@ class Conclusion:
     """The dependency that makes the reported release fail, where it passes with those of its own date."""
 
 
-def whole_history(
-    case: Case, reported: Build, programs: Sequence[Program], *, is_guess: bool, deep: bool, releases_only: bool = False
-) -> Conclusion:
+def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Conclusion:
     """With `releases_only`, no nightly and no other Python is tried."""
-    confirmation = confirm(case, reported, programs, is_guess=is_guess)
+    confirmation = confirm(case)
     checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
     if confirmed is None:
-        return Conclusion(confirmation, checker, _unconfirmed(checker, reported, deep=deep))
+        return Conclusion(confirmation, checker, _unconfirmed(checker, case.reported, deep=deep))
     least = 1 if checker.baseline.oracle.is_hang else _RUNS_OF_THE_BASELINE
     together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
     checker, cause, notes = with_reporters_dependencies(checker, confirmed)
@@ -68,11 +65,11 @@ def whole_history(
     return Conclusion(confirmation, checker, joined(parts), cause)
 
 
-def one_range(case: Case, reported: Build, programs: Sequence[Program], span: str) -> Conclusion:
+def one_range(case: Case, span: str) -> Conclusion:
     line = case.versions.span(span)
     if len(line) < 2:
         raise UsageError(f"Both ends of {span} are {line[0].version}, so there is nothing to bisect.")
-    confirmation = confirm_among(case, [line[0], line[-1]], reported, programs, is_range=True)
+    confirmation = confirm_among(case, [line[0], line[-1]], is_range=True)
     checker = Checker(case, confirmation.baseline, confirmation.table)
     if confirmation.cell:
         checker.sample(confirmation.cell, confirm=True)
@@ -88,9 +85,9 @@ def one_range(case: Case, reported: Build, programs: Sequence[Program], span: st
     return Conclusion(confirmation, checker, settle(asking, history, deep=True))
 
 
-def just_these(case: Case, reported: Build, programs: Sequence[Program], listed: str) -> Conclusion:
+def just_these(case: Case, listed: str) -> Conclusion:
     builds = case.versions.listed(listed)
-    confirmation = confirm_among(case, builds, reported, programs, is_range=False)
+    confirmation = confirm_among(case, builds, is_range=False)
     checker = Checker(case, confirmation.baseline, confirmation.table)
     fill_columns(checker, builds)
     return Conclusion(confirmation, checker)

@@ -102,11 +102,12 @@ class Probe:
         return None
 
     def _counts(self, found: Match, *, is_named: bool) -> bool:
-        is_guess = self.case.versions.is_guess(self.case.report, self.case.options.reported)
         if found.needs_contrast and found.symptom.kind == "wrong-output" and not found.symptom.is_marked:
             # Only the build that the reporter had tells which of two outputs is the wrong one.
             return is_named and bool(self.case.report.versions or self.case.options.reported)
-        return is_named or not (found.is_weak or found.needs_contrast or (found.is_of_any_age and not is_guess))
+        return is_named or not (
+            found.is_weak or found.needs_contrast or (found.is_of_any_age and not self.case.is_guess)
+        )
 
     def _by_contrast(self, found: Match, oracle: Oracle, cell: Cell, runs: list[Evidence]) -> Sighting | None:
         """The second reason that a weak candidate needs: a release that does better."""

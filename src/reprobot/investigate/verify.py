@@ -27,18 +27,15 @@ _RUNS_OF_THE_BASELINE = 3
 def verify(request: Request, lab: Lab, local: Build) -> Verification:
     """The bug is confirmed on a release first, so that a broken script cannot pass as a fix."""
     with case_for(request, lab) as case:
-        report, options = case.report, case.options
-        reported, note = case.versions.reported(report, options.reported, options.date)
-        is_guess = case.versions.is_guess(report, options.reported)
-        confirmation = confirm(case, reported, report.programs_to_run, is_guess=is_guess)
+        confirmation = confirm(case)
         checker, bad = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
         if bad is None:
-            raise DeclinedError("not-reproduced", conclude(Conclusion(confirmation, checker), "run", reported, note))
+            raise DeclinedError("not-reproduced", conclude(Conclusion(confirmation, checker), "run"))
         checker.sample(bad, least=1 if checker.baseline.oracle.is_hang else _RUNS_OF_THE_BASELINE)
         cell = _local_cell(checker, local, bad)
         checker = _knowing_the_right_output(checker, bad, cell)
         row = _repeated_row(checker, cell)
-        findings = conclude(Conclusion(confirmation, checker), "versions", reported, note)
+        findings = conclude(Conclusion(confirmation, checker), "versions")
         if row.mark == "good" and _set_up_hides_the_bug(checker, bad, cell):
             raise DeclinedError("hidden-by-set-up", findings)
         return Verification(findings, row)

@@ -169,10 +169,6 @@ class Versions:
         build = next((each for each in self.line() if newest and order(each) > order(newest)), self.latest)
         return build, Note("not-a-release", (report.revision, build.version))
 
-    def is_guess(self, report: Report, asked: str | None) -> bool:
-        """Whether the reporter may have had any release, for all that the report tells."""
-        return not asked and (report.is_version_doubtful or not report.versions)
-
     def _at_or_above(self, text: str) -> Build:
         version = parse(text)
         return next((build for build in self.finals if version and order(build) >= self.position(text)), self.latest)

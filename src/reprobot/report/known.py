@@ -107,7 +107,6 @@ _MEMBERS = {
     "io": "BytesIO StringIO",
     "pathlib": "Path",
     "pprint": "pprint",
-    "typing": "Any Callable Dict Iterable List NamedTuple Optional Sequence Tuple TypeVar Union",
 }
 IMPORTS = (
     {alias: f"import {module} as {alias}" for alias, module in _ALIASES.items()}

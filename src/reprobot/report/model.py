@@ -88,6 +88,8 @@ class Program(Struct, frozen=True):
     variables: dict[str, str] = {}
     """Environment variables that a maintainer set for it."""
     credits: tuple[Credit, ...] = ()
+    looked_up: dict[str, str] = {}
+    """The module of each name that was found in an installed build, and is now imported."""
 
     def has_code_of(self, other: "Program | None") -> bool:
         return other is not None and (self.steps, self.files) == (other.steps, other.files)

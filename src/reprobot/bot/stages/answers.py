@@ -12,6 +12,7 @@ from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
 from reprobot.bot.state.comment import LONGEST_COMMENT
 from reprobot.investigate.model import Findings
 from reprobot.render.fixes import render_reduction, render_test
+from reprobot.report.program.public_names import with_imports
 
 
 class Answer(Struct, frozen=True):
@@ -55,6 +56,7 @@ def _checked(task: Task, result: Result) -> Answer:
     if findings is None or task.is_a_reply:
         return Answer(task, error=result.error or messages.UNFINISHED, is_transient=result.fault != 0)
     program = dict(enumerate(task.programs)).get(-1 if result.program is None else result.program)
+    program = program and with_imports(program, result.looked_up)
     previous = task.request.previous
     is_as_planned = findings.package == task.request.options.package and (program or findings.status == "not-runnable")
     # A re-check only adds to what is known, so it can neither end the tracking nor drop the stored script.

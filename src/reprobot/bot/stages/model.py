@@ -81,3 +81,5 @@ class Result(Struct, frozen=True):
     error: str = ""
     fault: int = 0
     """The exit code of a failure that was not the request's fault."""
+    looked_up: dict[str, str] = {}
+    """The imports that the program was completed with."""

@@ -16,6 +16,7 @@ from reprobot.investigate.lab import Lab, open_lab
 from reprobot.investigate.model import DeclinedError, Findings
 from reprobot.investigate.reduce import reduce
 from reprobot.render.fixes import why_declined
+from reprobot.report.program.public_names import with_imports
 from reprobot.sandbox.model import SandboxName
 
 _FAULTS = (CacheError, IndexUnreachableError, SandboxError)
@@ -69,8 +70,7 @@ def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
             return Result(task.issue, reduction=reduce(task.request, lab))
         if task.request.mode == "export":
             return Result(task.issue, test=export(task.request, lab))
-        findings = investigate(task.request, lab)
-        return Result(task.issue, replace(findings, program=None), _program_that_ran(task, findings))
+        return _without_program(task, investigate(task.request, lab))
     except DeclinedError as error:
         return Result(task.issue, error=why_declined(error))
     except ReprobotError as error:
@@ -82,5 +82,9 @@ def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
         return Result(task.issue, error="reprobot met an error of its own; the log has it.", fault=1)
 
 
-def _program_that_ran(task: Task, findings: Findings) -> int | None:
-    return None if findings.program is None else task.programs.index(findings.program)
+def _without_program(task: Task, findings: Findings) -> Result:
+    if findings.program is None:
+        return Result(task.issue, findings)
+    homes = findings.program.looked_up
+    number = [with_imports(each, homes) for each in task.programs].index(findings.program)
+    return Result(task.issue, replace(findings, program=None), number, looked_up=homes)

@@ -15,7 +15,7 @@ from reprobot.report.program.commands import ShellCommand, paths_read, paths_wri
 from reprobot.report.program.display import show_values
 from reprobot.report.program.drawing import with_drawing
 from reprobot.report.program.imports import missing_imports, prepend
-from reprobot.report.program.obstacles import has_tests, never_called, placeholders
+from reprobot.report.program.obstacles import has_tests, missing_call, never_called, placeholders
 from reprobot.report.program.paths import (
     Paths,
     home_folders,
@@ -26,6 +26,7 @@ from reprobot.report.program.paths import (
     writes_to_home,
 )
 from reprobot.report.program.snippets import Snippet
+from reprobot.report.program.version_checks import without_version_checks
 from reprobot.report.requirements import is_reporters_own, name_of, needed_modules, requirements_of
 from reprobot.report.syntax import imported_modules, parse, syntax_error_line
 from reprobot.report.vocabulary import Vocabulary, distribution_of
@@ -98,6 +99,11 @@ class _Draft:
             self.steps.append(Step("python", code + "\n"))
             return
         pytest = script.pytest or has_tests(tree)
+        code, tree = self._edited(
+            code, tree, without_version_checks(code, tree, self.context), "removed the check of the package's version"
+        )
+        if not pytest and (call := missing_call(code, tree, self.context.symptom)):
+            code, tree = self._edited(code, tree, f"{code}\n\n{call}", f"added {call}, which nothing called")
         self.obstacles += placeholders(code, tree)
         if not pytest:
             self.obstacles += never_called(code, tree, self.context.symptom)
@@ -109,6 +115,12 @@ class _Draft:
             self.repairs += edits
         self.modules |= needed_modules(parse(code) or tree) | ({"pytest"} if pytest else set())
         self.steps.append(Step("python", code + "\n", safe_path(script.name) or "", script.arguments, pytest))
+
+    def _edited(self, code: str, tree: ast.Module, edited: str, repair: str) -> tuple[str, ast.Module]:
+        if edited == code or not (edited_tree := parse(edited)):
+            return code, tree
+        self.repairs.append(repair)
+        return edited, edited_tree
 
     def _completed(self, code: str, tree: ast.Module, script: Script, *, pytest: bool) -> str:
         context = self.context

@@ -2,7 +2,9 @@
 
 import ast
 import re
+import typing
 from collections.abc import Mapping, Sequence
+from types import FunctionType
 
 from reprobot.profiles import load_profile
 from reprobot.report.known import IMPORTS, STANDARD_MODULES
@@ -24,7 +26,7 @@ def missing_imports(
     undefined = undefined_names(tree)
     if not undefined:
         return [], []
-    uses = _Uses(tree)
+    uses = Uses(tree)
     has_star = any(isinstance(node, ast.alias) and node.name == "*" for node in nodes_of(tree))
     own = {name: module for module, names in reversed(vocabulary.reading.names.items()) for name in names.split()}
     statements: list[str] = []
@@ -46,7 +48,7 @@ def missing_imports(
     return statements + list(guessed.values()), [name for name in left if name not in guessed]
 
 
-class _Uses:
+class Uses:
     """How a program uses each name."""
 
     def __init__(self, tree: ast.Module) -> None:
@@ -59,9 +61,11 @@ class _Uses:
                 self.called.add(node.func.id)
             elif isinstance(node, ast.ClassDef):
                 self.called.update(map(dotted, node.bases))
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+                self.called.update(map(dotted, node.decorator_list))
 
 
-def _conventional(name: str, uses: _Uses, vocabulary: Vocabulary) -> list[str]:
+def _conventional(name: str, uses: Uses, vocabulary: Vocabulary) -> list[str]:
     attributes = uses.attributes.get(name, set())
     if name == "datetime":
         return ["import datetime" if attributes & _DATETIME_MEMBERS else "from datetime import datetime"]
@@ -70,6 +74,8 @@ def _conventional(name: str, uses: _Uses, vocabulary: Vocabulary) -> list[str]:
     statement = vocabulary.reading.imports.get(name) or IMPORTS.get(name)
     if statement and statement.startswith("from ") and name not in vocabulary.reading.imports:
         return [statement]
+    if _is_from_typing(name, uses):
+        return [f"from typing import {name}"]
     if not attributes:
         # Used as a value, `time` or `pd` is more likely the reporter's variable.
         return []
@@ -83,8 +89,15 @@ def _conventional(name: str, uses: _Uses, vocabulary: Vocabulary) -> list[str]:
     return [f"import {name}"] if name in vocabulary.modules else []
 
 
+def _is_from_typing(name: str, uses: Uses) -> bool:
+    """`cast(x)` and `Text("x")` may as well be the package's own, so the installed build is asked about those."""
+    value = getattr(typing, name) if name in typing.__all__ and name[0].isupper() else None
+    is_typings = name == "TYPE_CHECKING" or getattr(value, "__module__", None) == "typing"
+    return is_typings and (name not in uses.called or isinstance(value, type | FunctionType))
+
+
 def _own_names(
-    names: Sequence[str], uses: _Uses, vocabulary: Vocabulary, prose: str, *, uses_package: bool
+    names: Sequence[str], uses: Uses, vocabulary: Vocabulary, prose: str, *, uses_package: bool
 ) -> dict[str, str]:
     """Imports for names that the report shows to be the package's own."""
     if not names or not vocabulary.modules:

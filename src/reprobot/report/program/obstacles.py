@@ -59,8 +59,7 @@ def _needs_enclosure(node: ast.AST) -> bool:
 
 
 def never_called(code: str, tree: ast.Module, symptom: Symptom | None) -> Iterator[Obstacle]:
-    used = {node.id for node in nodes_of(tree) if isinstance(node, ast.Name)}
-    unused = [node for node in tree.body if isinstance(node, _Definition) and node.name not in used]
+    unused = _unused(tree)
     if does_something(tree):
         lines = code.split("\n")
         failing = symptom.line if symptom and symptom.line and code.count(symptom.line) == 1 else None
@@ -74,6 +73,25 @@ def never_called(code: str, tree: ast.Module, symptom: Symptom | None) -> Iterat
         return
     if unused:
         yield Obstacle("never-called", tuple(node.name for node in unused))
+
+
+def missing_call(code: str, tree: ast.Module, symptom: Symptom | None) -> str | None:
+    """The statement that calls the script's one unused function, if that needs no arguments and the script lacks it."""
+    unused = _unused(tree)
+    if len(unused) != 1 or not isinstance(function := unused[0], _Function):
+        return None
+    arguments = function.args
+    needs_data = len(arguments.posonlyargs + arguments.args) > len(arguments.defaults) or None in arguments.kw_defaults
+    ends_there = function is tree.body[-1] and not function.decorator_list
+    if needs_data or not (ends_there or any(never_called(code, tree, symptom))):
+        return None
+    call = f"{function.name}()"
+    return f"import asyncio; asyncio.run({call})" if isinstance(function, ast.AsyncFunctionDef) else call
+
+
+def _unused(tree: ast.Module) -> list[_Definition]:
+    used = {node.id for node in nodes_of(tree) if isinstance(node, ast.Name)}
+    return [node for node in tree.body if isinstance(node, _Definition) and node.name not in used]
 
 
 def _runs_when_defined(node: _Definition) -> bool:

@@ -1,12 +1,14 @@
 """The fewest edits that make pasted Python parse."""
 
+import ast
 import re
 from collections.abc import Callable, Iterator
 
+from reprobot.report.program.only_fix import with_final_bracket, with_missing_indent
 from reprobot.report.syntax import indentation, parse
 from reprobot.report.text.statements import MAGIC, PLAIN_CHARACTERS, split_statements
 
-_TIMED = re.compile(r"(\s*+)%(?:time|timeit|prun)(?: +-\w ?\d*)* +(\S.*)")
+_TIMED = re.compile(r"(\s*+)%(time|timeit|prun)(?: +-\w ?\d*)* +(\S.*)")
 _SET_VARIABLE = re.compile(r"(\s*+)%env +(\w+)[= ][\"']?([^\s\"']+)[\"']?")
 _CODE_AND_REMARK = re.compile(
     r"^((?:\"[^\"]*+\"|'[^']*+'|[^#\"'])*?\s)(?:<-{2,}+|<={2,}+|\u2190|(?:<-|//)(?= [A-Za-z]+ [A-Za-z]+ [A-Za-z]))"
@@ -40,12 +42,20 @@ def _without_magics(code: str) -> str:
         if not MAGIC.match(line):
             lines += statement.lines
         elif timed := _TIMED.fullmatch(line):
-            lines.append(timed[1] + timed[2])
+            lines.append(timed[1] + (_repeated(timed[3]) if timed[2] == "timeit" else timed[3]))
         elif variable := _SET_VARIABLE.fullmatch(line):
             lines.append(f"{variable[1]}import os; os.environ[{variable[2]!r}] = {variable[3]!r}")
         elif indentation(line):
             lines.append(line[: indentation(line)] + "pass")
     return "\n".join(lines)
+
+
+def _repeated(statement: str) -> str:
+    """What `%timeit` does. One call may be too short to measure."""
+    tree = parse(statement)
+    if not (tree and [type(node) for node in tree.body] == [ast.Expr]):
+        return statement
+    return f"import timeit; _ = timeit.Timer(lambda: {ast.unparse(tree)}).autorange()"
 
 
 def _without_backticks(code: str) -> str:
@@ -77,7 +87,7 @@ def _without_stray_indentation(code: str) -> str:
 
 
 def _realigned(code: str) -> Iterator[str]:
-    """Pulls back lines that are indented though no block opens. It never guesses where a missing indent belongs."""
+    """Pulls back lines that are indented though no block opens."""
     levels: list[tuple[int, int]] = []  # as written, and as repaired
     opens_block = False
     for kind, lines in split_statements(code.split("\n")):
@@ -108,6 +118,8 @@ _REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("ran a top-level await with asyncio", _run_awaited),
     ("replaced tabs with spaces", _expand_tabs),
     ("removed stray indentation", _without_stray_indentation),
+    ("added a missing indent", with_missing_indent),
+    ("added a missing final bracket", with_final_bracket),
 )
 
 
