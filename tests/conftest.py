@@ -27,12 +27,13 @@ def dead_port():
 
 @pytest.fixture(scope="session", autouse=True)
 def no_real_github(dead_port):
-    """A test that needs GitHub sets these to its stand-in."""
+    """A test that needs GitHub or a download sets these to its stand-in."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("GITHUB_", "INPUT_")) or name == "GH_TOKEN"]:
             patch.delenv(name)
         for name in ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_GRAPHQL_URL"):
             patch.setenv(name, f"http://127.0.0.1:{dead_port}")
+        patch.setenv("REPROBOT_DOWNLOAD_MIRROR", f"http://127.0.0.1:{dead_port}")
         yield
 
 

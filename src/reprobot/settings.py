@@ -14,6 +14,7 @@ import yaml
 from msgspec import Meta, Struct
 from packaging.utils import InvalidName, canonicalize_name
 
+from reprobot.downloads.hosts import DEFAULT_HOSTS, HOST
 from reprobot.errors import SettingsError
 from reprobot.sandbox.model import BuildLimits, Limits
 
@@ -55,6 +56,12 @@ class Rechecks(_Section, frozen=True):
     shards: Annotated[int, Meta(ge=1, le=256)] = 4
 
 
+class DownloadSettings(_Section, frozen=True):
+    hosts: tuple[Annotated[str, Meta(pattern=rf"\A{HOST}\Z")], ...] = DEFAULT_HOSTS
+    size_mb: Annotated[int, Meta(ge=1)] = 2000
+    """Of all that one report downloads."""
+
+
 class Settings(_Section, frozen=True):
     package: str | None = None
     labels: Labels = Labels()
@@ -65,6 +72,7 @@ class Settings(_Section, frozen=True):
     budget_minutes: Minutes = 30
     allowed_packages: tuple[str, ...] | None = None
     """The only distributions that a snippet may ask for, by canonical name. None allows any."""
+    downloads: DownloadSettings = DownloadSettings()
     rechecks: Rechecks = Rechecks()
     gpu_runner: Runner | None = None
     account: str | None = None
@@ -79,6 +87,7 @@ _SECTIONS: dict[str, type[Struct]] = {
     "labels": Labels,
     "limits": Limits,
     "build-limits": BuildLimits,
+    "downloads": DownloadSettings,
     "rechecks": Rechecks,
 }
 _WANTED = {
@@ -89,6 +98,8 @@ _WANTED = {
     "build-limits": "a whole number above 0, with no unit",
     "budget-minutes": "a whole number from 1 to 300",
     "allowed-packages": "a list of bare names, such as [numpy, scipy], or [] for none",
+    "downloads.hosts": "a list such as [example.org, '*.example.org', example.com/folder/], or [] for none",
+    "downloads.size-mb": "a whole number above 0, with no unit",
     "rechecks.every-hours": "one of 1, 2, 3, 4, 6, 8, 12 and 24",
     "rechecks.minutes": "a whole number from 1 to 300",
     "rechecks.requests": "a whole number from 100 up",

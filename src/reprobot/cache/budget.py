@@ -17,7 +17,7 @@ from reprobot.errors import SettingsError
 
 GB = 10**9
 DEFAULT_GB = 8
-_KINDS = ("environments", "bytecode", "wheels", "repositories", "conda", "resolver")
+_KINDS = ("environments", "bytecode", "wheels", "repositories", "downloads", "conda", "resolver")
 CONDA_PACKAGES = "conda-packages"
 _RECORDS = ("locks", "pages")
 _RECORD_SECONDS = 30 * 24 * 3600
@@ -139,7 +139,7 @@ def _oldest_first(found: list[CachedFolder]) -> list[CachedFolder]:
 
 def _sweep(cache: Path) -> None:
     """Removes what killed runs left, and old records."""
-    for kind in _KINDS[:4]:
+    for kind in _KINDS[:5]:
         for partial in (cache / kind).glob(".*.partial"):
             folders.evict(partial.with_name(partial.name[1:].removesuffix(".partial")))
     for name in _RECORDS:

@@ -11,6 +11,7 @@ _PARTS = {
     "Environments": ("environments",),
     "Interpreters and CUDA": ("conda", "conda-packages"),
     "Repositories": ("repositories",),
+    "Models and data sets": ("downloads",),
     "Index pages and locks": ("pages", "locks", "resolver", "conda-index"),
 }
 

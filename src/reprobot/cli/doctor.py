@@ -22,6 +22,7 @@ _ENOUGH_GB = 5
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--settings", metavar="FILE", type=Path, help="default: .github/reprobot.yml, if it is there")
+    parser.add_argument("--gpu", metavar="PACKAGE", help="also install its latest release, and try that on the GPU")
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -32,6 +33,8 @@ def main(arguments: argparse.Namespace) -> None:
         if doctor.check("Cache", doctor.cache):
             doctor.check("Disk", doctor.disk, needed=False)
             doctor.check_sandboxes()
+            if arguments.gpu and doctor.sandboxes:
+                doctor.check(f"GPU: {arguments.gpu}", lambda: doctor.framework_on_gpu(arguments.gpu))
         with tempfile.TemporaryDirectory() as empty_cache:
             doctor.check("Package index", lambda: _index(Path(empty_cache)))
             doctor.check("conda-forge", lambda: _conda(Path(empty_cache)))
@@ -106,9 +109,42 @@ class _Doctor:
         return "bubblewrap starts"
 
     def _gpu(self) -> str:
-        if names := [sandbox.name for sandbox in self.sandboxes if sandbox.has_gpu()]:
-            return f"available in {' and '.join(names)}"
-        raise SandboxError("none; for --gpu, install NVIDIA's driver and, for Docker, its container toolkit.")
+        from reprobot.cache import conda
+        from reprobot.environment import gpu, jobs
+        from reprobot.environment.model import UnavailableError
+        from reprobot.environment.prefixes import Prefixes
+        from reprobot.sandbox.model import Job
+
+        if not (sandboxes := [sandbox for sandbox in self.sandboxes if sandbox.has_gpu()]):
+            raise SandboxError("none; for --gpu, install NVIDIA's driver and, for Docker, its container toolkit.")
+        with Prefixes(self._folder).use(jobs.interpreter_specs("3.12")) as python:
+            for sandbox in sandboxes:
+                job = Job(f"{conda.PYTHON_PREFIX}/bin/python", (), mounts={conda.PYTHON_PREFIX: python})
+                try:
+                    gpu.check_driver(job, sandbox)
+                except UnavailableError as error:
+                    raise SandboxError(f"in {sandbox.name}, {error}.") from None
+        return f"compiles and runs a kernel in {' and '.join(sandbox.name for sandbox in sandboxes)}"
+
+    def framework_on_gpu(self, package: str) -> str:
+        """All the checks that come before a GPU cell."""
+        from reprobot.catalog.catalog import Catalog
+        from reprobot.catalog.pythons import choose_python
+        from reprobot.environment.environments import Environments
+        from reprobot.environment.model import Recipe, Unavailable
+        from reprobot.investigate.versions import Versions
+        from reprobot.profiles import load_profile
+
+        sandbox, catalog = self.sandboxes[0], Catalog(self._folder)
+        if not sandbox.has_gpu():
+            raise SandboxError(f"There is no GPU in {sandbox.name}, which reports will run in.")
+        latest = Versions(package, catalog.releases(package), list).latest
+        environments = Environments(self._folder, catalog, sandbox, load_profile(package))
+        lock = environments.resolve(Recipe(latest, choose_python(latest, None) or "", device="gpu"))
+        with contextlib.nullcontext(lock) if isinstance(lock, Unavailable) else environments.use(lock) as environment:
+            if isinstance(environment, Unavailable):
+                raise SandboxError(f"With {package} {latest.version}, {environment.reason}.")
+        return f"{latest.version} compiles and runs a kernel in {sandbox.name}"
 
 
 def _settings(path: Path | None) -> str:

@@ -3,8 +3,9 @@
 import contextlib
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from reprobot.cache import conda, folders, records
 from reprobot.cache.memo import Memo
 from reprobot.catalog.catalog import Catalog
-from reprobot.environment import bytecode, control, gpu, jobs, layout, toolchains, uv, venvs
+from reprobot.environment import bytecode, control, cuda, gpu, jobs, layout, toolchains, uv, venvs
 from reprobot.environment.installer import Installer
 from reprobot.environment.locks import Locks
 from reprobot.environment.model import Artifact, Environment, Lock, Recipe, Unavailable, UnavailableError
@@ -23,7 +24,7 @@ from reprobot.environment.resolver_input import Families, name_of
 from reprobot.environment.wheels import Wheels
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
-from reprobot.sandbox.model import BuildLimits, Limits, Run, Sandbox, UnsupportedJobError
+from reprobot.sandbox.model import BuildLimits, Job, Limits, Run, Sandbox, UnsupportedJobError
 
 
 class _Checked(Struct, frozen=True):
@@ -79,17 +80,19 @@ class Environments:
                 result = Unavailable(str(error), lock=lock)
             yield result
 
-    def run(self, environment: Environment, program: Program, limits: Limits, *, is_traced: bool = False) -> Run:
-        job = jobs.program_job(environment, program, limits, is_traced=is_traced)
-        language = None if environment.lock.image else toolchains.language_compiled_by(program)
+    def run(
+        self, environment: Environment, program: Program, limits: Limits, edit: Callable[[Job], Job] = lambda job: job
+    ) -> Run:
+        lock, job = environment.lock, jobs.program_job(environment, program, limits)
+        language = None if lock.image else toolchains.language_compiled_by(program, lock.packages)
         if language is None:
-            return self._sandbox.run(job)
+            return self._sandbox.run(edit(job))
         try:
             with self._prefixes.use(toolchains.specs(language), toolchains.PREFIX) as toolchain:
-                variables = toolchains.with_toolchain(job.variables) | program.variables
-                return self._sandbox.run(
-                    replace(job, mounts=job.mounts | {toolchains.PREFIX: toolchain}, variables=variables)
-                )
+                if job.gpu:
+                    check = partial(gpu.check_compiling, environment, self._profile, self._sandbox, toolchain)
+                    self._gpu_checks.get(environment.path, check)
+                return self._sandbox.run(edit(toolchains.with_compilers(job, toolchain)))
         except UnavailableError as error:
             raise UnsupportedJobError(str(error)) from None
 
@@ -107,8 +110,11 @@ class Environments:
         else:
             mounts = {layout.PREFIX: stack.enter_context(self._installer.install(lock.artifacts, python, _scope(lock)))}
         mounts[conda.PYTHON_PREFIX] = stack.enter_context(self._prefixes.use(jobs.interpreter_specs(python)))
-        if lock.conda:
-            mounts[layout.CUDA_PREFIX] = stack.enter_context(self._prefixes.use(lock.conda, layout.CUDA_PREFIX))
+        specs = lock.conda
+        if lock.recipe.device == "gpu" and not lock.artifacts and not cuda.has_compiler(mounts, python):
+            specs = gpu.checks_of(lock, self._profile).compiler
+        if specs:
+            mounts[layout.CUDA_PREFIX] = stack.enter_context(self._prefixes.use(specs, layout.CUDA_PREFIX))
         return Environment(lock, mounts[layout.PREFIX], mounts=mounts)
 
     def _check(self, environment: Environment, checked: bool) -> Environment | Unavailable:

@@ -1,18 +1,23 @@
 """A set of artifacts to an environment's folder."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from reprobot.cache import folders, records
-from reprobot.cache.budget import Budget
+from reprobot.cache.budget import GB, Budget
 from reprobot.environment import bytecode, layout
 from reprobot.environment.model import Artifact
 from reprobot.environment.wheels import Unpacked, Wheels
 
 _DOWNLOADS = 4
-_UNPACKED_PER_PACKED = 4.5
+
+
+def size_on_disk(artifacts: Iterable[Artifact]) -> int:
+    """A generous guess. Code unpacks to over four times its size, but the gigabytes of CUDA to under twice."""
+    packed = sum(artifact.size or 0 for artifact in artifacts)
+    return int(min(4.5 * packed, 2 * packed + 1.5 * GB))
 
 
 class Installer:
@@ -40,11 +45,11 @@ class Installer:
 
     def _install(self, path: Path, artifacts: Sequence[Artifact], python: str, scope: str) -> None:
         stored = {artifact: self._wheels.path(artifact, python) for artifact in artifacts}
-        missing = sum(artifact.size or 0 for artifact, wheel in stored.items() if not wheel.is_dir())
+        missing = size_on_disk(artifact for artifact, wheel in stored.items() if not wheel.is_dir())
         with contextlib.ExitStack() as stack:
             for wheel in stored.values():
                 stack.enter_context(folders.hold(wheel))
-            stack.enter_context(self._budget.reserve(int(missing * _UNPACKED_PER_PACKED)))
+            stack.enter_context(self._budget.reserve(missing))
             unpacked = self._fetch(artifacts, python)
             folders.ensure(path, lambda folder: self._assemble(folder, unpacked, python, scope))
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from reprobot.cache.conda import PYTHON_PREFIX
-from reprobot.environment import layout
+from reprobot.environment import cuda, layout
 from reprobot.environment.model import Environment
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Job, Limits, Run
@@ -21,10 +21,9 @@ _THREAD_POOLS = (
     "TF_NUM_INTRAOP_THREADS",
     "TF_NUM_INTEROP_THREADS",
 )
-_DRIVER_LIBRARIES = ("/usr/local/nvidia/lib", "/usr/local/nvidia/lib64")
 
 
-def program_job(environment: Environment, program: Program, limits: Limits, *, is_traced: bool = False) -> Job:
+def program_job(environment: Environment, program: Program, limits: Limits) -> Job:
     python = "python3" if environment.lock.image else layout.PYTHON
     files, commands = steps(program, python)
     return Job(
@@ -34,7 +33,6 @@ def program_job(environment: Environment, program: Program, limits: Limits, *, i
         mounts=environment.mounts,
         variables=variables(environment) | program.variables,
         limits=limits,
-        is_traced=is_traced,
         gpu=environment.lock.recipe.device == "gpu",
         image=environment.lock.image,
     )
@@ -66,7 +64,10 @@ def step_names(program: Program) -> list[str]:
 
 def variables(environment: Environment) -> dict[str, str]:
     lock = environment.lock
-    chosen = base_variables() | _gpu_variables(environment) | lock.variables
+    chosen = base_variables()
+    if lock.recipe.device == "gpu" and not lock.image:
+        chosen |= cuda.variables(environment.mounts, lock.recipe.python, chosen["PATH"])
+    chosen |= lock.variables
     if lock.image:
         return {name: value for name, value in chosen.items() if name not in ("PATH", "VIRTUAL_ENV")}
     return chosen
@@ -103,20 +104,3 @@ def why_it_failed(run: Run) -> str:
     if step.signal:
         return f"it crashed with {step.signal}"
     return one_line(step.stderr.strip().rpartition("\n")[2]) or f"it ended with exit code {step.exit_code}"
-
-
-def _gpu_variables(environment: Environment) -> dict[str, str]:
-    lock = environment.lock
-    if lock.recipe.device != "gpu" or lock.image:
-        return {}
-    # TensorFlow does not always find the libraries that NVIDIA's wheels install.
-    found = environment.path.glob(f"{layout.site_packages(lock.recipe.python)}/nvidia/*/lib")
-    folders = sorted(f"{layout.PREFIX}/{folder.relative_to(environment.path)}" for folder in found)
-    if lock.conda:
-        folders.append(f"{layout.CUDA_PREFIX}/lib")
-    # By default, each of two runs side by side would claim the whole card.
-    return {
-        "LD_LIBRARY_PATH": ":".join((*folders, *_DRIVER_LIBRARIES)),
-        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    }

@@ -12,6 +12,8 @@ PREFIX = "/opt/env"
 """Where the environment is, inside the sandbox."""
 PYTHON = f"{PREFIX}/bin/python"
 CUDA_PREFIX = "/opt/cuda"
+LOCAL_SITE = "/opt/local"
+"""The packages of a user's own virtual environment."""
 SHEBANG = f"#!{PYTHON}\n".encode()
 SITE = "site"
 """The folder of an unpacked wheel that goes to site-packages. Beside it are `bin` and `data`."""

@@ -13,15 +13,16 @@ from reprobot.catalog import tags
 from reprobot.catalog.catalog import Catalog
 from reprobot.catalog.model import Build
 from reprobot.environment import uv, venvs
+from reprobot.environment.light_builds import LightBuilds
 from reprobot.environment.model import GRACE, Artifact, Lock, OutOfTimeError, Recipe, Unavailable, UnavailableError
 from reprobot.environment.resolution import Resolution
-from reprobot.environment.resolver_input import Families, ResolverInput, check_requirements, plan
+from reprobot.environment.resolver_input import Families, ResolverInput, check_requirements, name_of, plan
 from reprobot.environment.stubs import artifact_of, marked
 from reprobot.environment.wheels import Wheels, local_artifact
 from reprobot.profiles import Profile
 
 MOST_REQUESTED_BYTES = 4_000_000_000
-_RULES = 3
+_RULES = 4
 """Raised when a change here makes stored locks wrong."""
 _PROVISIONAL_SECONDS = 3600
 
@@ -40,6 +41,7 @@ class Locks:
         self._wheels = wheels
         self._profile = profile
         self._families = Families(profile)
+        self._light_builds = LightBuilds(catalog, self._families)
         self._allowed = allowed
         self._local_artifacts: Memo[Artifact] = Memo()
         self._resolved: Memo[Lock | Unavailable] = Memo()
@@ -64,7 +66,8 @@ class Locks:
         result: Lock | Unavailable
         try:
             result = self._resolve(recipe)
-            stored = _Stored((result, None), None if result.as_of < started else soon)
+            is_final = result.as_of < started and not self._light_builds.has_lost_an_index
+            stored = _Stored((result, None), None if is_final else soon)
         except OutOfTimeError as error:
             return Unavailable(str(error))
         except UnavailableError as error:
@@ -103,8 +106,9 @@ class Locks:
         artifacts, as_of = resolution.resolve(_cut_off(recipe, own[0]))
         artifacts.sort(key=lambda artifact: artifact.name != own[0].name)
         if recipe.light and recipe.device == "cpu":
-            artifacts = [self._lighter(artifact, python) for artifact in artifacts]
-        _check_size(recipe, artifacts)
+            artifacts = self._light_builds.lightened(artifacts, python, set(map(name_of, recipe.requirements)))
+        counted = (each for each in artifacts[1:] if not self._light_builds.is_part_of_a_framework(each, artifacts))
+        _check_size(recipe, sum(artifact.size or 0 for artifact in counted))
         packages = {artifact.name: artifact.version for artifact in artifacts}
         as_of = as_of or datetime.now(UTC)
         return Lock(recipe, artifacts[0].name, packages, as_of, tuple(artifacts), wanted.conda, wanted.variables)
@@ -137,16 +141,9 @@ class Locks:
                 supplied.append(artifact)
             nightly = self._profile.building.nightly
             if build.index and nightly and nightly.index == build.index:
-                supplied += [self._artifact(name, build, python) for name in nightly.together]
+                supplied += [self._artifact(name, build, python) for name in (*nightly.together, *wanted.together)]
         stubs = [self._wheels.describe(artifact, python) for artifact in supplied]
         return [replace(stub, version=marked(stub.version)) for stub in stubs]
-
-    def _lighter(self, artifact: Artifact, python: str) -> Artifact:
-        light = self._families.of(artifact.name).lights.get(artifact.name)
-        if light is None or artifact.kind != "wheel":
-            return artifact
-        file = self._catalog.file(light, artifact.version, python)
-        return artifact_of(light, file) if file and file.is_wheel else artifact
 
 
 def _cut_off(recipe: Recipe, own: Artifact) -> datetime | None:
@@ -157,8 +154,7 @@ def _cut_off(recipe: Recipe, own: Artifact) -> datetime | None:
     return recipe.as_of or (uploaded + GRACE if uploaded else None)
 
 
-def _check_size(recipe: Recipe, artifacts: list[Artifact]) -> None:
-    size = sum(artifact.size or 0 for artifact in artifacts[1:])
+def _check_size(recipe: Recipe, size: int) -> None:
     if recipe.requirements and recipe.device == "cpu" and size > MOST_REQUESTED_BYTES:
         asked = ", ".join(recipe.requirements)
         raise UnavailableError(f"the snippet needs {asked}, which takes over {MOST_REQUESTED_BYTES // 10**9} GB")

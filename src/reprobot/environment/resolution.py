@@ -100,6 +100,8 @@ class Resolution:
         companions = tuple(each for each in wanted.companions if name_of(each) not in versions)
         # A Python came with a setuptools of its own day, whatever the age of the package.
         dates = {"setuptools": max(date, RELEASED[self._python])} if date else {}
+        # An exact companion, such as a CUDA compiler, may be younger than the package.
+        fixed = [name_of(each) for each in companions if "==" in each and "*" not in each]
         offered = self._stubs.offer(date, pins | versions, wheels_only={*map(name_of, asked), *versions})
         return Question(
             python=self._python,
@@ -109,7 +111,7 @@ class Resolution:
             constraints=tuple(f"{name}=={version}" for name, version in pins.items()),
             excluded=wanted.excluded,
             preferences=tuple(artifact for artifact in base if artifact.name not in versions),
-            dates={**dates, **dict.fromkeys([*versions, *pins, *self._undated])},
+            dates={**dates, **dict.fromkeys([*versions, *pins, *fixed, *self._undated])},
             stubs=(*self._supplied.values(), *offered),
         )
 

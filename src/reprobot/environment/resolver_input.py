@@ -12,7 +12,7 @@ from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import version_tuple
 from reprobot.environment.model import Recipe, UnavailableError
 from reprobot.profiles import Profile, load_profile, profile_names
-from reprobot.profiles.building import Backend, Building, Cuda, rule_for
+from reprobot.profiles.building import Backend, Building, CpuBuilds, Cuda, rule_for
 from reprobot.requirement import safe_requirement
 from reprobot.text import one_line
 
@@ -29,6 +29,7 @@ class Family(Struct, frozen=True):
     """The lighter distribution that can stand in for each."""
     source_only: tuple[str, ...] = ()
     omit: tuple[str, ...] = ()
+    cpu_builds: CpuBuilds | None = None
 
     def heavy(self, name: str) -> str:
         """Resolving is done with the usual names, which are the ones that other packages ask for."""
@@ -58,6 +59,8 @@ class ResolverInput(Struct, frozen=True):
     source_only: tuple[str, ...]
     conda: tuple[str, ...]
     variables: dict[str, str]
+    together: tuple[str, ...]
+    """What a nightly needs from its own index for the GPU."""
 
 
 def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> ResolverInput:
@@ -96,6 +99,7 @@ def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> 
         source_only=tuple(sorted({name for each in named for name in families.of(each).source_only})),
         conda=cuda.conda,
         variables=building.variables | backend.variables,
+        together=cuda.together,
     )
 
 
@@ -178,4 +182,4 @@ def _family(profile: Profile) -> Family:
         if building.nightly.light:
             lights[building.nightly.distribution] = building.nightly.light
     members = frozenset(name for name in (*names, *lights.values()) if name)
-    return Family(profile.name, members, lights, building.source_only, building.omit)
+    return Family(profile.name, members, lights, building.source_only, building.omit, building.cpu_builds)

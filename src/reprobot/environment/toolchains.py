@@ -3,9 +3,14 @@
 import os
 import platform
 import re
+from collections.abc import Container
+from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from reprobot.report.model import Program
+from reprobot.sandbox.model import Job
 
 Language = Literal["c", "rust"]
 """`c` stands for C++ too. Rust needs C's linker, so its toolchain has all three."""
@@ -17,9 +22,13 @@ NO_COMPILER = {"CC": "false", "CXX": "false", "FC": "false"}
 _MOST_JOBS = 8
 _RUNS_RUST = re.compile(r"""(?:^|["'])(?:cargo|rustc|maturin)["' ]""", re.MULTILINE)
 _RUNS_C = re.compile(
-    r"\btorch\.compile\b|\bcpp_extension\b|\bpyximport\b|\bcythonize\b|\bcython\.inline\b|\bbuild_ext\b"
+    r"\bcpp_extension\b|\bpyximport\b|\bcythonize\b|\bcython\.inline\b|\bbuild_ext\b"
     r"""|\.set_source\(|\bffi\.verify\(|(?:^|["'])(?:gcc|g\+\+|cc|c\+\+)(?: -| \S+\.c|["'], *["']\S*[-.])""",
     re.MULTILINE,
+)
+_TORCH_COMPILES = re.compile(
+    r"torch\.compile\b|from torch import .*\bcompile\b|_dynamo|inductor|jit_compile ?= ?True|torch_compile"
+    r"|\.compile\((?:\)|backend|mode|fullgraph|dynamic)"
 )
 
 
@@ -47,6 +56,13 @@ def with_toolchain(variables: dict[str, str]) -> dict[str, str]:
     }
 
 
-def language_compiled_by(program: Program) -> Language | None:
+def with_compilers(job: Job, toolchain: Path) -> Job:
+    """The job's own variables keep their values."""
+    variables = with_toolchain(job.variables) | {name: value for name, value in job.variables.items() if name != "PATH"}
+    return replace(job, mounts=job.mounts | {PREFIX: toolchain}, variables=variables)
+
+
+def language_compiled_by(program: Program, packages: Container[str]) -> Language | None:
     code = "\n".join([*(step.code for step in program.steps), *program.files.values()])
-    return "rust" if _RUNS_RUST.search(code) else "c" if _RUNS_C.search(code) else None
+    runs_c = _RUNS_C.search(code) or ("torch" in packages and _TORCH_COMPILES.search(code))
+    return "rust" if _RUNS_RUST.search(code) else "c" if runs_c else None

@@ -14,7 +14,6 @@ from reprobot.environment import layout
 from reprobot.environment.model import Lock, Recipe, UnavailableError
 from reprobot.environment.resolver_input import name_of
 
-_SITE = "/opt/local"
 _EDITABLE = "/opt/editable"
 
 
@@ -40,7 +39,7 @@ def wrap(lock: Lock, cache: Path) -> Iterator[dict[str, Path]]:
 
     def create(folder: Path) -> None:
         layout.create(folder, python)
-        hook = f"{_EDITABLE}\nimport site; site.addsitedir({_SITE!r})\n"
+        hook = f"{_EDITABLE}\nimport site; site.addsitedir({layout.LOCAL_SITE!r})\n"
         (folder / layout.site_packages(python) / "local.pth").write_text(hook)
         write_entry_points(site, folder / "bin")
         folders.seal(folder)
@@ -48,13 +47,14 @@ def wrap(lock: Lock, cache: Path) -> Iterator[dict[str, Path]]:
     path = cache / "environments" / f"local-{records.digest(str(site), python, lock.packages)}"
     with folders.hold(path):
         folders.ensure(path, create)
-        yield {layout.PREFIX: path, _SITE: site} | {f"{_EDITABLE}/{name}": code for name, code in _editable(site)}
+        editable = {f"{_EDITABLE}/{name}": code for name, code in _editable(site)}
+        yield {layout.PREFIX: path, layout.LOCAL_SITE: site, **editable}
 
 
 def module_paths(mounts: dict[str, Path], name: str) -> list[str]:
     """The distribution's files, named as in an unpacked wheel."""
     paths = [f"{inside.rpartition('/')[2]}/__init__.py" for inside in mounts if inside.startswith(_EDITABLE)]
-    for record in mounts[_SITE].glob("*.dist-info/RECORD"):
+    for record in mounts[layout.LOCAL_SITE].glob("*.dist-info/RECORD"):
         if name_of(record.parent.name.partition("-")[0]) == name:
             paths += [line.partition(",")[0] for line in record.read_text(errors="replace").splitlines()]
     return [f"{layout.SITE}/{path}" for path in paths if not path.startswith("_")]

@@ -42,6 +42,8 @@ def open_row(request: Request, version: str, lab: Lab) -> Iterator[InstalledRow]
                 if isinstance(environment, Unavailable):
                     raise _no_environment(build, environment.reason)
                 job = jobs.program_job(replace(environment, lock=lock), checker.baseline.program, lab.settings.limits)
+                downloads = case.cells.downloads
+                job = downloads.with_proxy(downloads.served(), job) if downloads.is_in_use else job
                 yield InstalledRow(lock, job, outcome)
     except DeclinedError:
         raise EmptyReportError(

@@ -1,30 +1,33 @@
 """A program's runs in one environment. Nothing is installed or run twice by accident, and nothing here judges."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import get_args
 
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import fallback_pythons
+from reprobot.downloads.downloads import Downloads
+from reprobot.downloads.named import named_urls
 from reprobot.environment.model import Lock, Recipe, Unavailable
 from reprobot.errors import IndexUnreachableError
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.missing_packages import wanted_package
+from reprobot.investigate.runner import Runner
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
-from reprobot.sandbox.model import Limits, Run, StepRun, UnsupportedJobError
+from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
+from reprobot.verdict.costs import Pair
 from reprobot.verdict.evidence import Evidence
-from reprobot.verdict.model import Reason
+from reprobot.verdict.model import Reason, Refusal
 from reprobot.verdict.script import Script
 
 _MOST_WANTED = 3
-_ROOM_FOR_OUTPUT = 1 << 30
-"""Bytes of memory for all the long output of an investigation, which is kept so that it can be judged again."""
-_LONG_OUTPUT = 1 << 20
-_BYTES_PER_LINE = 300
 
 ShowsSymptom = Callable[[Evidence], bool]
 
@@ -42,6 +45,9 @@ class Cell:
     metadata: bytes = b""
     plain: list[Evidence] = field(default_factory=list)
     traced: list[Evidence] = field(default_factory=list)
+    reference: "Cell | None" = None
+    pairs: list[Pair] = field(default_factory=list)
+    """Its measured runs, each with one of the `reference` cell."""
     guard: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -57,6 +63,17 @@ class Cell:
         """The plain runs, and the traced ones that ended as one of those did. Tracing can change a result."""
         endings = {run.run.last_step.exit_code for run in self.plain}
         return [*self.plain, *(run for run in self.traced if run.run.last_step.exit_code in endings)]
+
+    @property
+    def succeeds(self) -> bool:
+        return any(run.run.succeeded for run in self.plain[:1])
+
+    @property
+    def refusal(self) -> Reason | None:
+        """Why the script does not get a download, which is the same for every build."""
+        if self.unavailable and self.unavailable.kind in get_args(Refusal):
+            return self.unavailable
+        return next((run.refusal for run in self.plain[:1] if not run.run.succeeded), None)
 
     def twin_of(self, run: Run) -> Evidence | None:
         """An earlier run that went just the same. Most do, and need not be kept or read twice."""
@@ -79,7 +96,8 @@ class Cells:
         self._profile = profile
         self._may_change_python = may_change_python
         self._deadline = time.monotonic() + seconds
-        self._room = _ROOM_FOR_OUTPUT
+        self.downloads = Downloads(lab.cache, lab.settings.downloads, lambda: self.is_out_of_time, lab.progress)
+        self._runner = Runner(lab, self.downloads)
         self._scripts: dict[int, Script] = {}
         self._by_recipe: dict[tuple[Recipe, int], Cell] = {}
         self._by_contents: dict[object, Cell] = {}
@@ -104,6 +122,7 @@ class Cells:
 
     def stop(self) -> None:
         self._deadline = 0
+        self.downloads.close()
 
     def get(self, recipe: Recipe, program: Program) -> Cell:
         """Exactly this recipe, resolved but perhaps not yet installed. Recipes that resolve alike share a cell."""
@@ -120,7 +139,7 @@ class Cells:
             tried.append(cell := self._supplied(self.get(each, program), limits, shows_symptom))
             if not cell.unavailable:
                 return cell
-            if cell.unavailable.kind == "not-fetched":
+            if cell.unavailable.kind == "not-fetched" or cell.refusal:
                 break
         return tried[0]
 
@@ -139,12 +158,31 @@ class Cells:
             count = count if not self.is_out_of_time else 1 if is_owed else 0
             if len(cell.traced if traced else cell.plain) >= count or cell.unavailable:
                 return
-            with self._lab.holding:
+            assert cell.lock
+            with self._lab.holding.hold(cell.lock):
                 failure = self._run(cell, count, limits, traced=traced, checked=not cell.plain)
                 # An import that fails is usually a broken environment, but it can be the bug itself.
                 if failure and cell.control and shows_symptom(Evidence(_without_places(cell.control), cell.script)):
                     failure = self._run(cell, count, limits, traced=traced, checked=False)
             cell.unavailable = failure
+
+    def compare(self, cell: Cell, reference: Cell, count: int, limits: Limits) -> None:
+        """Runs the two in turn until the cell has `count` pairs or the time is up. Nothing else runs meanwhile."""
+        environments = self._lab.environments(self._profile)
+        with cell.guard, contextlib.ExitStack() as stack:
+            cell.reference, cell.pairs = reference, cell.pairs if cell.reference is reference else []
+            if len(cell.pairs) >= count or cell is reference or not (cell.lock and reference.lock):
+                return
+            stack.enter_context(self._lab.holding.hold(cell.lock, reference.lock, alone=True))
+            own, other = (stack.enter_context(environments.use(lock)) for lock in (cell.lock, reference.lock))
+            if isinstance(own, Unavailable) or isinstance(other, Unavailable):
+                return
+            run = partial(self._runner.run, environments, script=cell.script, limits=limits, is_measured=True)
+            while len(cell.pairs) < count and not self.is_out_of_time:
+                # Each goes first in every other pair, so that a drift in the machine's speed favours neither.
+                order = 1 if len(cell.pairs) % 2 else -1
+                first, second = [run(each) for each in (own, other)[::order]][::order]
+                cell.pairs.append((first, second))
 
     def _fallbacks(self, recipe: Recipe) -> Iterator[Recipe]:
         yield recipe
@@ -177,6 +215,8 @@ class Cells:
             return Cell(recipe, script, unavailable=reason)
         if recipe.device == "gpu" and not self._lab.sandbox.has_gpu():
             return Cell(recipe, script, unavailable=Reason("no-gpu"))
+        if refusal := self.downloads.fetch_named(named_urls(script.program)):
+            return Cell(recipe, script, unavailable=refusal)
         environments = self._lab.environments(self._profile)
         environments.deadline = max(environments.deadline, self._deadline)
         if recipe.build.kind in ("commit", "local"):
@@ -203,24 +243,13 @@ class Cells:
                     return Reason("no-environment", environment.reason)
                 cell.revision, cell.metadata = environment.revision, cell.metadata or environment.metadata()
                 for _ in range(count - len(cell.traced if traced else cell.plain)):
-                    with self._lab.running:
-                        run = environments.run(environment, cell.script.program, limits, is_traced=traced)
-                    cell.add(cell.twin_of(run) or Evidence(self._within_room(run), cell.script))
+                    run = self._runner.run(environments, environment, cell.script, limits, is_traced=traced)
+                    cell.add(cell.twin_of(run.run) or run)
         except UnsupportedJobError as error:
             return Reason("no-environment", str(error))
         except IndexUnreachableError as error:
             return self._not_fetched(error)
         return None
-
-    def _within_room(self, run: Run) -> Run:
-        """Output that there is no room for counts as past the limit, and only its end is kept."""
-        streams = [text for step in run.steps for text in (step.stdout, step.stderr)]
-        size = sum(3 * len(text) + _BYTES_PER_LINE * text.count("\n") for text in streams)
-        if run.limit != "output" and size <= max(self._room, _LONG_OUTPUT):
-            self._room -= size if size > _LONG_OUTPUT else 0
-            return run
-        steps = (StepRun(None, stdout=step.stdout[-10_000:], stderr=step.stderr[-10_000:]) for step in run.steps)
-        return replace(run, steps=tuple(steps), limit="output")
 
     def _not_fetched(self, error: IndexUnreachableError) -> Reason:
         self.fetch_fault = self.fetch_fault or error

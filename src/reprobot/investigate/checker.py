@@ -8,8 +8,10 @@ from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell, label
+from reprobot.investigate.costs import cost_tally, measure
 from reprobot.investigate.model import Baseline, Column, Note
 from reprobot.sandbox.model import Limits
+from reprobot.verdict.costs import limit_of
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
 from reprobot.verdict.model import Judgement, Mark, Reason
@@ -81,7 +83,7 @@ class Checker:
         while (wanted := runs_wanted(counted, self._others(cell), self.question, confirm=confirm)) > counted.runs:
             # One at a time, since a single hit settles it.
             before, counted = counted.runs, self._tally_of_at_least(cell, counted.runs + 1, confirm=confirm)
-            if counted.runs <= before and (cell.unavailable or self.case.cells.is_out_of_time):
+            if counted.runs <= before and (cell.unavailable or cell.reference or self.case.cells.is_out_of_time):
                 break
         if self._tallies.get(cell) != counted and (cell.plain or cell.unavailable):
             self._tallies[cell] = counted
@@ -92,6 +94,16 @@ class Checker:
 
     def tally(self, cell: Cell) -> Tally:
         """What the runs so far add up to."""
+        counted = self._tally_of_runs(cell)
+        return cost_tally(self.baseline.oracle, cell) if self._is_to_be_measured(cell, counted) else counted
+
+    def _is_to_be_measured(self, cell: Cell, counted: Tally) -> bool:
+        oracle = self.baseline.oracle
+        if not (oracle.symptom and oracle.reference and cell.plain):
+            return False
+        return counted.judgement.outcome == "passes" or cell.plain[0].run.limit == limit_of(oracle.symptom)
+
+    def _tally_of_runs(self, cell: Cell) -> Tally:
         witness = next(iter(cell.traced), None)
         if self._needs_tracing and cell.traced:
             judgements = [self._judge(run, None) for run in cell.traced]
@@ -117,6 +129,10 @@ class Checker:
         for _ in range(2):
             if any(self._judge(run, None) is None for run in cell.plain):
                 fill(cell, 1, self.case.limits(), self._shows_symptom, traced=True)
+            if self._is_to_be_measured(cell, self._tally_of_runs(cell)):
+                measure(self.case, self.baseline.oracle, cell, count)
+                if cell.reference is not cell:
+                    break
             if (missing := count - self.tally(cell).runs) > 0:
                 fill(cell, len(cell.plain) + missing, limits, self._shows_symptom)
         return self.tally(cell)

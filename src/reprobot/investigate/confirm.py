@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from statistics import median
 
 from msgspec.structs import replace
 
@@ -12,11 +13,13 @@ from reprobot.errors import UsageError
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker, Table
+from reprobot.investigate.costs import usable_pairs
 from reprobot.investigate.lab import each
 from reprobot.investigate.model import Baseline, Note, NoteKind, Setup
 from reprobot.investigate.probe import Probe, Sighting, working_builds
 from reprobot.investigate.versions import end_of, order, parse
 from reprobot.report.model import Program
+from reprobot.verdict.costs import ratios_of
 from reprobot.verdict.missing_resources import lacks_feature, missing_resource
 from reprobot.verdict.model import Agreement, Oracle
 from reprobot.verdict.oracle import unconfirmed_oracle
@@ -78,7 +81,7 @@ def confirm_among(case: Case, builds: Sequence[Build], *, is_range: bool) -> Con
         for probe, build in keys:
             cell = run(probe, build)
             # A bare script is about its failure on the reported release, or on the one end of a range that fails.
-            is_only_failure = is_range and sum(_succeeds(run(probe, end)) for end in builds) == 1
+            is_only_failure = is_range and sum(run(probe, end).succeeds for end in builds) == 1
             is_bare = any(symptom.source == "run" for symptom in probe.symptoms)
             is_named = build == reported or is_only_failure or not (is_bare or reported in builds)
             if sighting := probe.sighting(cell, is_named=is_named):
@@ -86,10 +89,6 @@ def confirm_among(case: Case, builds: Sequence[Build], *, is_range: bool) -> Con
     probe, table = tables[0]
     first = table.rows.get((min(builds, key=order) if is_range else nearest[0], probe.column))
     return _unconfirmed(probe, first, table)
-
-
-def _succeeds(cell: Cell) -> bool:
-    return any(run.run.succeeded for run in cell.plain[:1])
 
 
 def _table(tried: dict[Probe, Cell], program: Program) -> Table:
@@ -128,7 +127,7 @@ def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
         raise UsageError("The script shows no failure and no steady output here, so there is nothing to confirm.")
     if probe.case.options.same:
         raise UsageError("The bug was not reproduced, so nothing can be the same as it; confirm it first.")
-    if cell and _succeeds(cell):
+    if cell and cell.succeeds:
         probe.trace(cell)
     # An assertion may be a mere sanity check, so that it holds says less than anything else that the report shows.
     ranked = sorted(probe.symptoms, key=lambda symptom: symptom.source == "assertion")
@@ -136,7 +135,19 @@ def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
     named = (symptom for symptom in probe.symptoms if symptom.source == "phrase" and symptom.is_marked)
     oracle = unconfirmed_oracle(next(shown, None) or next(named, None), cell.runs if cell else [])
     setup = Setup(probe.column, cell.recipe.python if cell and cell.plain else None)
-    return Confirmation(Baseline(probe.program, oracle, setup), table)
+    notes = tuple(_on_costs(probe, cell)) if cell else ()
+    return Confirmation(Baseline(probe.program, oracle, setup), table, notes=notes)
+
+
+def _on_costs(probe: Probe, cell: Cell) -> Iterator[Note]:
+    """What came of a complaint about time or memory."""
+    for symptom in (one for one in probe.symptoms if one.is_measured):
+        if cell.reference and (ratios := ratios_of(symptom, usable_pairs(symptom, cell))):
+            what = "time" if symptom.kind == "slowdown" else "memory"
+            facts = (cell.build.version, f"{median(ratios):.1f}", what, cell.reference.build.version, str(len(ratios)))
+            yield Note("within-the-noise", facts)
+        elif not working_builds(probe.case):
+            yield Note("nothing-to-compare")
 
 
 def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
@@ -153,7 +164,7 @@ def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
             only = Note(_ONLY_SO[note.kind], (first.build.version, *note.values))
             return Sighting(cell, sighting.column, sighting.oracle, sighting.agreed, (only, *sighting.notes))
         table.cross_checks[cell] = note
-    if not _succeeds(first):
+    if not first.succeeds:
         return None
     probe.repeat(first, max(3, min(10, int(_RETRY_SECONDS / (first.plain[0].run.seconds + 0.5)))))
     return probe.sighting(first, is_named=True)
@@ -211,7 +222,8 @@ def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
 def _is_stuck(cell: Cell) -> bool:
     run = next(iter(cell.plain), None)
     lacks = run and run.ending and missing_resource(run.ending, run.script)
-    return bool(run and (run.run.limit or (lacks and lacks.kind not in ("needs-package", "needs-python"))))
+    is_our_gap = cell.refusal or (lacks and lacks.kind not in ("needs-package", "needs-python"))
+    return bool(is_our_gap or (run and run.run.limit))
 
 
 def _lacks_feature(cell: Cell) -> bool:

@@ -38,9 +38,8 @@ def conclude(conclusion: Conclusion, mode: Mode) -> Findings:
     notes = [*notes, *general_notes(checker, notes)]
     status = "reproduced" if confirmed else _unconfirmed_status(rows, reported)
     own = checker.table.rows.get((reported, baseline.setup.column))
-    wants_gpu = bool(case.report.gpu and status != "not-runnable") or any(
-        row.reason.kind == "needs-gpu" for row in rows
-    )
+    has_run_on_cpu = any(row.outcome != "untestable" for row in rows)
+    wants_gpu = bool(case.report.gpu and has_run_on_cpu) or any(row.reason.kind == "needs-gpu" for row in rows)
     lacks_file = status == "not-runnable" and any(row.reason.kind in ("needs-file", "needs-package") for row in rows)
     findings = Findings(
         package=case.profile.name,
@@ -66,6 +65,7 @@ def conclude(conclusion: Conclusion, mode: Mode) -> Findings:
         sandbox=case.lab.sandbox.name,
         options=case.options,
         scripted=case.report.scripted,
+        downloads=case.cells.downloads.files,
         good_python=next((note.values[-1] for note in notes if note.kind == "both-pass"), None),
         latest_good_python=next((note.values[1] for note in notes if note.kind == "passes-on-newest-python"), None),
     )
@@ -187,7 +187,10 @@ def _unconfirmed_status(rows: Sequence[Row], reported: Build) -> Status:
     tested = [row for row in own or rows if row.outcome != "untestable"]
     if not tested:
         return "not-runnable"
-    return "not-reproduced" if own and all(row.mark == "good" for row in tested) else "unjudged"
+    if not (own and all(row.mark == "good" for row in tested)):
+        return "unjudged"
+    # A pass on the CPU says nothing of a GPU that was asked for and never reached.
+    return "not-reproduced" if {row.device for row in tested} == {row.device for row in own} else "not-runnable"
 
 
 def _differences(checker: Checker, cell: Cell | None) -> Iterator[Note]:

@@ -23,6 +23,8 @@ class KnownBug:
 
 def known_bug(case: Case, previous: Findings | None) -> KnownBug:
     findings, checker, bad = _stored(case, previous) if previous else _searched(case)
+    if checker.baseline.oracle.reference:
+        raise DeclinedError("measured", findings)
     sides = {each.kind: each for each in findings.boundaries if each.good_side == "right"}
     named = [sides["fix"].after] if "fix" in sides else []
     named += [findings.last_good] if findings.last_good else []

@@ -9,9 +9,11 @@ from typing import TypeVar
 
 from packaging.utils import canonicalize_name
 
+from reprobot.cache.budget import budget_bytes
 from reprobot.cache.store import cache_dir
 from reprobot.catalog.catalog import Catalog
 from reprobot.environment.environments import Environments
+from reprobot.investigate.holding import Holding
 from reprobot.profiles import Profile, load_profile
 from reprobot.sandbox.choose import open_sandbox
 from reprobot.sandbox.model import Sandbox, SandboxName
@@ -39,7 +41,7 @@ class Lab:
         self.workers = _workers(settings.limits.memory_mb)
         self.running = threading.Semaphore(self.workers)
         # One more than may run, so that the next environment is fetched while the cores are busy.
-        self.holding = threading.Semaphore(self.workers + 1)
+        self.holding = Holding(self.workers + 1, budget_bytes())
         self._on_progress = on_progress
         self._sandbox_name = sandbox
         self._sandbox: Sandbox | None = None

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from reprobot.catalog.model import BuildKind
+from reprobot.downloads.model import Download
 from reprobot.environment.model import Device
 from reprobot.options import Options
 from reprobot.report.model import Obstacle, Program, Report
@@ -16,15 +17,16 @@ Status = Literal["reproduced", "not-reproduced", "unjudged", "not-runnable"]
 Mode = Literal["run", "bisect", "versions"]
 Work = Literal["run", "bisect", "recheck", "reduce", "export"]
 DeclineKind = Literal[
-    "not-reproduced", "no-longer-reproduces", "hidden-by-set-up", "no-right-value", "flaky", "not-run", "does-not-tell"
-]
+    "not-reproduced", "no-longer-reproduces", "hidden-by-set-up", "no-right-value", "flaky", "not-run", "does-not-tell",
+    "measured",
+]  # fmt: skip
 NoteKind = Literal[
     # Which build stands for the reporter's
     "not-on-index", "no-version", "not-a-release", "doubtful-version",
     # How the symptom was settled
     "failure-adopted", "settled-by-contrast", "right-from-working", "right-from-both-sides", "working-has-bug",
     "only-as-released", "only-today", "only-full-build", "also-installed", "unsteady-output",
-    "declared", "declared-the-same",
+    "declared", "declared-the-same", "within-the-noise", "nothing-to-compare",
     # What the search met
     "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
     "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike", "too-large-to-build",
@@ -38,7 +40,10 @@ NoteKind = Literal[
     "other-system", "no-gpu", "other-reported-python", "other-pin", "edited",
 ]  # fmt: skip
 
-_LACKS_DATA = ("needs-network", "needs-file", "needs-input")
+_LACKS_DATA = (
+    *("needs-network", "needs-file", "needs-input"),
+    *("host-not-listed", "download-too-large", "too-many-downloads", "download-forbidden"),
+)
 
 
 class Note(Struct, frozen=True):
@@ -202,6 +207,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     """A Python on which a release that has the bug passes."""
     latest_good_python: str | None = None
     """The latest release's newest Python, if it passes there and has the bug on the table's."""
+    downloads: tuple[Download, ...] = ()
 
     def row(self, version: str | None) -> Row | None:
         """That version's row: the one that reproduces, where it has several."""

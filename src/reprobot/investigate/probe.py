@@ -9,6 +9,7 @@ from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
+from reprobot.investigate.costs import measured_oracle
 from reprobot.investigate.model import Column, Note, Setup
 from reprobot.investigate.versions import order
 from reprobot.report.model import Program, Symptom
@@ -87,6 +88,8 @@ class Probe:
         if not is_told:
             self.trace(cell)
         for symptom in self.symptoms:
+            if symptom.is_measured and is_named and (measured := self._by_measuring(symptom, cell)):
+                return measured
             found, runs = _first_match(symptom, cell)
             if found is None or not self._counts(found, is_named=is_named):
                 continue
@@ -100,6 +103,11 @@ class Probe:
             if sighting:
                 return self._with_right_output(sighting)
         return None
+
+    def _by_measuring(self, symptom: Symptom, cell: Cell) -> Sighting | None:
+        oracles = (measured_oracle(self.case, symptom, cell, build) for build in self._working)
+        oracle = next(filter(None, oracles), None)
+        return Sighting(cell, self.column, oracle, ("measurement",)) if oracle else None
 
     def _counts(self, found: Match, *, is_named: bool) -> bool:
         if found.needs_contrast and found.symptom.kind == "wrong-output" and not found.symptom.is_marked:

@@ -20,7 +20,7 @@ from reprobot.verdict.model import Oracle
 from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.search import search
 
-_WORTH_ANOTHER_TRY = ("not-fetched", "out-of-time", "too-few-runs", "stored")
+_WORTH_ANOTHER_TRY = ("not-fetched", "download-failed", "no-reference", "out-of-time", "too-few-runs", "stored")
 
 
 def recheck(case: Case, previous: Findings) -> Findings:
@@ -52,6 +52,7 @@ def recheck(case: Case, previous: Findings) -> Findings:
         notes=tuple(dict.fromkeys([*notes, *general_notes(checker, notes)])),
         oracle=baseline.oracle,
         setup=baseline.setup,
+        downloads=case.cells.downloads.files or previous.downloads,
     )
     return with_boundaries(current, searched.boundaries)
 

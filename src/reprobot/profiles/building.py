@@ -52,6 +52,8 @@ class Cuda(Rule, frozen=True):
     distribution: Name | None = None
     extras: tuple[Name, ...] = ()
     conda: tuple[str, ...] = ()
+    together: tuple[Name, ...] = ()
+    """For a nightly, more dependencies that come from its index, at its version."""
 
 
 class Gpu(_Keys, frozen=True):
@@ -59,7 +61,21 @@ class Gpu(_Keys, frozen=True):
     libraries: str = ""
     """Python code that sets `libraries` to the file names that the release loads."""
     probe: str = ""
-    """Python code that sets `found` to whether the framework sees a GPU."""
+    """Python code that sets `found` to whether the framework has compiled and run a kernel on a GPU."""
+    compiler_probe: str = ""
+    """Python code that has it do so with a C compiler. It runs only before a script that needs one."""
+    compiler: tuple[str, ...] = ()
+    """The conda packages with `ptxas` and `libdevice`, for a user's virtual environment that has neither."""
+
+
+class CpuBuilds(_Keys, frozen=True):
+    """The project's own index has each release without GPU code, as in 2.5.1+cpu."""
+
+    index: Url
+    together: tuple[Name, ...] = ()
+    """Packages that must come from there too."""
+    gpu_only: tuple[str, ...] = ()
+    """Patterns for the dependencies that only the usual build needs."""
 
 
 class Images(_Keys, frozen=True):
@@ -72,6 +88,7 @@ class Building(_Keys, frozen=True):
     nightly: Nightly | None = None
     light: Name | None = None
     """A smaller distribution with the same versions and dependencies, and no GPU code."""
+    cpu_builds: CpuBuilds | None = None
     revision: Dotted | None = None
     source_only: tuple[Name, ...] = ()
     omit: tuple[str, ...] = ()

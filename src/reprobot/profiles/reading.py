@@ -5,6 +5,35 @@ import re
 from msgspec import Struct
 
 
+class Tool(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """How Python code in a report is handed to the package, where that is a linter, type checker or formatter."""
+
+    commands: tuple[str, ...]
+    """Each is tried. `{file}` stands for the code's file and `{flags}` for the reporter's options."""
+    file: str = "main.py"
+    flags: dict[str, str] = {}
+    """For a pattern in the title or a link, the option that it means. `{}` is each listed part of its group."""
+    settings: dict[str, str] = {}
+    """For a pattern that starts a line of a block, the name of the settings file that the block is."""
+    comment: str | None = None
+    """A pattern for the comments in which reporters note what the tool says of a line."""
+    clean: str | None = None
+    """What it prints for code with no errors."""
+    prints_code: bool = False
+    """Whether the blocks of code after the first are its output."""
+
+
+class Sql(Struct, frozen=True, forbid_unknown_fields=True):
+    """How SQL in a report is run."""
+
+    connect: str
+    """Python code that makes a connection."""
+    call: str
+    """The function that takes a statement. Printing its result shows a query's rows."""
+    prompt: str = "(?!)"
+    """A pattern for the prompt of the package's own shell."""
+
+
 class Reading(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     title: str | None = None
     modules: tuple[str, ...] = ()
@@ -23,9 +52,12 @@ class Reading(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """For a distribution, a pattern for code that needs it without importing it."""
     noise: tuple[str, ...] = ()
     """Parts of log lines that a healthy run prints."""
+    tool: Tool | None = None
+    sql: Sql | None = None
 
     def __post_init__(self) -> None:
-        for pattern in self.optional.values():
+        tool = (*self.tool.flags, *self.tool.settings, self.tool.comment or "") if self.tool else ()
+        for pattern in (*self.optional.values(), *tool, self.sql.prompt if self.sql else ""):
             try:
                 re.compile(pattern)
             except re.error as error:

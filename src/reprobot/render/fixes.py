@@ -12,6 +12,7 @@ _DECLINED = {
     "hidden-by-set-up": "Cannot tell: the local build passes, but so does the bad release with the same Python and "
     "dependencies.",
     "no-right-value": "No test is given: the report does not say what the right output is, and no release shows it.",
+    "measured": "A slowdown or memory growth shows only beside another release, so it is not reduced and gets no test.",
     "flaky": "No test is given: the bug shows only in some runs, so the test would be flaky.",
     "does-not-tell": "No test is given: none that was tried failed on the bad build and passed on the good one.",
 }

@@ -7,7 +7,7 @@ from reprobot.investigate.model import Boundary, Dependency, Findings, Narrowing
 from reprobot.render.obstacles import why_not_run
 from reprobot.render.wording import detail, listing
 from reprobot.text import one_line
-from reprobot.verdict.model import Resource
+from reprobot.verdict.model import Refusal, Resource
 
 _VERBS = {
     "reproduces": "reproduces it",
@@ -208,12 +208,17 @@ def _not_confirmed(findings: Findings) -> str:
     row = findings.row(findings.reported)
     if row is None:
         return "Nothing could be run."
+    if findings.status == "not-runnable" and row.mark == "good":
+        on_gpu = next(each for each in findings.results if (each.version, each.device) == (row.version, "gpu"))
+        return (
+            f"Cannot tell: {row.version} passes on the CPU, but was not run on a GPU ({one_line(detail(on_gpu), 120)})."
+        )
     if row.outcome == "unjudged":
         return f"Cannot tell: the script runs cleanly on {row.version}, but nothing shows whether its result is right."
     if row.outcome == "untestable":
-        is_the_scripts = row.reason.kind in (*get_args(Resource), "not-reached")
+        is_the_scripts = row.reason.kind in (*get_args(Resource), *get_args(Refusal), "not-reached")
         reason = f"the script {detail(row)}" if is_the_scripts else detail(row)
-        return f"Cannot tell on {row.version}: {one_line(reason, 120).rstrip('.')}."
+        return f"Cannot tell on {row.version}: {one_line(reason, 230).rstrip('.')}."
     if row.mark != "good":
         return f"Cannot tell: on {row.version} the script fails, but not in a way that the report shows."
     others = {each.version for each in findings.results if each.mark == "good"} - {row.version}

@@ -20,9 +20,16 @@ def next_step(findings: Findings, origin: Origin) -> str:
         return f"Reply with the output that you get and the one you expect. If this is it, {confirm}."
     if findings.status == "not-reproduced":
         return "Check that this very script shows the problem for you, and if so add the output of `pip freeze`."
+    reasons = {row.reason.kind for row in findings.results}
+    again = "a maintainer can comment `/repro`" if origin.is_issue else "run this again"
+    if "download-failed" in reasons:
+        return f"When that host answers, {again}."
+    if reasons & {"host-not-listed", "download-too-large"}:
+        return f"Use made-up data or a smaller model, or allow this under `downloads` in the settings. Then {again}."
+    if any(row.device == "gpu" and row.outcome == "untestable" for row in findings.results) and not findings.needs_info:
+        return "To see why the GPU cannot be used, run `reprobot doctor` on that machine."
     if not findings.needs_info:
         return f"To try a release that runs here, {origin.command('/repro --reported VERSION', '--reported VERSION')}."
-    again = "a maintainer can comment `/repro`" if origin.is_issue else "run this again"
     if origin.reruns_on_reply:
         return "Reply with what is missing, or edit the report, and it will be run again."
     return f"Add what is missing, and {again}."

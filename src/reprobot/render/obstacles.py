@@ -42,7 +42,7 @@ def requests(findings: Findings, quote: Quote) -> list[str]:
     if findings.status != "not-runnable" or not findings.needs_info:
         return []
     if not findings.obstacles:
-        return ["Scripts run with no network, input or files of yours. Could this one make up its data instead?"]
+        return ["Scripts get no input or files of yours, and only some downloads. Could this one make up its data?"]
     return list(dict.fromkeys(_request(each, quote) for each in findings.obstacles[:8]))
 
 

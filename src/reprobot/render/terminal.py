@@ -32,6 +32,7 @@ def print_findings(findings: Findings, origin: Origin) -> None:
         *([f"Matched {matched(findings)}."] if matched(findings) else []),
         *map(note_in_words, (*findings.notes, *findings.differences)),
         *(f"Edit to the script: {repair}" for repair in program.repairs),
+        *(f"Downloaded: {each.url} ({each.size:,} bytes)" for each in findings.downloads),
         *(f"Commits: {url}" for url in urls),
         *([f"Release notes: {findings.release_notes}"] if findings.release_notes else []),
     ]

@@ -33,6 +33,15 @@ _REASONS: dict[ReasonKind, str] = {
     "needs-file": "needs a file that is not here: {}",
     "needs-python": "needs another Python: {}",
     "needs-package": "needs a module that is not here: {}",
+    "host-not-listed": "needs a download from a host that is not listed: {}",
+    "download-too-large": "needs a download that is past the size limit: {}",
+    "too-many-downloads": "asks for more than {} downloads",
+    "download-forbidden": "needs a download that is not public: {}",
+    "download-failed": "needs a download whose host did not answer: {}",
+    "time-ratio": "{ratio:.1f} times the time of {}",
+    "memory-ratio": "{ratio:.1f} times the memory of {}",
+    "reference": "the others are compared with it",
+    "no-reference": "could not be compared with {}",
 }
 """The other kinds are told by their quote alone."""
 
@@ -54,6 +63,8 @@ _NOTES: dict[NoteKind, str] = {
     "unsteady-output": "The output differs from run to run, so changes in it were not searched for.",
     "declared": "A maintainer said that what the script does on {0} is the bug.",
     "declared-the-same": "A maintainer said that what it does on {0} is the same bug.",
+    "within-the-noise": "{0} took {1} times the {2} of {3}, in {4} runs of each. That is not clearly above the noise.",
+    "nothing-to-compare": "To measure time or memory, the report has to name a release that does better.",
     "backport": "{0} passes because of a backport: it came out after {1}, which still has the bug.",
     "not-searched": "The time budget of {0} minutes ran out. Not searched: {1}.",
     "out-of-time": "The time budget of {0} minutes ran out, so some checks were not made.",
@@ -105,11 +116,13 @@ _AGREEMENTS: dict[Agreement, str] = {
     "category": "the warning's category",
     "time-limit": "no end within the time limit",
     "text": "the text given as expected",
+    "measurement": "the rise in time or memory, in alternating runs",
 }
 
 
 def reason_in_words(reason: Reason) -> str:
-    return _REASONS.get(reason.kind, "{}").format(reason.quote or ("exception" if reason.kind == "not-raised" else ""))
+    quote = reason.quote or ("exception" if reason.kind == "not-raised" else "")
+    return _REASONS.get(reason.kind, "{}").format(quote, ratio=reason.ratio)
 
 
 def detail(row: Row) -> str:

@@ -7,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 SymptomKind = Literal[
-    "exception", "crash", "wrong-output", "missing-output", "missing-exception", "exit-code", "warning", "hang", "text"
-]
+    "exception", "crash", "wrong-output", "missing-output", "missing-exception", "exit-code", "warning", "hang", "text",
+    "slowdown", "memory-growth",
+]  # fmt: skip
 SymptomSource = Literal["traceback", "assertion", "block", "literal", "phrase", "option", "run", "maintainer"]
 """`literal`: a value in a comment or sentence. `option`: `--expect`. `run`: nothing but how the script failed here.
 `maintainer`: what the script did here, which a maintainer declared to be the bug."""
@@ -47,6 +48,11 @@ class Symptom(Struct, frozen=True):
     """False for output that the report shows without calling it wrong or right."""
     stands_alone: bool = False
     """For such output: the report complains and shows no other, so it holds the bug if it is all that is printed."""
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it shows only in a comparison with another release."""
+        return self.kind in ("slowdown", "memory-growth")
 
 
 class Obstacle(Struct, frozen=True):

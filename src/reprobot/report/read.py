@@ -22,7 +22,7 @@ from reprobot.report.program.assemble import Outline, Script, assemble
 from reprobot.report.program.candidates import Candidate, find_candidates
 from reprobot.report.program.snippets import make_snippet
 from reprobot.report.requirements import asked_for
-from reprobot.report.setup.fields import find_fields
+from reprobot.report.setup.fields import Field, find_fields
 from reprobot.report.setup.machine import find_backend, find_gpu, find_pins, find_python, find_system
 from reprobot.report.setup.versions import find_versions
 from reprobot.report.symptom.candidates import OWN_CHECK, symptoms_of
@@ -32,7 +32,9 @@ from reprobot.report.symptom.failures import find_failures
 from reprobot.report.syntax import imported_modules, parse
 from reprobot.report.text.pieces import cut_pieces
 from reprobot.report.text.sessions import PROMPT, read_session
-from reprobot.report.vocabulary import vocabulary_of
+from reprobot.report.text.sql import FROM_SQL, with_sql_as_python
+from reprobot.report.text.tool_input import with_tool_commands
+from reprobot.report.vocabulary import Vocabulary, vocabulary_of
 
 _MAX_ASKED = 100
 _FAILS_WHILE_SHOWN = re.compile(r"in (?:__repr__|__str__|_repr_\w+)|formatters\.py|displayhook")
@@ -51,9 +53,9 @@ def read_report(text: str, profile: Profile | None, linked: Mapping[str, str] = 
         *(block for url, content in linked.items() for block in linked_blocks(content, file_name(url))),
     ]
     vocabulary = vocabulary_of(profile or _guessed_profile(title, blocks))
-    pieces = cut_pieces(blocks, vocabulary)
-    asked = _asked(pieces)
     fields = find_fields(blocks)
+    pieces = _pieces(title, blocks, fields, vocabulary)
+    asked = _asked(pieces)
     versions = find_versions(title, fields, pieces, asked, vocabulary)
     report = Report(
         package=vocabulary.package,
@@ -111,6 +113,15 @@ def with_script(report: Report, script: str, profile: Profile | None) -> Report:
         python=report.python or find_python("", [], pieces),
         backend=find_backend(pieces) or report.backend,
     )
+
+
+def _pieces(title: str, blocks: Sequence[Block], fields: Sequence[Field], vocabulary: Vocabulary) -> list[Piece]:
+    sql, tool = vocabulary.reading.sql, vocabulary.reading.tool
+    pieces = [
+        replace(piece, repairs=("ran the SQL through Python",)) if piece.tag == FROM_SQL else piece
+        for piece in cut_pieces(with_sql_as_python(blocks, sql) if sql else blocks, vocabulary)
+    ]
+    return with_tool_commands(title, pieces, fields, vocabulary, tool) if tool else pieces
 
 
 def _for_a_script(told: Sequence[Symptom]) -> tuple[Symptom, ...]:

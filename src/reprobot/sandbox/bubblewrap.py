@@ -11,9 +11,11 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import IO, cast
 
+from msgspec.structs import replace
+
 from reprobot.cache import conda, folders
 from reprobot.errors import SandboxError
-from reprobot.sandbox import layout
+from reprobot.sandbox import layout, nvidia
 from reprobot.sandbox.exchange import Exchanges
 from reprobot.sandbox.model import ON_DISK, WORK, Job, Limit, Run, SandboxName, UnsupportedJobError
 from reprobot.text import one_line
@@ -25,6 +27,7 @@ _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64")
 _SYSTEM_FACTS = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/os-release", "/sys/devices/system")
 _GPU_FACTS = ("/sys/bus", "/sys/class", "/sys/devices", "/sys/module")
+_DRIVER = "/opt/nvidia"
 _USERS_OWN = ("/usr/local", "/usr/src")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1", "--new-session", "--die-with-parent"),
@@ -48,14 +51,16 @@ class BubblewrapSandbox:
         return "bubblewrap"
 
     def has_gpu(self) -> bool:
-        return any(device.name.removeprefix("nvidia").isdigit() for device in _gpu_devices())
+        has_card = any(device.name.removeprefix("nvidia").isdigit() for device in nvidia.devices())
+        return has_card and bool(nvidia.driver_libraries())
 
     def run(self, job: Job) -> Run:
         self._exchanges.check_open()
         if job.image:
             raise UnsupportedJobError(f"the image {job.image} needs Docker")
         if job.gpu and not self.has_gpu():
-            raise UnsupportedJobError("this machine has no NVIDIA GPU")
+            raise UnsupportedJobError("this machine has no NVIDIA GPU, or no driver for it")
+        job = _with_driver(job) if job.gpu else job
         with self._disk(job) as disk, self._start(job, layout.driver_command(job), disk) as box:
             return self._exchanges.run(job, box)
 
@@ -145,6 +150,15 @@ def _find_bubblewrap(cache: Path) -> Path:
         raise SandboxError(str(error)) from error
 
 
+def _with_driver(job: Job) -> Job:
+    """The job sees the driver's files, and nothing else of the folder that holds them."""
+    mounts = {f"{_DRIVER}/{name}": path for name, path in nvidia.driver_libraries().items()}
+    search = ":".join(filter(None, [job.variables.get("LD_LIBRARY_PATH"), _DRIVER]))
+    # Triton would ask the host's ldconfig, which may name a folder that is hidden here.
+    variables = job.variables | {"LD_LIBRARY_PATH": search, "TRITON_LIBCUDA_PATH": _DRIVER}
+    return replace(job, mounts=job.mounts | mounts, variables=variables)
+
+
 def _without_root(job: Job, prefix: Path, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
     """A launcher that gives up root first, since no process limit binds root, and the mounts as it sees them.
 
@@ -177,7 +191,7 @@ def _filesystem(job: Job, mounts: Mapping[str, Path]) -> Iterator[str]:
         if Path(path).is_dir() and not Path(path).is_symlink():
             yield from ("--tmpfs", path, "--remount-ro", path)
     yield from ("--proc", "/proc", "--dev", "/dev")
-    for device in _gpu_devices() if job.gpu else ():
+    for device in nvidia.devices() if job.gpu else ():
         yield from ("--dev-bind", str(device), str(device))
     for path, size in layout.scratch_sizes(job.limits).items():
         yield from ("--size", str(size), "--tmpfs", path)
@@ -189,7 +203,3 @@ def _filesystem(job: Job, mounts: Mapping[str, Path]) -> Iterator[str]:
 
 def _binding(inside: str) -> str:
     return "--bind" if inside == ON_DISK else "--ro-bind"
-
-
-def _gpu_devices() -> list[Path]:
-    return sorted(Path("/dev").glob("nvidia*"))

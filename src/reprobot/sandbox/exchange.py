@@ -111,7 +111,7 @@ def _request(job: Job, box: Box) -> bytes:
         "processes": job.limits.processes,
         "disk": job.limits.disk_mb * MB,
         "output": job.limits.output_mb * MB,
-        "traced": job.is_traced,
+        "watch": "tracer" if job.is_traced else "meter" if job.is_measured else "",
         "home": layout.HOME,
         "hook": layout.HOOK,
         "notes": layout.NOTES,

@@ -57,6 +57,8 @@ class Job(Struct, frozen=True):
     gpu: bool = False
     is_traced: bool = False
     """Whether to note which lines run and which exceptions are caught. That is slower, and can change a result."""
+    is_measured: bool = False
+    """Whether to note the time and memory of the script's own work."""
     image: str | None = None
     """An image to use in place of the base image. Docker only."""
 
@@ -101,6 +103,13 @@ class Printed(Struct, frozen=True):
     """Whether the job wrote them itself, and not through a third-party package."""
 
 
+class Cost(Struct, frozen=True):
+    """Of a script's own work, without start-up and imports."""
+
+    seconds: float
+    memory_mb: float
+
+
 class StepRun(Struct, frozen=True):
     exit_code: int | None = 0
     """None if a signal or a limit ended it."""
@@ -123,6 +132,8 @@ class StepRun(Struct, frozen=True):
     seconds: float = 0.0
     memory_mb: int = 0
     """The peak of its largest process."""
+    cost: Cost | None = None
+    """Known only in a measured run of Python."""
 
     @property
     def signal(self) -> str | None:

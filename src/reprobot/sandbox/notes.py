@@ -9,7 +9,7 @@ from typing import cast, get_args
 import msgspec
 from msgspec.structs import replace
 
-from reprobot.sandbox.model import WORK, Failure, Place, Printed, StepRun, TestResult
+from reprobot.sandbox.model import WORK, Cost, Failure, Place, Printed, StepRun, TestResult
 
 FRAME = re.compile(r'^[ |]*File "(.{1,4096})", line (\d{1,9})\b', re.MULTILINE)
 
@@ -38,6 +38,7 @@ class _Notes:
         self.generated: list[str] = []
         self.tests: list[TestResult] = []
         self.finished = False
+        self.cost: Cost | None = None
         for record in text.split("\x1e"):
             self._take(record.split("\0"))
 
@@ -63,6 +64,8 @@ class _Notes:
                 self.printed[stream].append(Printed(text, where, route == "direct"))
             case ["ran", place]:
                 self.ran += self._places(place)
+            case ["measured", seconds, kilobytes] if re.fullmatch(r"\d{1,9}\.\d{6} \d{1,12}", f"{seconds} {kilobytes}"):
+                self.cost = Cost(float(seconds), int(kilobytes) / 1024)
             case ["generated", name]:
                 self.generated.append(name)
             case ["test", result] if result in get_args(TestResult):
@@ -104,6 +107,7 @@ def read_step(command: Sequence[str], files: Collection[str], frames: dict[str, 
         finished=notes.finished,
         seconds=seconds,
         memory_mb=memory_mb,
+        cost=notes.cost,
     )
 
 

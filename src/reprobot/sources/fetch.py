@@ -5,7 +5,7 @@ import os
 import re
 import time
 from typing import Any, NamedTuple
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from reprobot.profiles import Profile
 from reprobot.report.model import Obstacle, Report
 from reprobot.report.notebook import json_object
 from reprobot.report.read import read_report
+from reprobot.sources import anonymous
 
 MAX_BYTES = 10_000_000
 """Notebooks carry their pictures with them. The long files of one gist count together."""
@@ -25,7 +26,6 @@ _GIST = re.compile(
 )
 _FILE = re.compile(r"/([\w.-]+/[\w.-]+)/(?:blob|raw)/(.+)")
 _ATTACHMENT = re.compile(r"/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/[^/]+")
-_MAX_REDIRECTS = 5
 _SECONDS = 20
 
 
@@ -128,29 +128,16 @@ def _whole_gist(files: dict[str, Any], server: Server) -> str | None:
 
 
 def _fetch(url: str, server: Server, max_bytes: int, deadline: float) -> str | None:
-    import requests
-    from urllib3.exceptions import HTTPError
-
     try:
-        for _ in range(_MAX_REDIRECTS + 1):
-            if not server.allows(url) or time.monotonic() > deadline:
+        with anonymous.request("GET", url, lambda url: server.allows(url) and time.monotonic() < deadline) as response:
+            # A sign-in page is what a private file looks like.
+            if response.status_code != 200 or "text/html" in response.headers.get("Content-Type", ""):
                 return None
-            # An `auth` that does nothing keeps requests from sending what ~/.netrc holds.
-            with requests.get(
-                url, auth=lambda request: request, allow_redirects=False, stream=True, timeout=_SECONDS
-            ) as response:
-                if response.is_redirect:
-                    url = urljoin(url, response.headers["Location"])
-                    continue
-                # A sign-in page is what a private file looks like.
-                if response.status_code != 200 or "text/html" in response.headers.get("Content-Type", ""):
+            content = bytearray()
+            while chunk := response.raw.read1(65_536, decode_content=True):
+                content += chunk
+                if len(content) > max_bytes or time.monotonic() > deadline:
                     return None
-                content = bytearray()
-                while chunk := response.raw.read1(65_536, decode_content=True):
-                    content += chunk
-                    if len(content) > max_bytes or time.monotonic() > deadline:
-                        return None
-                return content.decode("utf-8-sig", errors="replace")
-    except (requests.RequestException, HTTPError, ValueError):
+            return content.decode("utf-8-sig", errors="replace")
+    except (OSError, anonymous.NotAllowedError):
         return None
-    return None

@@ -12,7 +12,7 @@ from reprobot.sandbox.notes import FRAME, own_places
 from reprobot.text import printable
 from reprobot.verdict import noise
 from reprobot.verdict.messages import fatal_line, is_log
-from reprobot.verdict.model import Lines
+from reprobot.verdict.model import Lines, Reason
 from reprobot.verdict.script import Script
 
 _TRACEBACK = re.compile(
@@ -26,8 +26,9 @@ _MOST_TRACEBACKS = 1000
 
 
 class Evidence:
-    def __init__(self, run: Run, script: Script) -> None:
-        self.run, self.script = run, script
+    def __init__(self, run: Run, script: Script, refusal: Reason | None = None) -> None:
+        """`refusal` says why the run did not get a download that it asked for."""
+        self.run, self.script, self.refusal = run, script, refusal
 
     @cached_property
     def ending(self) -> Failure | None:

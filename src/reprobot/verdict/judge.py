@@ -38,7 +38,7 @@ def _judge(oracle: Oracle, run: Evidence, traced: Evidence | None) -> Judgement 
     if reason := _shown(oracle, run):
         return Judgement("reproduces", reason, "none")
     if limit:
-        return Judgement("untestable", Reason("still-running", f"{run.run.seconds:.0f}"))
+        return Judgement("untestable", run.refusal or Reason("still-running", f"{run.run.seconds:.0f}"))
     is_right = _is_right(oracle, run)
     if run.ending and not _is_tolerated(run.ending, oracle, run, is_right=is_right):
         # A test runner tells of an exception, and then merely exits.
@@ -180,7 +180,7 @@ def _is_tolerated(failure: Failure, oracle: Oracle, run: Evidence, *, is_right: 
 
 
 def _failed(failure: Failure, oracle: Oracle, run: Evidence) -> Judgement:
-    if reason := missing_resource(failure, run.script):
+    if reason := run.refusal or missing_resource(failure, run.script):
         return Judgement("untestable", reason)
     if failure.kind == "exit" and (failure.name == _SKIP or run.run.last_step.tests[:1] == ("skipped",)):
         return Judgement("untestable", Reason("skipped"))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from reprobot.report.model import Symptom, SymptomKind
+from reprobot.report.syntax import parse
 from reprobot.sandbox.model import Failure, Printed
 from reprobot.verdict import values
 from reprobot.verdict.evidence import Evidence, steady_output
@@ -35,7 +36,7 @@ class Match(Struct, frozen=True):
 
 def match(symptom: Symptom, run: Evidence, others: Sequence[Evidence] = ()) -> Match | None:
     """`others` are more runs of the same build, which tell what part of the output is noise."""
-    if run.run.limit not in (None, "time"):
+    if run.run.limit not in (None, "time") or symptom.is_measured:
         return None
     found = _MATCHERS[symptom.kind](symptom, run, run.output)
     if found is None and others and symptom.kind == "wrong-output":
@@ -45,6 +46,8 @@ def match(symptom: Symptom, run: Evidence, others: Sequence[Evidence] = ()) -> M
 
 def as_it_ran(run: Evidence, expected: str = "") -> Match | None:
     """How the run fails or else what it prints, for when a maintainer says that this is the bug."""
+    if run.refusal:
+        return None
     if run.run.limit:
         return match(Symptom("hang", source="maintainer"), run)
     if failure := next((each for each in run.failures if each.is_shown), None):
@@ -106,7 +109,7 @@ def _exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match |
                 return Match(symptom, ("assertion",), failure, is_of_any_age=True)
         elif agreed := agrees_with_report(failure, symptom, script):
             is_vague = agreed == ("class",)
-            if not (is_vague and missing_resource(failure, script)):
+            if not (is_vague and (run.refusal or missing_resource(failure, script))):
                 return Match(
                     symptom, agreed, failure, is_weak=is_vague, is_of_any_age=lacks_feature(failure, script.source)
                 )
@@ -118,7 +121,7 @@ def _exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match |
 def _any_failure(symptom: Symptom, run: Evidence) -> Match | None:
     """The report only says that it fails, and perhaps where."""
     failure = next((each for each in run.failures if each.is_shown), None)
-    if failure is None or failure.kind == "limit" or missing_resource(failure, run.script):
+    if failure is None or failure.kind == "limit" or run.refusal or missing_resource(failure, run.script):
         return None
     if failure.is_a("NameError", "SyntaxError"):
         return None
@@ -153,6 +156,8 @@ def _wrong_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) ->
     found, right = find_value(symptom.actual, run, output), find_value(symptom.expected, run, output)
     if not found.lines or (right.closeness >= found.closeness and set(found.lines) <= set(right.lines)):
         return None
+    if found.closeness < Closeness.SAME_TEXT and _is_formatted_code(symptom.actual, run):
+        return None
     lines = [output[index] for index in found.lines]
     own = {index for index, each in enumerate(output) if each.text.strip() and (each.is_direct or not each.place)}
     has_reason = symptom.is_marked or (symptom.stands_alone and own <= set(found.lines))
@@ -163,6 +168,11 @@ def _wrong_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) ->
     right_lines = {line.strip() for line in symptom.expected.splitlines()}
     wrong = [each for each in lines if each.text.strip() not in right_lines] or lines
     return Match(symptom, ("output",), lines=tuple(wrong), needs_contrast=is_unsure or not has_reason)
+
+
+def _is_formatted_code(value: str, run: Evidence) -> bool:
+    """In what a formatter prints, the line breaks and spaces are the bug."""
+    return "\n" in value and run.script.program.steps[-1].kind == "shell" and parse(value) is not None
 
 
 def _missing_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) -> Match | None:
@@ -201,7 +211,7 @@ def _warning(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | N
 
 
 def _hang(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:
-    if run.run.limit != "time":
+    if run.run.limit != "time" or run.refusal:
         return None
     script, failure = run.script, run.ending or Failure("limit", "time")
     only_imports = all(map(script.is_import, script.statements))

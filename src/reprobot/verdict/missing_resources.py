@@ -12,7 +12,7 @@ _MESSAGES: dict[Resource, re.Pattern[str]] = {
     "needs-network": re.compile(
         r"name resolution|Name or service not known|Network is unreachable|URL fetch failure|urlopen error"
         r"|Max retries exceeded|Could(?:n't| not) (?:resolve host|connect to|reach)|couldn't connect to"
-        r"|Error downloading |Failed to establish a new connection"
+        r"|Error downloading |locate the file on the Hub|Connection error|Failed to establish a new connection"
     ),
     "needs-gpu": re.compile(
         r"not compiled with CUDA|[Nn]o NVIDIA driver|No CUDA GPUs|CUDA driver version is insufficient"

@@ -11,6 +11,10 @@ Mark = Literal["good", "bad", "neither"]
 Resource = Literal[
     "needs-network", "needs-gpu", "needs-display", "needs-input", "needs-file", "needs-package", "needs-python"
 ]
+Refusal = Literal[
+    "host-not-listed", "download-too-large", "too-many-downloads", "download-forbidden", "download-failed"
+]
+"""Why a script did not get a download."""
 ReasonKind = (
     Literal["none", "failure", "same-line", "exit-code", "output", "still-running", "not-raised", "not-printed"]
     | Literal["time", "memory", "processes", "disk", "too-much-output", "not-started", "not-reached", "skipped"]
@@ -18,11 +22,13 @@ ReasonKind = (
         "no-environment", "not-fetched", "no-build", "no-build-for-python", "no-gpu", "out-of-time", "too-few-runs"
     ]
     | Literal["stored"]  # Words from a release that had no typed reasons.
+    | Literal["time-ratio", "memory-ratio", "reference", "no-reference"]
     | Resource
+    | Refusal
 )
 Agreement = Literal[
     "class", "message", "reworded-message", "line", "signal", "output", "missing-output", "missing-exception",
-    "assertion", "exit-code", "warning", "category", "time-limit", "text",
+    "assertion", "exit-code", "warning", "category", "time-limit", "text", "measurement",
 ]  # fmt: skip
 
 
@@ -34,6 +40,8 @@ class Reason(Struct, frozen=True):
     """What the run, the script or the installer said: an exception, some output, a line of code, a path."""
     times: int = 0
     """For a flaky build, how many of its runs ended so."""
+    ratio: float = 0.0
+    """How many times the time or memory of the quoted release it takes."""
 
 
 class Judgement(Struct, frozen=True):
@@ -76,6 +84,10 @@ class Oracle(Struct, frozen=True):
     exit_code: int | None = 0
     same: tuple["Oracle", ...] = ()
     """Other ways of going wrong that a maintainer declared to be this bug."""
+    reference: str | None = None
+    """For a slowdown or memory growth, the release that every build is compared with."""
+    ratio: float = 0.0
+    """How many times that release's time or memory the confirming build took."""
 
     @property
     def is_hang(self) -> bool:

@@ -129,6 +129,8 @@ class StoredOracle(_Record, frozen=True):
     usual_lines: Strings = ()
     exit_code: int | None = 0
     same: tuple["StoredOracle", ...] = ()
+    reference: str | None = None
+    ratio: float = 0.0
 
 
 class StoredColumn(_Record, frozen=True):
@@ -148,6 +150,7 @@ class StoredReason(_Record, frozen=True):
     kind: str = "none"
     quote: str = ""
     times: int = 0
+    ratio: float = 0.0
 
 
 class StoredNote(_Record, frozen=True):
@@ -207,6 +210,12 @@ class StoredBoundary(_Record, frozen=True):
     is_new_feature: bool = False
 
 
+class StoredDownload(_Record, frozen=True):
+    url: str
+    size: int
+    sha256: str
+
+
 class StoredFindings(_Record, frozen=True):
     package: str
     title: str
@@ -238,6 +247,7 @@ class StoredFindings(_Record, frozen=True):
     scripted: bool = False
     good_python: str | None = None
     latest_good_python: str | None = None
+    downloads: tuple[StoredDownload, ...] = ()
 
 
 class StoredApproved(_Record, frozen=True):

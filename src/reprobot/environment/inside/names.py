@@ -3,8 +3,8 @@
 import importlib
 import inspect
 import json
-import os
 import sys
+from pathlib import Path
 
 _NOT_PUBLIC = {"compat", "conftest", "examples", "externals", "setup", "test", "tests", "vendor", "vendored"}
 _DEEPEST = 4
@@ -48,13 +48,11 @@ def _children(module: str) -> "list[tuple[str, str]]":
     top, *rest = module.split(".")
     children = []
     for root in getattr(sys.modules.get(top), "__path__", ()):
-        folder = os.path.join(root, *rest)
-        for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-            name, path = entry.partition(".")[0], os.path.join(folder, entry)
-            path = path if entry.endswith(".py") else os.path.join(path, "__init__.py")
-            if name.isidentifier() and name[0] != "_" and name not in _NOT_PUBLIC and os.path.isfile(path):
-                with open(path, encoding="utf-8", errors="replace") as file:
-                    children.append((f"{module}.{name}", file.read() or " "))
+        folder = Path(root, *rest)
+        for path in sorted([*folder.glob("*.py"), *folder.glob("*/__init__.py")]):
+            name = path.stem if path.parent == folder else path.parent.name
+            if name.isidentifier() and name[0] != "_" and name not in _NOT_PUBLIC:
+                children.append((f"{module}.{name}", path.read_text("utf-8", "replace") or " "))
     return children
 
 

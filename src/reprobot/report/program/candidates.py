@@ -48,6 +48,8 @@ def find_candidates(pieces: Sequence[Piece], raised: Sequence[QuotedException], 
         if candidates and budget < 0:
             break
         program = assemble(outline, context)
+        if pieces[index].kind == "shell":
+            program = replace(program, repairs=(*program.repairs, *pieces[index].repairs))
         if could_show_the_bug(program, used, pieces, context) if used else not is_command_alone(program, pieces[index]):
             indexes = (*(snippet.index for snippet in used if snippet.index != index), index)
             has_imports = any(snippet.modules for snippet in used) or pieces[index].kind == "shell"

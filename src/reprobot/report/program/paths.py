@@ -34,14 +34,7 @@ class Paths(NamedTuple):
 
 @lru_cache(maxsize=32)
 def paths_of(tree: ast.Module) -> Paths:
-    constants = {
-        node.targets[0].id: node.value.value
-        for node in nodes_of(tree)
-        if isinstance(node, ast.Assign)
-        and isinstance(node.targets[0], ast.Name)
-        and isinstance(node.value, ast.Constant)
-        if isinstance(node.value.value, str)
-    }
+    constants = string_constants(tree)
     own = {node.name for node in nodes_of(tree) if isinstance(node, ast.FunctionDef)}
     read: list[str] = []
     written: list[str] = []
@@ -51,7 +44,7 @@ def paths_of(tree: ast.Module) -> Paths:
         function = dotted(call.func)
         name = function.rpartition(".")[2]
         arguments = [*call.args, *(each.value for each in call.keywords if _PATH_KEYWORD.search(each.arg or ""))]
-        texts = [_text(argument, constants) for argument in arguments]
+        texts = [text_of(argument, constants) for argument in arguments]
         if _WRITER.fullmatch(name) or (_OPENER.fullmatch(name) and _opens_to_write(call)):
             written += filter(None, texts)
             writes_more |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
@@ -68,11 +61,22 @@ def paths_of(tree: ast.Module) -> Paths:
     return Paths(tuple(dict.fromkeys(read)), tuple(written), writes_more)
 
 
-def _text(node: ast.expr, constants: dict[str, str]) -> str | None:
+def string_constants(tree: ast.Module) -> dict[str, str]:
+    return {
+        node.targets[0].id: node.value.value
+        for node in nodes_of(tree)
+        if isinstance(node, ast.Assign)
+        and isinstance(node.targets[0], ast.Name)
+        and isinstance(node.value, ast.Constant)
+        if isinstance(node.value.value, str)
+    }
+
+
+def text_of(node: ast.expr, constants: dict[str, str]) -> str | None:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     if isinstance(node, ast.Call) and dotted(node.func) in ("os.path.join", "Path", "pathlib.Path"):
-        parts = [_text(argument, constants) for argument in node.args]
+        parts = [text_of(argument, constants) for argument in node.args]
         return posixpath.join(*filter(None, parts)) if parts and all(parts) else None
     return constants.get(node.id) if isinstance(node, ast.Name) else None
 

@@ -17,7 +17,7 @@ _MODULE = re.compile(r"\w{1,100}(?:\.\w{1,100}){0,9}", re.ASCII)
 
 
 def names_to_look_up(program: Program) -> dict[str, list[str]]:
-    """Each name, with the attributes that the script takes from it. Empty if any may be data, which is never made up."""
+    """Each name, with the attributes that the script uses. Empty if any may be data, which is never made up."""
     obstacles = [each for each in program.obstacles if each.kind != "missing-file"]
     if [each.kind for each in obstacles] != ["undefined-names"]:
         return {}

@@ -10,6 +10,7 @@ from reprobot.report.context import Context
 from reprobot.report.model import Symptom
 from reprobot.report.piece import Piece, lines_of, text_of
 from reprobot.report.symptom.comments import line_said_not_to_work
+from reprobot.report.symptom.costs import costs_complained_of
 from reprobot.report.symptom.exceptions import QuotedException
 from reprobot.report.symptom.failures import exception_symptom, find_vague_failure
 from reprobot.report.symptom.wrong_output import find_outputs
@@ -98,6 +99,8 @@ def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -
     has_values = any(each.actual or each.expected for each in outputs if each.source != "phrase")
 
     yield from (each for each in told if each.source != "phrase")
+    # In a report on time or memory, the output is mostly a measurement, and not the bug itself.
+    yield from costs_complained_of([context.title])
     yield from (each for each in outputs if each.is_marked and (each.actual or each.message))
     yield from (each for each in outputs[:1] if each.actual and each.expected and each.source != "phrase")
     yield from [OWN_CHECK] if _CHECKS.search(code) else []
@@ -109,6 +112,7 @@ def _milder(indexes: Sequence[int], pieces: Sequence[Piece], context: Context) -
     if exit_code := says(_EXIT_CODE, [*prose, *shown]):
         yield Symptom("exit-code", exit_code=int(exit_code[1]), source="literal")
     yield from outputs
+    yield from costs_complained_of(prose) if context.versions.working else ()
     yield from filter(None, [find_vague_failure(context.title, pieces)])
     is_said_to_fail = says(_FAILURE_WORDS, [*prose, *(each for piece in pieces for each in piece.comments)])
     if is_said_to_fail and not (has_values or told):

@@ -46,7 +46,7 @@ _ERRS = re.compile(
     r"(?:(?!no )\w+ ){0,2}(?:error|exception)|\berrors? out\b|(?:error|exception) (?:is|was) (?:raised|thrown)",
     re.IGNORECASE,
 )
-_UNNAMED_ERROR = re.compile(r"[\s>]*+(?:Error|ERROR|error)(?: message)?: ?(\S.{8,})")
+_UNNAMED_ERROR = re.compile(r"[\s>]*+(?:(?:[A-Z]\w+ ){0,2}Error|ERROR|error)(?: message)?: ?(\S.{8,})")
 _QUOTED_ERROR = re.compile(
     r"\b(?:error|exception|message|fails with|dies with|complains)(?: saying| that| is| says)?:? "
     r"(?:[\"\u201c]([^\"\u201d]{15,300})[\"\u201d]|`(?=\S+ \S+ \S)([^`]{15,300})`)",

@@ -49,6 +49,11 @@ _LABELLED = re.compile(
     r"(?P<value>.+|(?:\n(?P=margin) {4}.*)+)",
     re.IGNORECASE | re.MULTILINE,
 )
+_REST_OF_A_WISH = re.compile(
+    r"\b(?:should|ought to)(?! not| never)\b"
+    r"((?:`[^`\n]{1,200}`|(?!\b(?:but|not|instead|than|yet|when|if|for)\b)[^`.;\n]){1,200})",
+    re.IGNORECASE,
+)
 _MOST_STATEMENTS = 20
 
 
@@ -62,6 +67,18 @@ def results_in_sentences(prose: Sequence[Piece], code: str, versions: NamedVersi
     yield Results(actual, _first(_SAYS_EXPECTED, everything, code) or _first(_IS_RIGHT, everything, code))
     yield Results(changed[2], changed[1]) if (changed := _CHANGED.search(facts)) else Results()
     yield _in_short_answers(prose, code)
+
+
+def wished_in_passing(prose: Sequence[Piece], code: str) -> str:
+    """The one value that a sentence gives after "should", as in "only one axis should go, leaving `(3, 1)`"."""
+    text = "\n".join(piece.text for piece in prose)
+    for wish in islice(_REST_OF_A_WISH.finditer(text), _MOST_STATEMENTS):
+        values = [
+            span for span in re.findall(r"`([^`]+)`", wish[1]) if re.fullmatch(LITERAL, span) and span not in code
+        ]
+        if len(values) == 1:
+            return str(values[0])
+    return ""
 
 
 def results_after_labels(text: str) -> Results:

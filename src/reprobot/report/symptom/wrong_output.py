@@ -14,7 +14,7 @@ from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, Prompt, text_of
 from reprobot.report.symptom.comments import each_comment, noted_in_comments, results_in_comments
 from reprobot.report.symptom.logs import is_noise, python_warning
-from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences
+from reprobot.report.symptom.sentences import results_after_labels, results_in_sentences, wished_in_passing
 from reprobot.report.symptom.values import MARKED_WRONG, Results
 from reprobot.report.text.lines import LOG, PYTHON_WARNING, TRACEBACK, URL, is_sentence
 
@@ -37,6 +37,7 @@ _ONLY_A_REMARK = re.compile(r"(?:no|not|n/?a|see|nothing|same|as|when|I)(?:[ .,]
 _VARIANT = re.compile(r"\b(?:remov|without|if |when |with |chang|replac|using |on )", re.IGNORECASE)
 _TIMING = re.compile(r"\d(?:ms|us|s)/(?:step|sample|epoch)|ETA: |\d ?(?:seconds|ms|[mµn]s per loop)\b")
 _NO_VALUE = re.compile(f"{_TIMING.pattern}|{TRACEBACK.pattern}")
+_COMPARES = re.compile(r"(?m)^\s*+(?!if |elif |while |assert )[^#\n]{0,300}?(?:==|close\(|equals?\()")
 _MOST_QUOTED = 4
 _MOST_OUTPUT = 8000
 _DOCTEST = re.compile(r"^ *+Got:$", re.MULTILINE)
@@ -69,6 +70,8 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
     ]
     expected = next((_as_python(each.expected) for each, _ in marked if 0 < len(each.expected) <= _MOST_OUTPUT), "")
     wrong = [(_as_python(results.actual), source) for results, source in marked if results.actual]
+    if wrong and not expected and (wished := wished_in_passing(prose, code)) not in "".join(each for each, _ in wrong):
+        expected = wished
     words = "\n".join([context.title, *(piece.text for piece in prose), *(last.comments if last else ())])
     found = [
         *(Symptom("wrong-output", actual=actual, expected=expected, source=source) for actual, source in wrong),
@@ -76,6 +79,7 @@ def find_outputs(pieces: Sequence[Piece], indexes: Sequence[int], context: Conte
         *_unmarked(blocks, code, expected, context, complains=bool(ANY_COMPLAINT.search(words))),
         *(_quoted_anywhere(words, code, expected) if expected or context.versions.working else ()),
     ]
+    found = [_with_the_only_other_answer(each, code) for each in found]
     usable = [_shortened(each) for each in found if each.actual != each.expected and not _NO_VALUE.search(each.actual)]
     yield from (each for each in usable if each.source != "phrase")
     if expected and not _TIMING.search(expected) and expected not in (each.actual for each in found):
@@ -118,6 +122,12 @@ def _quoted_anywhere(words: str, code: str, expected: str) -> Iterator[Symptom]:
         yield Symptom(
             "wrong-output", actual=value, expected=expected, source="phrase", is_marked=False, stands_alone=is_alike
         )
+
+
+def _with_the_only_other_answer(output: Symptom, code: str) -> Symptom:
+    """Where two things are compared and False is the wrong answer, True is the right one."""
+    is_comparison = output.actual == "False" and not output.expected and _COMPARES.search(code)
+    return replace(output, expected="True") if is_comparison else output
 
 
 def _shortened(output: Symptom) -> Symptom:

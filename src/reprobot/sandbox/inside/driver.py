@@ -31,8 +31,8 @@ def main() -> None:
     _send("ready")
     limit = _run(request, Caps(request))
     end_all_others()
-    if request["collect"] and not limit:
-        limit = _collect(request["collect"], request["disk"])
+    if request["collect"] and limit in (None, "time"):
+        limit = _collect(request["collect"], request["disk"]) or limit
     _send("end", (limit or "").encode())
 
 
@@ -63,8 +63,7 @@ def _run(request: "dict[str, Any]", caps: Caps) -> "str | None":
     variables["PATH"] = ":".join(dict.fromkeys([os.path.dirname(sys.executable), *variables["PATH"].split(":")]))
     variables.update(request["variables"])
     variables["PYTHONPATH"] = ":".join(filter(None, [request["hook"], variables.get("PYTHONPATH")]))
-    if request["traced"]:
-        variables["REPROBOT_TRACED"] = "1"
+    variables["REPROBOT_WATCH"] = request["watch"]
     for number, command in enumerate(request["commands"]):
         step = Process(command, variables, "{}/{}".format(request["notes"], number), request["output"])
         limit = step.follow(caps)

@@ -8,7 +8,8 @@ companions:
   - requirements: ["jaxlib<={version}"]
 gpu:
   cuda:
-    - {versions: ">=0.4.26", extras: [cuda12]}
+    - {versions: ">=0.4.26", extras: [cuda12], together: [jax-cuda12-plugin, jax-cuda12-pjrt]}
+  compiler: [cuda-nvcc-tools=12, cuda-nvvm-impl]
   probe: |
     import jax
-    found = jax.default_backend() == "gpu"
+    found = jax.default_backend() == "gpu" and bool(jax.jit(jax.numpy.tan)(jax.numpy.ones(4)).sum() > 0)

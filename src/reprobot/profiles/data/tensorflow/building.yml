@@ -15,9 +15,10 @@ gpu:
     - {versions: "<1.13", distribution: tensorflow-gpu, conda: [cudatoolkit=9.0, cudnn=7]}
     - {versions: "<2.1", distribution: tensorflow-gpu, conda: [cudatoolkit=10.0, cudnn=7]}
     - {versions: "<2.4", conda: [cudatoolkit=10.1, cudnn=7]}
-    - {versions: "<2.5", conda: [cudatoolkit=11.0, cudnn=8]}
-    - {versions: "<2.12", conda: [cudatoolkit=11.2, cudnn=8]}
-    - {versions: "<2.15", conda: [cudatoolkit=11.8, cudnn=8]}
+    # conda-forge's cudatoolkit has no ptxas.
+    - {versions: "<2.5", conda: [cudatoolkit=11.0, cudnn=8], requirements: [nvidia-cuda-nvcc-cu11==11.8.89]}
+    - {versions: "<2.12", conda: [cudatoolkit=11.2, cudnn=8], requirements: [nvidia-cuda-nvcc-cu11==11.8.89]}
+    - {versions: "<2.15", conda: [cudatoolkit=11.8, cudnn=8], requirements: [nvidia-cuda-nvcc-cu11==11.8.89]}
     # Its and-cuda extra asks for TensorRT, which has no wheel.
     - versions: "==2.15.0"
       requirements:
@@ -34,6 +35,7 @@ gpu:
         - nvidia-nccl-cu12==2.16.5
         - nvidia-nvjitlink-cu12==12.2.140
     - extras: [and-cuda]
+  compiler: [cuda-nvcc-tools=12, cuda-nvvm-impl]
   libraries: |
     from tensorflow.python.platform import build_info as built
     if not hasattr(built, "build_info"):
@@ -51,3 +53,16 @@ gpu:
   probe: |
     from tensorflow.python.client import device_lib
     found = any(device.device_type == "GPU" for device in device_lib.list_local_devices())
+    if found:
+        import tensorflow as tf
+        series = tuple(int(part) for part in tf.__version__.split(".")[:2])
+        compute = lambda values: tf.reduce_sum(tf.matmul(tf.tan(values), values))
+        with tf.device("/GPU:0"):
+            if series >= (2, 5):
+                # XLA needs ptxas, and libdevice for `tan`.
+                result = tf.function(compute, jit_compile=True)(tf.ones((4, 4))).numpy()
+            elif series >= (2, 0):
+                result = compute(tf.ones((4, 4))).numpy()
+            else:
+                result = tf.Session().run(compute(tf.ones((4, 4))))
+        found = result > 0

@@ -14,15 +14,15 @@ def _hide(name: str) -> str:
 
 def _start() -> None:
     folder = os.path.dirname(__file__)
-    notes, is_traced, is_child = map(_hide, ("REPROBOT_NOTES", "REPROBOT_TRACED", "REPROBOT_CHILD"))
+    notes, watch, is_child = map(_hide, ("REPROBOT_NOTES", "REPROBOT_WATCH", "REPROBOT_CHILD"))
     others = [entry for entry in _hide("PYTHONPATH").split(":") if entry != folder]
     if others:
         os.environ._data[b"PYTHONPATH"] = os.fsencode(":".join(others))  # type: ignore[attr-defined]
     if notes:
         os.putenv("REPROBOT_CHILD", "1")
         __import__("_reprobot_observer").start(notes, bool(is_child))
-        if is_traced:
-            __import__("_reprobot_tracer").start()
+        if watch == "tracer" or (watch == "meter" and not is_child):
+            __import__(f"_reprobot_{watch}").start()
     sys.path[:] = [entry for entry in sys.path if entry != folder]
 
 

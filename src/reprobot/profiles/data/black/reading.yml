@@ -1,0 +1,7 @@
+title: Black
+tool:
+  commands: ["black --quiet {flags} {file} && cat {file}"]
+  file: file.py
+  settings:
+    '\[tool\.black': pyproject.toml
+  prints-code: true

@@ -1,0 +1,6 @@
+tool:
+  commands: ["pylint {flags} {file}"]
+  file: a.py
+  settings:
+    '\[tool\.pylint': pyproject.toml
+    '\[(?:MAIN|MASTER|MESSAGES CONTROL|BASIC|FORMAT|TYPECHECK|DESIGN)\]': pylintrc
