@@ -197,3 +197,14 @@ def test_cleanup_removes_the_containers_of_its_own_run_only(docker_sandbox, base
         for container in left:
             api.remove_container(container)
     assert left == {created[1]}
+
+
+def test_a_name_that_the_run_stage_looked_up_is_stored_with_the_script(handle, github, index, issue):
+    issue.body = "widget 1.1\n\n```python\nimport widget\nassert spin() == 2\n```"
+    for version, turns in (("1.0", 2), ("1.1", 3), ("1.2", 3)):
+        release(index, version, f"def spin():\n    return {turns}\n")
+
+    assert handle(github.labelled(issue)) == 0
+
+    assert issue.labels == ["reproduced", "regression"]
+    assert "from widget import spin" in state_of(issue).approved.findings.program.steps[0].code

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from reprobot.cli import main
+from tests.support import downloads
 from tests.support.index import Index
 
 REPORT = """\
@@ -149,3 +150,12 @@ def test_a_profiles_image_that_cannot_run_the_script_is_untestable(docker_sandbo
         row = json.loads(capsys.readouterr().out)["results"][0]
         assert row["outcome"] == "untestable"
         assert reason in row["detail"]
+
+
+def test_an_image_has_the_downloads_that_its_row_had(tag, monkeypatch):
+    fetch = "from urllib.request import urlopen; print(urlopen('https://huggingface.co/a/b').read())\nprint(demo.area"
+    Path("report.md").write_text(REPORT.replace("print(demo.area", fetch))
+    with downloads.hosts(monkeypatch) as hosts:
+        hosts.files = {"huggingface.co/a/b": b"weights"}
+        assert image("--version", "1.0", "--tag", tag) == 0
+    assert run_image(tag).stdout == "b'weights'\n4 1.0 1.0\n"

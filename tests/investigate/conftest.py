@@ -24,8 +24,8 @@ def index(monkeypatch):
 def ask(index, any_sandbox):
     """Investigates a report on the package `demo`."""
 
-    def run(text, *, mode="run", span=None, previous=None, local=(), profile=None, date=None, **options):
-        settings = Settings(profile=profile or {})
+    def run(text, *, mode="run", span=None, previous=None, local=(), profile=None, date=None, settings=None, **options):
+        settings = settings or Settings(profile=profile or {})
         report = read_report(text, package_profile("demo", settings))
         chosen = Options(package="demo", date=date and datetime.date.fromisoformat(date), **options)
         with open_lab(settings, any_sandbox.name) as lab:

@@ -173,9 +173,9 @@ def test_a_distribution_that_the_package_loads_on_demand_is_required():
         ("import numpy as np\nrows = ...\nprint(np.sum(rows))", Obstacle("undefined-names", ("rows",))),
         ("import numpy as np\npath = 'rows.npy'\nprint(np.load(path))", Obstacle("missing-file", ("rows.npy",))),
         ("import numpy as np\nfrom utils import rows\nnp.sum(rows)", Obstacle("missing-file", ("utils.py",))),
-        ("import numpy as np\ndef main():\n    print(np.ones(1))", Obstacle("never-called", ("main",))),
-        ("import numpy as np\nrow = np.ones((1, 2)\nprint(row)", Obstacle("syntax", ("row = np.ones((1, 2)",))),
-        ("import numpy as np\nfor row in np.eye(2):\nprint(row)", Obstacle("syntax", ("print(row)",))),
+        ("import numpy as np\ndef main(rows):\n    print(np.sum(rows))", Obstacle("never-called", ("main",))),
+        ("import numpy as np\nrow = np.ones((1, 2),\nprint(row)", Obstacle("syntax", ("row = np.ones((1, 2),",))),
+        ("import numpy as np\nfor row in np.eye(2):\nprint(row)\nprint(1)", Obstacle("syntax", ("print(row)",))),
     ],
 )
 def test_code_that_cannot_run_says_what_is_missing(code, obstacle):

@@ -133,7 +133,7 @@ def test_a_console_script_runs_after_the_script_that_writes_its_input():
 
 def test_everything_that_is_missing_is_listed():
     body = (
-        "import numpy as np\n\ndef write():\n    np.save('x.npy', [1])\n\n"
+        "import numpy as np\n\ndef write(rows):\n    np.save('x.npy', rows)\n\n"
         "saved_model_cli run --dir out/ --inputs x=x.npy"
     )
     assert read(body, "tensorflow").obstacles == (

@@ -70,7 +70,7 @@ class Cell:
 
     @property
     def refusal(self) -> Reason | None:
-        """Why the script does not get a download, which is the same for every build."""
+        """Why the script failed for want of a download, if it did."""
         if self.unavailable and self.unavailable.kind in get_args(Refusal):
             return self.unavailable
         return next((run.refusal for run in self.plain[:1] if not run.run.succeeded), None)

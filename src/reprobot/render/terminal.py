@@ -11,7 +11,7 @@ from reprobot.render.headline import further_facts, headline
 from reprobot.render.next_step import next_step
 from reprobot.render.obstacles import requests
 from reprobot.render.origin import Origin
-from reprobot.render.wording import credit_in_words, matched, note_in_words
+from reprobot.render.wording import credit_in_words, listing, matched, note_in_words
 from reprobot.report.model import Program
 from reprobot.text import one_line
 
@@ -32,13 +32,17 @@ def print_findings(findings: Findings, origin: Origin) -> None:
         *([f"Matched {matched(findings)}."] if matched(findings) else []),
         *map(note_in_words, (*findings.notes, *findings.differences)),
         *(f"Edit to the script: {repair}" for repair in program.repairs),
-        *(f"Downloaded: {each.url} ({each.size:,} bytes)" for each in findings.downloads),
+        *([f"Downloaded {listing(names)}."] if (names := _file_names(findings)) else []),
         *(f"Commits: {url}" for url in urls),
         *([f"Release notes: {findings.release_notes}"] if findings.release_notes else []),
     ]
     for remark in remarks:
         console.print(Text(f"- {one_line(remark, 500)}"))
     console.print(Text.assemble(("Next: ", "bold"), one_line(next_step(findings, origin), 500)))
+
+
+def _file_names(findings: Findings) -> list[str]:
+    return list(dict.fromkeys(each.url.partition("?")[0].rpartition("/")[2] for each in findings.downloads))
 
 
 def _table(findings: Findings) -> Table:

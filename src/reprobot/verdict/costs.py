@@ -59,12 +59,13 @@ def _threshold(bad: float) -> float:
 
 
 def _spread(ratios: Sequence[float]) -> tuple[float, float]:
-    """The range that noise allows for sorted ratios: their middle half or so, and of a few, twice their range."""
+    """The range that noise allows for sorted ratios: of many, all but the outliers, and of a few, twice as wide."""
     if len(ratios) < PAIR_COUNTS[0]:
         return 0, math.inf
     if len(ratios) < PAIR_COUNTS[1]:
         return ratios[0] / 2, ratios[-1] * 2
-    return ratios[len(ratios) // 4], ratios[-1 - len(ratios) // 4]
+    outliers = (len(ratios) - 5) // 4
+    return ratios[outliers], ratios[-1 - outliers]
 
 
 def _cost(symptom: Symptom, run: Evidence) -> float:

@@ -37,10 +37,13 @@ def _compiles(code: str) -> bool:
 
 
 def _closings(code: str) -> Iterator[str]:
-    """The code with the one bracket that it lacks, at the end of each line near the fault."""
+    """The code with the one bracket that it lacks, at the end of each line of the faulty statement."""
     lines, fault = code.split("\n"), syntax_error_line(code) or 1
     unclosed = [closer for opener, closer in ("()", "[]", "{}") if code.count(opener) == code.count(closer) + 1]
-    for index in range(max(fault - _REACH, 0), min(fault + _REACH, len(lines))):
+    for index in range(fault - 1, min(fault + _REACH, len(lines))):
+        goes_on = indentation(lines[index]) > indentation(lines[fault - 1]) or lines[index].lstrip()[:1] in ")]}"
+        if index >= fault and not goes_on:
+            return
         found = _CODE.match(lines[index])
         before = found[0].rstrip() if found else ""
         # A line that ends in a comma or an opening bracket was cut off, and lacks more than a bracket.

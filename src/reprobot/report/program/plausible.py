@@ -9,6 +9,7 @@ from reprobot.report.model import Program
 from reprobot.report.piece import Piece
 from reprobot.report.program.obstacles import does_something, is_library_source
 from reprobot.report.program.snippets import Snippet
+from reprobot.report.symptom.costs import costs_complained_of
 from reprobot.report.syntax import imported_modules, parse
 from reprobot.report.text.lines import URL
 
@@ -66,7 +67,7 @@ def could_show_the_bug(program: Program, used: Sequence[Snippet], pieces: Sequen
 def _importing_goes_wrong(context: Context) -> bool:
     symptom = context.symptom
     if symptom is None:
-        return False
+        return "import" in context.title.lower() and bool(costs_complained_of([context.title]))
     return bool(symptom.exception) or symptom.kind in ("crash", "hang") or "import" in context.title.lower()
 
 

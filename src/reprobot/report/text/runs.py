@@ -96,7 +96,7 @@ def _quotes_source(line: str) -> bool:
 
 def _is_part_of_body(line: str, before: Statement) -> bool:
     """Whether indented text is a faulty line of the code above it. Dropping that would change the program."""
-    return before.kind != "blank" and not _quotes_source(line) and before.lines[-1].endswith((":", ",", "("))
+    return before.kind != "blank" and not _quotes_source(line) and before.lines[-1].endswith((":", ",", "(", "[", "{"))
 
 
 def _is_expression(source: str, bound: set[str], *, started: bool) -> bool:

@@ -44,7 +44,7 @@ def with_tool_commands(
         result.append(piece)
         if index in inputs and not has_command:
             name = piece.name or file
-            result += (_command(each, name, flags, piece) for each in reversed(tool.commands))
+            result += (_command(each, name, flags, piece) for each in tool.commands)
             result += [] if has_output else _noted_output(piece, name, tool)
     wishes = [title, *lines_of(piece for piece in pieces if piece.kind == "prose" and piece.role == "expected")]
     if inputs and tool.clean and any(_WANTS_NO_ERROR.search(line[:1000]) for line in wishes):

@@ -1,4 +1,6 @@
 title: Black
+modules: [black]
+scripts: [black]
 tool:
   commands: ["black --quiet {flags} {file} && cat {file}"]
   file: file.py

@@ -1,4 +1,5 @@
 title: DuckDB
+modules: [duckdb]
 sql:
   connect: "import duckdb\n\ncon = duckdb.connect()"
   call: con.sql

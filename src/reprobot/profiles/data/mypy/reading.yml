@@ -1,3 +1,5 @@
+modules: [mypy]
+scripts: [mypy, dmypy, stubgen, stubtest, mypyc]
 tool:
   commands: ["mypy {flags} {file}"]
   flags:

@@ -1,3 +1,5 @@
+modules: [pylint]
+scripts: [pylint, pyreverse, symilar]
 tool:
   commands: ["pylint {flags} {file}"]
   file: a.py

@@ -1,4 +1,6 @@
 title: Ruff
+modules: [ruff]
+scripts: [ruff]
 tool:
   commands: ["ruff check {flags} {file}", "ruff format --quiet {file} && cat {file}"]
   flags:
