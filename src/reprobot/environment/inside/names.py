@@ -16,21 +16,22 @@ def main() -> None:
     level = [(name, "") for name in packages]
     for _ in range(_DEEPEST):
         for name in set(wanted) - set(homes):
-            found = {}
+            found: dict[int, tuple[bool, str]] = {}
             for module, source in level:
                 if not source or name in source or "import *" in source or "__getattr__" in source:
-                    found.update(_offer(module, name, wanted[name]))
+                    for identity, home in _offer(module, name, wanted[name]).items():
+                        found[identity] = min(home, found.get(identity, home))
             # The shortest path wins. Two different things of that name at one depth leave it open.
             if found:
-                homes[name] = next(iter(found.values())) if len(found) == 1 else None
+                homes[name] = next(iter(found.values()))[1] if len(found) == 1 else None
         level = [child for module, _ in level for child in _children(module)] if set(wanted) - set(homes) else []
     for name in set(wanted) - set(homes):
         homes[name] = "typing" if name in importlib.import_module("typing").__all__ else None
     print("\n" + json.dumps({name: home for name, home in homes.items() if home}))
 
 
-def _offer(module_name: str, name: str, attributes: "list[str]") -> "dict[int, str]":
-    """The module's name by the identity of what it has under that name, if that is its package's own."""
+def _offer(module_name: str, name: str, attributes: "list[str]") -> "dict[int, tuple[bool, str]]":
+    """By the identity of what the module has under that name: whether it only borrows that, and its own name."""
     try:
         module = __import__(module_name, fromlist=[name])
         value = getattr(module, name)
@@ -40,7 +41,7 @@ def _offer(module_name: str, name: str, attributes: "list[str]") -> "dict[int, s
     is_own = name in getattr(module, "__all__", ()) or origin.partition(".")[0] == module_name.partition(".")[0]
     # A function has no `fit`, and `model.fit()` is about the reporter's variable.
     fits = (callable(value) or inspect.ismodule(value)) and all(hasattr(value, each) for each in attributes)
-    return {id(value): module_name} if is_own and fits else {}
+    return {id(value): (not origin.startswith(module_name), module_name)} if is_own and fits else {}
 
 
 def _children(module: str) -> "list[tuple[str, str]]":

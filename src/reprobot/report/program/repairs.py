@@ -117,9 +117,9 @@ _REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("turned print statements into calls", _print_calls),
     ("ran a top-level await with asyncio", _run_awaited),
     ("replaced tabs with spaces", _expand_tabs),
+    ("added a missing final bracket", with_final_bracket),
     ("removed stray indentation", _without_stray_indentation),
     ("added a missing indent", with_missing_indent),
-    ("added a missing final bracket", with_final_bracket),
 )
 
 
