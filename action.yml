@@ -29,6 +29,9 @@ inputs:
   base:
     description: The same without the pull request's changes. By default the latest release.
     default: ""
+  sweep:
+    description: With true, the plan stage sweeps the open issues. See the workflow that `reprobot init` writes for this.
+    default: "false"
   sandbox:
     description: >-
       docker, or bubblewrap on a runner that allows user namespaces. AppArmor bars them on ubuntu-latest and
@@ -157,10 +160,11 @@ runs:
         SHARD: ${{ inputs.shard }}
         PLAN_DIGEST: ${{ inputs.plan-digest }}
         DRY_RUN: ${{ inputs.dry-run != 'false' && inputs.dry-run != '' && '--dry-run' || '' }}
+        SWEEP: ${{ inputs.sweep == 'true' && '--sweep' || '' }}
       run: |
         exec "$PYTHON" -I -m reprobot action --folder="$RUNNER_TEMP/reprobot" --stage="$STAGE" --package="$PACKAGE" \
           --sandbox="$SANDBOX" --shard="$SHARD" --plan-digest="$PLAN_DIGEST" --base="$BASE" --head="$HEAD" \
-          ${DRY_RUN:+"$DRY_RUN"}
+          ${DRY_RUN:+"$DRY_RUN"} ${SWEEP:+"$SWEEP"}
 
     - name: Remove what a cancelled run left
       if: >-

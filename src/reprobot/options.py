@@ -25,6 +25,7 @@ class Options(Struct, frozen=True):
     post: str | None = None
     confirm: bool = False
     same: tuple[str, ...] = ()
+    quick: bool = False
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -87,10 +88,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         type=_matching(r"[1-9]\d{0,5}|\S{0,300}#issuecomment-\d{1,20}", "a comment's URL or a post's number"),
         help="take the script from this post of the thread",
     )
+    add("--quick", action="store_true", help="confirm it and run the latest release and the nightly, with no search")
     add("--gpu", action="store_true", help="run on the GPU as well")
-    add("--timeout", metavar="SECONDS", type=_count(3600), help="time limit of one run")
-    add("--repeat", metavar="N", type=_count(100), help="run each build this many times")
-    add("--budget", metavar="MINUTES", type=_count(360), help="time limit of the whole search")
+    add("--timeout", metavar="SECONDS", type=whole_number(3600), help="time limit of one run")
+    add("--repeat", metavar="N", type=whole_number(100), help="run each build this many times")
+    add("--budget", metavar="MINUTES", type=whole_number(360), help="time limit of the whole search")
 
 
 def read_options(parsed: argparse.Namespace) -> Options:
@@ -113,7 +115,7 @@ def _listed(pattern: str, wanted: str) -> Callable[[str], list[str]]:
     return lambda text: [_matching(pattern, wanted)(item.strip()) for item in text.split(",")]
 
 
-def _count(most: int) -> Callable[[str], int]:
+def whole_number(most: int) -> Callable[[str], int]:
     def check(text: str) -> int:
         if not (text.isdecimal() and 1 <= int(text) <= most):
             raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {most}")

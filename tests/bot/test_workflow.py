@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from reprobot import cli
-from reprobot.bot.setup import RECHECKS_PATH, WORKFLOW_PATH
+from reprobot.bot.setup import RECHECKS_PATH, SWEEP_PATH, WORKFLOW_PATH
 from reprobot.cache import conda
 from tests.support.github import TOKEN, user
 from tests.support.github_bot import BROKEN, QUICK, REPORT, WORKING, publish_widget, release, state_of
@@ -105,13 +105,17 @@ def act(github, index, actions, tmp_path, shared_cache, docker_sandbox):
     ]
     homes = {f"XDG_{kind}_HOME": str(tmp_path / kind) for kind in ("CACHE", "CONFIG", "STATE")}
 
-    def run(event, fails=False):
+    def run(event, fails=False, workflow=WORKFLOW_PATH):
         name, payload = event
         (tmp_path / "event.json").write_text(json.dumps(payload))
         shutil.rmtree(artifacts, ignore_errors=True)
         artifacts.mkdir()
         environment = {**os.environ, **homes, "ACT_DISABLE_VERSION_CHECK": "1"}
-        done = subprocess.run([*command, name], cwd=repository, env=environment, capture_output=True, text=True)
+        # On GitHub, Run workflow starts one workflow, where act would start all that have the trigger.
+        chosen = [f"--workflows={workflow}"] if name == "workflow_dispatch" else []
+        done = subprocess.run(
+            [*command, *chosen, name], cwd=repository, env=environment, capture_output=True, text=True
+        )
         entries = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
         said = [entry["msg"].rstrip() for entry in entries if entry["level"] != "warning"]
         assert (done.returncode != 0) == fails, "\n".join([*said, done.stderr])
@@ -160,6 +164,20 @@ def test_run_workflow_takes_an_issue_or_rechecks(act, github, index, issue):
     release(index, "1.3", WORKING)
     assert act(github.dispatched()) == ["plan", "run", "publish"]
     assert "fixed-in-latest" in issue.labels
+
+
+@pytest.mark.slow
+def test_run_workflow_sweeps_across_a_matrix_and_gives_the_page(act, github, issue, tmp_path):
+    for _ in range(25):
+        github.open_issue("It wobbles.")
+    assert act(github.dispatched(post="still-there", shards="10"), workflow=SWEEP_PATH) == [
+        "plan",
+        "run",
+        "run",
+        "publish",
+    ]
+    assert "widget.spin(0)" in (tmp_path / "artifacts/reprobot-sweep/sweep.html").read_text()
+    assert issue.labels == ["reproduced"]
 
 
 @pytest.fixture

@@ -57,15 +57,15 @@ def test_cuda_does_not_count_towards_the_size_of_what_a_snippet_asks_for(bench, 
 @pytest.mark.parametrize(
     ("names", "size", "is_let_in"), [("ab", GB // 4, True), ("ab", 3 * GB, False), ("aa", 9 * GB, True)]
 )
-def test_environments_that_would_outgrow_the_cache_together_take_turns(names, size, is_let_in):
+def test_environments_that_would_outgrow_the_cache_together_take_turns(tmp_path, names, size, is_let_in):
     first, second = (Lock(None, name, {}, None, (Artifact(name, "1", "wheel", "", size=size),)) for name in names)
     holding, has_entered = Holding(3, 8 * GB), threading.Event()
 
     def enter():
-        with holding.hold(second):
+        with holding.hold(tmp_path, [second]):
             has_entered.set()
 
-    with holding.hold(first):
+    with holding.hold(tmp_path, [first]):
         threading.Thread(target=enter).start()
         assert has_entered.wait(10 if is_let_in else 0.2) == is_let_in
     assert has_entered.wait(10)

@@ -14,16 +14,19 @@ from reprobot.bot.github.issues import REPOSITORY
 from reprobot.bot.github.repository import guess_package
 from reprobot.errors import SettingsError, UsageError
 from reprobot.settings import SETTINGS_PATH, SETTINGS_PATHS, Settings, load_settings
+from reprobot.sweep.model import GROUPS
 from reprobot.templating import templates
 
 WORKFLOW_PATH = Path(".github/workflows/reprobot.yml")
 RECHECKS_PATH = WORKFLOW_PATH.with_name("reprobot-rechecks.yml")
 """Apart, because GitHub disables a workflow that has a schedule, with all its triggers, after 60 idle days."""
 PULL_REQUESTS_PATH = WORKFLOW_PATH.with_name("reprobot-pull-requests.yml")
+SWEEP_PATH = WORKFLOW_PATH.with_name("reprobot-sweep.yml")
 _TEMPLATES = {
     WORKFLOW_PATH: "workflow.yml.j2",
     RECHECKS_PATH: "workflow-rechecks.yml.j2",
     PULL_REQUESTS_PATH: "workflow-pull-requests.yml.j2",
+    SWEEP_PATH: "workflow-sweep.yml.j2",
 }
 
 _ACTION = rf"{REPOSITORY}(?:/[\w.-]+)*@[\w./-]+"
@@ -79,7 +82,7 @@ def render_workflows(settings: Settings, action: str, repository: str) -> dict[P
     environment = templates().overlay(variable_start_string="<<", variable_end_string=">>")
     environment.filters["quoted"] = lambda text: "'" + text.replace("'", "''") + "'"
     values = {"settings": settings, "action": action, "cron": cron, "rechecks_group": "reprobot-rechecks"}
-    return {path: environment.get_template(name).render(values) for path, name in _TEMPLATES.items()}
+    return {path: environment.get_template(name).render(values, groups=GROUPS) for path, name in _TEMPLATES.items()}
 
 
 def installed_from() -> str | None:

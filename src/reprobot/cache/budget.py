@@ -19,7 +19,7 @@ GB = 10**9
 DEFAULT_GB = 8
 _KINDS = ("environments", "bytecode", "wheels", "repositories", "downloads", "conda", "resolver")
 CONDA_PACKAGES = "conda-packages"
-_RECORDS = ("locks", "pages")
+_RECORDS = ("locks", "pages", "sweeps")
 _RECORD_SECONDS = 30 * 24 * 3600
 _KEPT_FREE = GB
 

@@ -16,6 +16,8 @@ COMMANDS = {
     "verify": "tell whether a checkout, a wheel or a virtual environment still has the bug",
     "reduce": "shrink the report's script to what the bug needs",
     "export": "write the bug's regression test, as a pytest file",
+    "sweep": "tell which of a repository's open bugs, or a folder's reports, are fixed",
+    "status": "show the same overview from what the bot has stored",
     "parse": "show how reports are read, without running anything",
     "image": "build a standalone image that shows the bug on one build",
     "action": "handle a GitHub event",

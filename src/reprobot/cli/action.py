@@ -25,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--plan-digest", metavar="SHA256", help="refuse a plan that is not the one with this digest")
     add("--base", metavar="PATH", default="", help="for a pull request: the checkout or wheel without its changes")
     add("--head", metavar="PATH", default="", help="for a pull request: the checkout or wheel with them")
+    add("--sweep", action="store_true", help="for Run workflow: sweep the open issues that its inputs name")
     add("--turn", type=int, metavar="N", help="whose turn it is among the slices to re-check; by default the clock's")
 
 
@@ -53,6 +54,7 @@ def _run(arguments: argparse.Namespace, folder: Path) -> int:
         turn=arguments.turn,
         base=arguments.base,
         head=arguments.head,
+        sweep=arguments.sweep,
     )
     by_name = {
         "all": entry.all_stages,

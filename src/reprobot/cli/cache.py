@@ -12,6 +12,7 @@ _PARTS = {
     "Interpreters and CUDA": ("conda", "conda-packages"),
     "Repositories": ("repositories",),
     "Models and data sets": ("downloads",),
+    "Sweeps": ("sweeps",),
     "Index pages and locks": ("pages", "locks", "resolver", "conda-index"),
 }
 

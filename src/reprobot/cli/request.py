@@ -1,7 +1,6 @@
 """The arguments that the commands on one report share, and the Request that they make."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,21 +31,14 @@ def read_request(arguments: argparse.Namespace, settings: Settings, mode: Work =
 
 
 def _read_source(source: str, script: str | None, options: Options, settings: Settings) -> tuple[Report, Options]:
-    from reprobot.investigate.lab import package_profile
-    from reprobot.report.posts import split_posts
     from reprobot.report.read import with_script
-    from reprobot.report.thread import read_thread
-    from reprobot.sources.fetch import read_with_links
-    from reprobot.sources.files import is_python, read_text
+    from reprobot.sources.files import read_text
+    from reprobot.sources.reports import profile_for, read_file, read_posts
 
-    profile = package_profile(options.package, settings) if options.package else None
-    read = partial(read_with_links, profile=profile)
     if is_issue_reference(source) and not Path(source).exists():
         posts, opened = fetch_issue(source)
-        report, options = read_thread(posts, read, options.post), replace(options, date=options.date or opened)
-    elif is_python(source, text := read_text(source)):
-        report = with_script(Report(package=profile.name if profile else None), text, profile)
+        report, options = read_posts(posts, options, settings), replace(options, date=options.date or opened)
     else:
-        report = read_thread(split_posts(text), read, options.post)
-    report = with_script(report, read_text(script), profile) if script else report
+        report = read_file(source, options, settings)
+    report = with_script(report, read_text(script), profile_for(options, settings)) if script else report
     return report.with_variables(options.variables), options

@@ -66,9 +66,11 @@ class Environments:
 
     def is_cached(self, recipe: Recipe) -> bool:
         lock = self._locks.stored(recipe)
-        if not (isinstance(lock, Lock) and lock.artifacts):
-            return False
-        return self._installer.path(lock.artifacts, recipe.python).is_dir()
+        return isinstance(lock, Lock) and self.path(lock).is_dir()
+
+    def path(self, lock: Lock) -> Path:
+        """The folder of its packages, which exists once they are installed."""
+        return self._installer.path(lock.artifacts, lock.recipe.python)
 
     @contextlib.contextmanager
     def use(self, lock: Lock, *, checked: bool = True) -> Iterator[Environment | Unavailable]:

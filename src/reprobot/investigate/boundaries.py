@@ -77,7 +77,8 @@ def _boundary(checker: Checker, change: Change, *, deep: bool) -> Searched:
     if isinstance(sides, Note):
         return Searched(notes=(sides,) if checker.tally(good).mark() == "good" else ())
     before, after = sides if change.kind == "fix" else sides[::-1]
-    cause = blame(checker, before, after) if checker.baseline.oracle.is_confirmed else None
+    seeks_the_cause = checker.baseline.oracle.is_confirmed and not checker.case.options.quick
+    cause = blame(checker, before, after) if seeks_the_cause else None
     blamed = cause if isinstance(cause, Blame) else None
     narrowings, notes = narrow(checker, before, after, blamed) if deep else ((), ())
     counted = checker.tally(sides[1])

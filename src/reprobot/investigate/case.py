@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from reprobot.catalog.pythons import PYTHONS, choose_python
 from reprobot.environment.model import GRACE, Device, Recipe
 from reprobot.errors import UsageError
 from reprobot.investigate.cells import Cells
+from reprobot.investigate.clock import Clock
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.model import Column, Note, Setup
 from reprobot.investigate.versions import Versions, end_of
@@ -74,13 +76,15 @@ class Case:
         return replace(self.recipe(build, program, setup), pins=tuple(sorted(self.report.pins.items())))
 
 
-def open_case(lab: Lab, package: str, report: Report, options: Options) -> Case:
+def open_case(lab: Lab, package: str, report: Report, options: Options, journal: Path | None = None) -> Case:
     """Its time budget starts now. The caller ends it with `cells.stop()`."""
     profile = lab.profile(package)
     versions = Versions(profile.title, lab.catalog.releases(profile.name), partial(lab.catalog.nightlies, profile))
     minutes = options.budget or lab.settings.budget_minutes
+    # In a sweep, a report mostly waits for others, and that must not change its answer.
+    clock = Clock(60 * minutes, counts_waiting=not options.quick)
     may_change_python = len(options.pythons) <= 1 and not profile.building.images.cpu
-    cells = Cells(lab, profile, 60 * minutes, may_change_python=may_change_python)
+    cells = Cells(lab, profile, clock, journal, may_change_python=may_change_python)
     return Case(lab, profile, report, options, versions, _columns(profile, report, options), cells)
 
 

@@ -6,16 +6,19 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import get_args
 
 from msgspec.structs import replace
 
+from reprobot.cache import records
 from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import fallback_pythons
 from reprobot.downloads.downloads import Downloads
 from reprobot.downloads.named import named_urls
 from reprobot.environment.model import Lock, Recipe, Unavailable
 from reprobot.errors import IndexUnreachableError
+from reprobot.investigate.clock import Clock
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.missing_packages import wanted_package
 from reprobot.investigate.runner import Runner
@@ -91,11 +94,14 @@ class Cell:
 class Cells:
     """Safe to use from several threads."""
 
-    def __init__(self, lab: Lab, profile: Profile, seconds: float, *, may_change_python: bool) -> None:
+    def __init__(
+        self, lab: Lab, profile: Profile, clock: Clock, journal: Path | None, *, may_change_python: bool
+    ) -> None:
         self._lab = lab
         self._profile = profile
         self._may_change_python = may_change_python
-        self._deadline = time.monotonic() + seconds
+        self.clock = clock
+        self._journal = journal
         self.downloads = Downloads(lab.cache, lab.settings.downloads, lambda: self.is_out_of_time, lab.progress)
         self._runner = Runner(lab, self.downloads)
         self._scripts: dict[int, Script] = {}
@@ -106,22 +112,14 @@ class Cells:
 
     @property
     def is_out_of_time(self) -> bool:
-        return time.monotonic() > self._deadline
+        return self.clock.seconds_left < 0
 
     @property
     def has_runs(self) -> bool:
         return any(cell.plain for cell in list(self._by_contents.values()))
 
-    @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
-
-    def allow(self, seconds: float) -> None:
-        """Gives it this much time from now, in place of what it had left."""
-        self._deadline = time.monotonic() + seconds
-
     def stop(self) -> None:
-        self._deadline = 0
+        self.clock.stop()
         self.downloads.close()
 
     def get(self, recipe: Recipe, program: Program) -> Cell:
@@ -159,7 +157,7 @@ class Cells:
             if len(cell.traced if traced else cell.plain) >= count or cell.unavailable:
                 return
             assert cell.lock
-            with self._lab.holding.hold(cell.lock):
+            with self._holding(cell.lock):
                 failure = self._run(cell, count, limits, traced=traced, checked=not cell.plain)
                 # An import that fails is usually a broken environment, but it can be the bug itself.
                 if failure and cell.control and shows_symptom(Evidence(_without_places(cell.control), cell.script)):
@@ -173,7 +171,7 @@ class Cells:
             cell.reference, cell.pairs = reference, cell.pairs if cell.reference is reference else []
             if len(cell.pairs) >= count or cell is reference or not (cell.lock and reference.lock):
                 return
-            stack.enter_context(self._lab.holding.hold(cell.lock, reference.lock, alone=True))
+            stack.enter_context(self._holding(cell.lock, reference.lock, alone=True))
             own, other = (stack.enter_context(environments.use(lock)) for lock in (cell.lock, reference.lock))
             if isinstance(own, Unavailable) or isinstance(other, Unavailable):
                 return
@@ -218,18 +216,28 @@ class Cells:
         if refusal := self.downloads.fetch_named(named_urls(script.program)):
             return Cell(recipe, script, unavailable=refusal)
         environments = self._lab.environments(self._profile)
-        environments.deadline = max(environments.deadline, self._deadline)
+        environments.deadline = max(environments.deadline, time.monotonic() + self.clock.seconds_left)
         if recipe.build.kind in ("commit", "local"):
             self._lab.progress(f"{label(recipe)}: preparing")
         try:
-            lock = environments.resolve(recipe)
+            with self._lab.resolving:
+                lock = environments.resolve(recipe)
         except IndexUnreachableError as error:
             return Cell(recipe, script, unavailable=self._not_fetched(error))
         if isinstance(lock, Unavailable):
             return Cell(recipe, script, unavailable=Reason("no-environment", lock.reason))
         unreleased = tuple(build for build in recipe.swaps if build.kind != "release")
         contents = (recipe.build, recipe.python, recipe.device, recipe.backend, unreleased, *lock.packages.items())
-        return self._by_contents.setdefault((frozenset(contents), id(script)), Cell(recipe, script, lock))
+        cell = Cell(recipe, script, lock)
+        for run in (self._journal and records.read(self._journal / _name_of(cell), list[Run])) or ():
+            cell.add(cell.twin_of(run) or Evidence(run, script))
+        return self._by_contents.setdefault((frozenset(contents), id(script)), cell)
+
+    @contextlib.contextmanager
+    def _holding(self, *locks: Lock, alone: bool = False) -> Iterator[None]:
+        path = self._lab.environments(self._profile).path(locks[0])
+        with self._lab.holding.hold(path, locks, alone=alone), self.clock.working():
+            yield
 
     def _run(self, cell: Cell, count: int, limits: Limits, *, traced: bool, checked: bool) -> Reason | None:
         assert cell.lock
@@ -245,6 +253,9 @@ class Cells:
                 for _ in range(count - len(cell.traced if traced else cell.plain)):
                     run = self._runner.run(environments, environment, cell.script, limits, is_traced=traced)
                     cell.add(cell.twin_of(run.run) or run)
+                    # A run with downloads means nothing without the files that it was given.
+                    if self._journal and not (run.refusal or self.downloads.is_in_use):
+                        records.write(self._journal / _name_of(cell), [each.run for each in cell.plain + cell.traced])
         except UnsupportedJobError as error:
             return Reason("no-environment", str(error))
         except IndexUnreachableError as error:
@@ -262,6 +273,11 @@ def label(recipe: Recipe) -> str:
     extras = [f"{len(swaps)} other dependency versions"] if len(swaps) > 2 else swaps
     extras += [*filter(None, [recipe.backend]), *(["a GPU"] if recipe.device == "gpu" else [])]
     return f"{recipe.build.version} on Python {recipe.python}{' with ' if extras else ''}{' and '.join(extras)}"
+
+
+def _name_of(cell: Cell) -> str:
+    recipe = cell.recipe
+    return records.digest(recipe.python, recipe.device, recipe.backend, cell.packages, cell.script.program)
 
 
 def _without_times(run: Run) -> Run:

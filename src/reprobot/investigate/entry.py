@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from reprobot.catalog.model import Build
 from reprobot.errors import IndexUnreachableError, UsageError
@@ -12,6 +13,7 @@ from reprobot.investigate.lab import Lab
 from reprobot.investigate.look_up import with_names_looked_up
 from reprobot.investigate.model import DeclinedError, Findings, Mode, Request
 from reprobot.investigate.modes import Conclusion, fill_columns, just_these, one_range, whole_history
+from reprobot.investigate.quick import quick
 from reprobot.investigate.recheck import recheck
 from reprobot.profiles import Profile
 from reprobot.report.model import Report
@@ -19,21 +21,26 @@ from reprobot.report.program.public_names import names_to_look_up
 from reprobot.verdict.model import Oracle
 
 
-def investigate(request: Request, lab: Lab, local: Sequence[Build] = ()) -> Findings:
-    """`local` builds are checkouts, wheels or virtual environments on this machine, each one more row."""
+def investigate(request: Request, lab: Lab, local: Sequence[Build] = (), journal: Path | None = None) -> Findings:
+    """`local` builds are checkouts, wheels or virtual environments on this machine, each one more row.
+
+    `journal` is a folder that keeps each run, so that an investigation which is stopped can go on where it was.
+    """
     if request.previous and not request.previous.results:
         return request.previous
     try:
-        with case_for(request, lab) as case:
+        with case_for(request, lab, journal) as case:
             return recheck(case, request.previous) if request.previous else _answer(case, request, local)
     except DeclinedError as error:
         return error.findings
 
 
 @contextmanager
-def case_for(request: Request, lab: Lab) -> Iterator[Case]:
+def case_for(request: Request, lab: Lab, journal: Path | None = None) -> Iterator[Case]:
     """Raises DeclinedError if the report has nothing to run."""
     report, options = request.report, request.options
+    if options.quick and (options.versions or request.mode == "bisect"):
+        raise UsageError("--quick chooses its own versions and does not search; leave it out here.")
     package = options.package or report.package or lab.settings.package
     may_be_completed = package and any(map(names_to_look_up, report.programs))
     if not (request.previous or report.programs_to_run or may_be_completed):
@@ -43,7 +50,7 @@ def case_for(request: Request, lab: Lab) -> Iterator[Case]:
         raise DeclinedError("not-reproduced", _not_runnable(lab.profile(package) if package else Profile(""), report))
     if not package:
         raise UsageError("The report does not say which package it is about; name it with --package.")
-    case = open_case(lab, package, report, options)
+    case = open_case(lab, package, report, options, journal)
     try:
         case = dataclasses.replace(case, report=with_names_looked_up(case))
         if not (request.previous or case.report.programs_to_run):
@@ -56,7 +63,9 @@ def case_for(request: Request, lab: Lab) -> Iterator[Case]:
 def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
     versions = request.options.versions
     mode: Mode
-    if versions and request.mode == "run":
+    if request.options.quick:
+        mode, conclusion = "run", quick(case)
+    elif versions and request.mode == "run":
         mode, conclusion = "versions", just_these(case, versions)
     elif span := request.span or versions:
         mode, conclusion = "bisect", one_range(case, span)

@@ -22,9 +22,9 @@ _SHARE_FOR_THE_SEARCH = 0.7
 
 def export(request: Request, lab: Lab) -> RegressionTest:
     with case_for(request, lab) as case:
-        case.cells.allow(60 * case.minutes * _SHARE_FOR_THE_SEARCH)
+        case.cells.clock.allow(60 * case.minutes * _SHARE_FOR_THE_SEARCH)
         bug = known_bug(case, request.previous)
-        case.cells.allow(60 * case.minutes * (1 - _SHARE_FOR_THE_SEARCH))
+        case.cells.clock.allow(60 * case.minutes * (1 - _SHARE_FOR_THE_SEARCH))
         subject = _subject(bug, request.link)
         good = bug.good[:1]
         # Only a build that passes shows that the script still works as a function's body.

@@ -93,11 +93,13 @@ def release_notes(checker: Checker) -> str | None:
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
     """Add boundaries, and fill the fields that sum them up. Those fields name final releases only."""
     boundaries = (*findings.boundaries, *added)
+    # A quick run has not looked at the releases in a range, so it does not know the first or the last.
+    searched = [each for each in boundaries if not (findings.options.quick and each.hidden)]
     came = next(
-        (each for each in boundaries if (each.kind, each.good_side) == ("regression", "right") or each.is_new_feature),
+        (each for each in searched if (each.kind, each.good_side) == ("regression", "right") or each.is_new_feature),
         None,
     )
-    went = next((each for each in boundaries if each.kind == "fix" and each.good_side == "right"), None)
+    went = next((each for each in searched if each.kind == "fix" and each.good_side == "right"), None)
     finals = {row.version for row in findings.results if row.kind == "release"}
     ends = {
         "last_good": came.before if came and came.kind == "regression" else None,

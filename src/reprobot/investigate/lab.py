@@ -40,6 +40,7 @@ class Lab:
         self.catalog = Catalog(self.cache)
         self.workers = _workers(settings.limits.memory_mb)
         self.running = threading.Semaphore(self.workers)
+        self.resolving = threading.Semaphore(2 * self.workers + 2)
         # One more than may run, so that the next environment is fetched while the cores are busy.
         self.holding = Holding(self.workers + 1, budget_bytes())
         self._on_progress = on_progress

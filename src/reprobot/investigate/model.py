@@ -237,7 +237,8 @@ class Findings(Struct, frozen=True, kw_only=True):
 
     @property
     def is_regression(self) -> bool:
-        return self.last_good is not None and self.first_bad is not None
+        has_range = self.options.quick and any(each.kind == "regression" for each in self.boundaries)
+        return has_range or (self.last_good is not None and self.first_bad is not None)
 
     @property
     def is_fixed_in_latest(self) -> bool:

@@ -24,7 +24,7 @@ from reprobot.verdict.history import Change, History, look_back
 from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.search import search
 
-_RUNS_OF_THE_BASELINE = 5
+RUNS_OF_THE_BASELINE = 5
 """With fewer, the good side of each boundary would need more."""
 
 
@@ -44,7 +44,7 @@ def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Con
     checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker, _unconfirmed(checker, case.reported, deep=deep))
-    least = 1 if checker.baseline.oracle.is_hang else _RUNS_OF_THE_BASELINE
+    least = 1 if checker.baseline.oracle.is_hang else RUNS_OF_THE_BASELINE
     together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
     checker, cause, notes = with_reporters_dependencies(checker, confirmed)
     # With a dependency older than any release would get, other releases pass for that reason alone.
@@ -133,7 +133,7 @@ def _unconfirmed(checker: Checker, reported: Build, *, deep: bool) -> Searched:
     counted = checker.sample(cell) or checker.tally(cell)
     outcome, parts = counted.judgement.outcome, []
     if outcome == "unjudged" and checker.baseline.oracle.wrong:
-        is_steady = (checker.sample(cell, least=_RUNS_OF_THE_BASELINE) or counted).judgement.change == "none"
+        is_steady = (checker.sample(cell, least=RUNS_OF_THE_BASELINE) or counted).judgement.change == "none"
         unsteady = Searched(notes=(Note("unsteady-output"),))
         parts.append(find_boundaries(checker, reported, deep=deep) if is_steady else unsteady)
     if cell.plain and outcome != "untestable":

@@ -61,6 +61,10 @@ def stored_baseline(case: Case, previous: Findings) -> Baseline | None:
     return previous.baseline or _rebuilt_baseline(case, previous)
 
 
+def is_worth_another_try(row: Row) -> bool:
+    return row.outcome == "untestable" and row.reason.kind in _WORTH_ANOTHER_TRY
+
+
 def _new_builds(case: Case, previous: Findings) -> list[Build]:
     """Findings that leave out the newest builds, as those on chosen versions do, wait for the next release."""
     has_new_release = case.versions.latest.version != previous.latest
@@ -69,10 +73,7 @@ def _new_builds(case: Case, previous: Findings) -> list[Build]:
     for build in case.versions.newest():
         row = previous.row(build.version)
         # A release's files and its dependencies' date never change. A nightly without a date may have.
-        may_differ = row and (
-            (row.outcome == "untestable" and row.reason.kind in _WORTH_ANOTHER_TRY)
-            or (build.kind == "nightly" and build.uploaded is None)
-        )
+        may_differ = row and (is_worth_another_try(row) or (build.kind == "nightly" and build.uploaded is None))
         builds += [build] if may_differ or (row is None and (has_new_release or is_whole)) else []
     return builds
 
@@ -159,7 +160,7 @@ def _change_since(gone: Row, after: Build, checker: Checker) -> Searched | None:
 
 def _is_news(row: Row, previous: Findings) -> bool:
     """A build that cannot be fetched tonight says nothing, and must not displace a row that did."""
-    if row.outcome == "untestable" and (row.kind == "nightly" or row.reason.kind in _WORTH_ANOTHER_TRY):
+    if is_worth_another_try(row) or (row.outcome, row.kind) == ("untestable", "nightly"):
         return False
     return not any(_is_same_cell(row, old) and old.outcome == row.outcome for old in previous.results)
 

@@ -40,9 +40,9 @@ def reduce(request: Request, lab: Lab) -> Reduction:
     minutes = request.options.budget or MINUTES
     started = time.monotonic()
     with case_for(replace(request, options=replace(request.options, budget=minutes)), lab) as case:
-        case.cells.allow(60 * minutes * _SHARE_FOR_THE_SEARCH)
+        case.cells.clock.allow(60 * minutes * _SHARE_FOR_THE_SEARCH)
         bug = known_bug(case, request.previous)
-        case.cells.allow(60 * minutes * _SHARE_TO_SPEND - (time.monotonic() - started))
+        case.cells.clock.allow(60 * minutes * _SHARE_TO_SPEND - (time.monotonic() - started))
         reducer = _Reducer(guarded := _with_a_contrast(bug))
         is_finished = reducer.run()
     before, after = (lines_of_code(each.program) for each in (bug.checker.baseline, reducer.best))
@@ -98,7 +98,7 @@ class _Reducer:
         cells = [self._bug.bad, *self._bug.good]
         for number, cell in enumerate(cells):
             # Later builds try only what the first has kept. The last share is for the clean runs.
-            seconds = (self._case.cells.seconds_left - 3 * self._seconds) / (1 + 0.3 * (len(cells) - number))
+            seconds = (self._case.cells.clock.seconds_left - 3 * self._seconds) / (1 + 0.3 * (len(cells) - number))
             if edits and seconds < self._seconds:
                 return edits if number else [], False
             if edits:

@@ -30,5 +30,6 @@ def repeat_command(findings: Findings, origin: Origin) -> str:
     words += [word for flag, value in values if value for word in (flag, str(value))]
     # Joined by `=`, the text cannot be taken for an option.
     words += [f"--expect={options.expect}"] if options.expect else []
-    words += [flag for flag, is_set in (("--confirm", options.confirm), ("--gpu", options.gpu)) if is_set]
+    flags = {"--confirm": options.confirm, "--gpu": options.gpu, "--quick": options.quick}
+    words += [flag for flag, is_set in flags.items() if is_set]
     return shlex.join(words)

@@ -52,6 +52,7 @@ class Api:
         self.url = url.rstrip("/")
         # The token is for one server only.
         self.graphql_url = graphql_url if urlsplit(graphql_url)[:2] == urlsplit(url)[:2] else None
+        self.has_token = token is not None
         self.seconds_between_writes = 1.0
         self.longest_wait = 300
         self.requests = 0

@@ -65,9 +65,10 @@ class Tracker:
             raise _moved(number)
         return issue
 
-    def open_issues(self, label: str) -> Iterator[Issue]:
-        """Those that can be written to, without pull requests."""
-        for issue in self.api.pages(f"{self._root}/issues", Issue, state="open", labels=label):
+    def open_issues(self, label: str | None) -> Iterator[Issue]:
+        """Those that can be written to, without pull requests. The newest come first."""
+        filters = {"labels": label} if label else {}
+        for issue in self.api.pages(f"{self._root}/issues", Issue, state="open", **filters):
             if not (issue.is_pull_request or issue.locked):
                 yield issue
 
@@ -117,7 +118,7 @@ class Tracker:
 
     def is_bot(self, user: User | None) -> bool:
         """Whether that is the account that this bot writes as."""
-        return user is not None and (user.login in (ACTIONS_ACCOUNT, self.account) or user.login == self._token_owner)
+        return user is not None and (user.login in (ACTIONS_ACCOUNT, self.account) or user.login == self.token_owner)
 
     @cached_property
     def repository_id(self) -> int | None:
@@ -216,7 +217,7 @@ class Tracker:
         return bool({access.permission, access.role_name} & _TRUSTED_ROLES) or flags.get("triage", False)
 
     @cached_property
-    def _token_owner(self) -> str | None:
+    def token_owner(self) -> str | None:
         try:
             return self.api.get("/user", User).login
         except Refused:

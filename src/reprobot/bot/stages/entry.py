@@ -17,10 +17,11 @@ from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.stages.answers import collect_answers
 from reprobot.bot.stages.files import load_plan, save_plan
 from reprobot.bot.stages.job_outputs import flag, plan_outputs, report, set_outputs
-from reprobot.bot.stages.model import GPU_SHARD, Plan
+from reprobot.bot.stages.model import GPU_SHARD, Plan, Sweep
 from reprobot.bot.stages.plan import dispatch_input, is_scheduled, make_plan
 from reprobot.bot.stages.publish import publish
 from reprobot.bot.stages.shards import turn_at
+from reprobot.bot.stages.sweep import plan_sweep, publish_sweep
 from reprobot.errors import GitHubError, SourceError, UsageError
 from reprobot.sandbox.model import SandboxName
 
@@ -37,6 +38,7 @@ class Inputs(Struct, frozen=True):
     turn: int | None = None
     base: str = ""
     head: str = ""
+    sweep: bool = False
 
 
 def plan_stage(inputs: Inputs) -> int:
@@ -65,7 +67,7 @@ def publish_stage(inputs: Inputs) -> int:
     api = _api()
     api.requests, api.writes = plan.requests, plan.writes
     _be_patient(api, plan)
-    return _publish(_tracker(api, plan), plan, inputs.folder)
+    return _publish(tracker_for(api, plan), plan, inputs.folder)
 
 
 def all_stages(inputs: Inputs) -> int:
@@ -83,7 +85,7 @@ def all_stages(inputs: Inputs) -> int:
             fault = run_tasks(plan, list(plan.tasks), inputs.folder, inputs.sandbox)
     except BaseException:
         # A cancelled step has seconds left: enough to tell the one who asked, not for re-checks.
-        if not plan.scheduled:
+        if not plan.has_a_budget:
             _publish(tracker, plan, inputs.folder)
         raise
     _be_patient(tracker.api, plan)
@@ -108,11 +110,14 @@ def _planned(inputs: Inputs) -> tuple[Tracker, Plan]:
         repository=repository,
         started=datetime.now(UTC),
         settings=settings,
-        scheduled=is_scheduled(name, event),
+        scheduled=is_scheduled(name, event) and not inputs.sweep,
+        sweep=Sweep() if inputs.sweep else None,
         dry_run=inputs.dry_run or dispatch_input(event, "dry-run").lower() == "true",
         account=settings.account,
     )
-    tracker = _tracker(api, blank)
+    tracker = tracker_for(api, blank)
+    if inputs.sweep:
+        return tracker, plan_sweep(tracker, blank, name, event)
     return tracker, make_plan(tracker, blank, name, event, _turn(blank, name) if inputs.turn is None else inputs.turn)
 
 
@@ -126,19 +131,22 @@ def _turn(plan: Plan, event_name: str) -> int:
 
 def _be_patient(api: Api, plan: Plan) -> None:
     """An answer that someone asked for would be lost, so it waits out any rate limit, even one met before."""
-    if not plan.scheduled:
+    if not plan.has_a_budget:
         api.longest_wait, api.most_requests = _UNTIL_ANY_RESET, float("inf")
 
 
 def _publish(tracker: Tracker, plan: Plan, folder: Path) -> int:
-    published = publish(tracker, plan, collect_answers(plan, folder))
-    report(plan, published)
+    answers = collect_answers(plan, folder)
+    if plan.sweep:
+        published = publish_sweep(tracker, plan, answers, folder)
+    else:
+        report(plan, published := publish(tracker, plan, answers))
     return GitHubError.exit_code if any(each.effect == "failed" for each in published) else 0
 
 
-def _tracker(api: Api, plan: Plan) -> Tracker:
+def tracker_for(api: Api, plan: Plan) -> Tracker:
     api.seconds_between_writes = plan.settings.seconds_between_writes
-    if plan.scheduled:
+    if plan.has_a_budget:
         api.most_requests, api.most_writes = plan.settings.rechecks.requests, plan.settings.rechecks.writes
     return Tracker(api, plan.repository, plan.account, plan.dry_run)
 

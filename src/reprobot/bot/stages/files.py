@@ -16,7 +16,7 @@ _LARGEST_RESULT = 8_000_000
 def save_plan(folder: Path, plan: Plan) -> str:
     """Returns the file's SHA-256."""
     data = msgspec.json.encode(plan)
-    _write(folder / "plan.json", data, "wb")
+    write_file(folder / "plan.json", data, "wb")
     # Results that an earlier plan left here would be taken for this one's.
     for stale in (folder / "results").glob("shard-*.jsonl"):
         stale.unlink()
@@ -36,7 +36,7 @@ def load_plan(folder: Path, digest: str | None = None) -> Plan:
 
 def add_result(folder: Path, shard: str, result: Result) -> None:
     """Line by line, so that a shard that is stopped keeps what it finished."""
-    _write(_results_path(folder, shard), msgspec.json.encode(result) + b"\n", "ab")
+    write_file(_results_path(folder, shard), msgspec.json.encode(result) + b"\n", "ab")
 
 
 def read_results(folder: Path, shard: str) -> Iterator[Result]:
@@ -56,7 +56,7 @@ def _results_path(folder: Path, shard: str) -> Path:
     return folder / "results" / f"shard-{shard}.jsonl"
 
 
-def _write(path: Path, data: bytes, mode: str) -> None:
+def write_file(path: Path, data: bytes, mode: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open(mode) as file:

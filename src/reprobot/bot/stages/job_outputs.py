@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reprobot.bot.log import say
@@ -14,6 +14,9 @@ from reprobot.bot.state.updates import origin_of
 from reprobot.render.comment import render_comment
 from reprobot.render.headline import headline
 from reprobot.render.markdown import prose
+from reprobot.render.overview import digest_in_markdown
+from reprobot.sweep.entries import entry_of
+from reprobot.sweep.model import Entry
 from reprobot.text import one_line
 
 # GitHub drops a summary of more than 1 MiB.
@@ -38,7 +41,7 @@ def set_outputs(values: dict[str, str]) -> None:
 
 def plan_outputs(plan: Plan, digest: str) -> dict[str, str]:
     return {
-        "work": flag(bool(plan.tasks)),
+        "work": flag(bool(plan.tasks or plan.sweep)),
         "shards": json.dumps(plan.shards),
         "minutes": str(plan.minutes),
         "gpu": flag(any(task.shard == GPU_SHARD for task in plan.tasks)),
@@ -63,6 +66,8 @@ def report(plan: Plan, published: Sequence[Published]) -> None:
     tally = ", ".join(f"{count} {effect}" for effect, count in counts.items()) or "none"
     say(f"Issues: {tally}.")
     sections = [f"Issues: {tally}.{' This was a dry run.' if plan.dry_run else ''}"]
+    if plan.scheduled and (entries := list(_entries(plan, published))):
+        sections += ["### The tracked issues whose turn it was", digest_in_markdown(entries)]
     sections += [_section(plan, each) for each in published if each.effect not in ("nothing", "new-release")]
     add_to_summary(sections)
 
@@ -73,6 +78,14 @@ def add_to_summary(sections: Sequence[str]) -> None:
         size += len(section.encode()) + 2
         if size <= _LARGEST_SUMMARY:
             _append("GITHUB_STEP_SUMMARY", f"{section}\n\n")
+
+
+def _entries(plan: Plan, published: Sequence[Published]) -> Iterator[Entry]:
+    """As `reprobot status` would give them now, but with no request."""
+    written = {each.issue: each.findings for each in published}
+    for task in sorted(plan.tasks, key=lambda task: task.issue):
+        if findings := written.get(task.issue) or task.request.previous:
+            yield entry_of(f"{plan.repository}#{task.issue}", task.request.report.title, findings)
 
 
 def _brief(published: Published) -> dict[str, object]:

@@ -9,15 +9,17 @@ from msgspec.structs import replace
 from reprobot.investigate.model import Findings, Reduction, RegressionTest, Request
 from reprobot.report.model import Program
 from reprobot.settings import Settings
+from reprobot.sweep.model import Entry, Group
 
 GPU_SHARD = "gpu"
+_MINUTES_OF_A_SWEEP = 300
 
 
 class Task(Struct, frozen=True):
     """One investigation. A plan has at most one for an issue."""
 
     issue: int
-    cause: Literal["asked", "missed", "follow-up", "recheck"]
+    cause: Literal["asked", "missed", "follow-up", "recheck", "sweep"]
     """`missed`: the schedule found a label whose event never came. `follow-up`: the reporter replied or edited."""
     request: Request
     digest: str = ""
@@ -42,6 +44,13 @@ class Task(Struct, frozen=True):
         return replace(self, request=request, shard=GPU_SHARD)
 
 
+class Sweep(Struct, frozen=True):
+    post: tuple[Group, ...] = ()
+    answered: tuple[int, ...] = ()
+    """The issues that have the bot's table already."""
+    unread: tuple[Entry, ...] = ()
+
+
 class Plan(Struct, frozen=True):
     repository: str
     started: datetime
@@ -53,6 +62,17 @@ class Plan(Struct, frozen=True):
     requests: int = 0
     writes: int = 0
     """What planning cost. A scheduled run's budget covers both stages."""
+    sweep: Sweep | None = None
+
+    @property
+    def has_a_budget(self) -> bool:
+        """Whether it keeps to the settings' requests and writes. An answer that one person waits for does not."""
+        return self.scheduled or self.sweep is not None
+
+    @property
+    def minutes_to_start_tasks(self) -> int:
+        """After this, a shard starts no further task."""
+        return _MINUTES_OF_A_SWEEP if self.sweep else self.settings.rechecks.minutes
 
     @property
     def shards(self) -> list[str]:
@@ -63,7 +83,7 @@ class Plan(Struct, frozen=True):
     def minutes(self) -> int:
         """The longest that one shard can take, with time to install."""
         search = max((task.request.options.budget or self.settings.budget_minutes for task in self.tasks), default=0)
-        return min(360, search + 15 + (self.settings.rechecks.minutes if self.scheduled else 0))
+        return min(360, search + 15 + (self.minutes_to_start_tasks if self.has_a_budget else 0))
 
     def may_follow_on_gpu(self, task: Task) -> bool:
         is_asked = task.cause in ("asked", "missed") and not task.is_a_reply

@@ -90,8 +90,9 @@ def _publish(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) -> Pu
         say(str(error))
         effect = "skipped"
     except GitHubError as error:
-        say(f"#{task.issue}: {error}")
-        effect = "put-off" if isinstance(error, OutOfRequests) and plan.scheduled else "failed"
+        effect = "put-off" if isinstance(error, OutOfRequests) and plan.has_a_budget else "failed"
+        if (effect, task.cause) != ("put-off", "sweep"):
+            say(f"#{task.issue}: {error}")
     is_written = effect in ("answered", "changed", "new-release")
     return Published(task.issue, effect, answer.findings if is_written else None)
 
@@ -108,6 +109,8 @@ def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) 
             return status.failed(own, plan.started, _why_unusable(task.issue, error))
 
     before, settings = find_bot_comment(tracker, task.issue), plan.settings
+    if task.cause == "sweep" and before.comment_id:
+        return "skipped"
     state = change_bot_comment(tracker, before, change).state
     is_answered = findings is not None and state.approved is not None and state.answered == plan.started
     if not tracker.dry_run:

@@ -1,7 +1,7 @@
 """The second stage: investigate one shard's tasks. Knows nothing of GitHub, and needs no token."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from reprobot.investigate.reduce import reduce
 from reprobot.render.fixes import why_declined
 from reprobot.report.program.public_names import with_imports
 from reprobot.sandbox.model import SandboxName
+from reprobot.sweep.batches import SIDE_BY_SIDE, as_finished
 
 _FAULTS = (CacheError, IndexUnreachableError, SandboxError)
 
@@ -44,20 +45,14 @@ def run_tasks(plan: Plan, tasks: list[Task], folder: Path, sandbox: SandboxName 
     """Write each result as it comes. Returns the exit code of the last fault, or 0."""
     if not tasks:
         return 0
-    deadline = time.monotonic() + plan.settings.rechecks.minutes * 60
+    deadline = time.monotonic() + plan.minutes_to_start_tasks * 60
     fault = 0
     with open_lab(plan.settings, sandbox, on_progress=say) as lab:
-        pool = ThreadPoolExecutor(lab.workers)
-        try:
-            running = {pool.submit(_run, task, lab, deadline): task for task in tasks}
-            for future in as_completed(running):
-                task = running.pop(future)
-                if result := future.result():
-                    add_result(folder, task.shard, result)
-                    fault = result.fault or fault
-        finally:
-            # Runs in progress end when the lab closes.
-            pool.shutdown(wait=False, cancel_futures=True)
+        at_once = SIDE_BY_SIDE if plan.sweep else lab.workers
+        for task, result in as_finished(partial(_run, lab=lab, deadline=deadline), tasks, at_once):
+            if result:
+                add_result(folder, task.shard, result)
+                fault = result.fault or fault
     return fault
 
 

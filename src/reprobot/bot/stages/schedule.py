@@ -60,7 +60,7 @@ def scheduled_tasks(tracker: Tracker, plan: Plan, turn: int) -> list[Task]:
         with _skipping(f"#{number}"):
             state = bring_in_line(tracker, plan, tracked[number])
             if state.reproduced and not (state.paused or state.running):
-                tasks.setdefault(number, recheck_task(number, state.reproduced, plan.settings))
+                tasks.setdefault(number, recheck_task(number, state.reproduced, plan.settings, tracked[number].title))
     return list(tasks.values())
 
 

@@ -28,7 +28,7 @@ def slices_from(items: Sequence[T], most: int, turn: int) -> list[list[T]]:
     The order within a slice changes with the turn, so that a run that is cut short does not always drop the same ones.
     """
     count = max(1, math.ceil(len(items) / max(1, most)))
-    slices = [_part(items, (turn + step) % count, count) for step in range(count)]
+    slices = [part(items, (turn + step) % count, count) for step in range(count)]
     for share in slices:
         random.Random(turn).shuffle(share)
     return slices
@@ -42,13 +42,13 @@ def assign_shards(tasks: Sequence[Task], settings: Settings) -> tuple[Task, ...]
     rechecks = sorted((task for task in ordinary if task.cause == "recheck"), key=_environment)
     count = min(settings.rechecks.shards, math.ceil(len(rechecks) / _RECHECKS_PER_SHARD))
     for index in range(count):
-        shards |= {task.issue: str(index + 1) for task in _part(rechecks, index, count)}
+        shards |= {task.issue: str(index + 1) for task in part(rechecks, index, count)}
     for index, task in enumerate(searches, count):
         shards[task.issue] = str(index % settings.rechecks.shards + 1)
     return tuple(replace(task, shard=shards[task.issue]) for task in tasks)
 
 
-def _part(items: Sequence[T], index: int, count: int) -> list[T]:
+def part(items: Sequence[T], index: int, count: int) -> list[T]:
     return list(items[index * len(items) // count : (index + 1) * len(items) // count])
 
 

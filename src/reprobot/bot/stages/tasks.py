@@ -63,10 +63,10 @@ def follow_up_task(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
     return replace(task, cause="follow-up")
 
 
-def recheck_task(number: int, approved: Approved, settings: Settings) -> Task:
+def recheck_task(number: int, approved: Approved, settings: Settings, title: str = "") -> Task:
     _check_package(approved.findings.package, settings)
     options = replace(_inherited(approved), package=approved.findings.package)
-    request = Request("recheck", approved.report, options, previous=approved.findings)
+    request = Request("recheck", replace(approved.report, title=title), options, previous=approved.findings)
     return Task(number, "recheck", request, approved.fingerprint)
 
 
@@ -87,7 +87,7 @@ def _new_task(
     else:
         covered = {None, *(each.id for each in comments if approval.covers(each))}
         posts = [post for post in posts_of(issue, comments, tracker.may_triage) if post.comment_id in covered]
-        report, digest = _read(plan, posts, command.script, options), _digest(posts, options)
+        report, digest = _read(plan, posts, command.script, options), digest_of_posts(posts, options)
     report = report.with_variables(options.variables)
     link = issue_url(f"{plan.repository}#{issue.number}") or ""
     return Task(
@@ -100,7 +100,7 @@ def _new_task(
     )
 
 
-def _digest(posts: Sequence[Post], options: Options) -> str:
+def digest_of_posts(posts: Sequence[Post], options: Options) -> str:
     from reprobot.report.thread import posts_to_read
 
     return hashlib.sha256("\0".join(post.text for post in posts_to_read(posts, options.post)).encode()).hexdigest()
@@ -113,7 +113,7 @@ def _check_package(name: str, settings: Settings) -> None:
 
 
 def _inherited(earlier: Approved) -> Options:
-    return replace(earlier.findings.options, versions=None, budget=None)
+    return replace(earlier.findings.options, versions=None, budget=None, quick=False)
 
 
 def _options(issue: Issue, command: Command, earlier: Approved | None, settings: Settings) -> Options:
@@ -148,6 +148,11 @@ def _read(plan: Plan, posts: Sequence[Post], script: str | None, options: Option
         raise SourceError("The label was noticed late, and the code that the report links to may have changed since.")
     if script is not None:
         report = with_script(report, script, profile)
+    return storable(report)
+
+
+def storable(report: Report) -> Report:
+    """With only the programs that fit in a comment."""
     programs = tuple(filter(can_store, report.programs))
     if report.programs and report.programs[0] not in programs:
         raise SourceError("The script is too long to store in a comment; give a shorter one with /repro.")

@@ -50,6 +50,7 @@ class StoredOptions(_Record, frozen=True):
     post: str | None = None
     confirm: bool = False
     same: Strings = ()
+    quick: bool = False
 
 
 class StoredSymptom(_Record, frozen=True):

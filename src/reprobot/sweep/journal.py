@@ -1,0 +1,31 @@
+"""What a sweep has done so far, kept in the cache. Each record is written whole, so a kill loses none."""
+
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+from reprobot.cache import records
+from reprobot.investigate.model import Findings, Request
+from reprobot.investigate.recheck import is_worth_another_try
+from reprobot.settings import Settings
+
+
+class Journal:
+    def __init__(self, cache: Path, source: str, settings: Settings) -> None:
+        self.folder = cache / "sweeps" / records.digest(source, settings, version("reprobot"))
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def findings(self, request: Request) -> Findings | None:
+        return records.read(self.folder / records.digest(request), Findings)
+
+    def runs(self, request: Request) -> Path:
+        """The folder for the runs of a report that is under way."""
+        return self.folder / f"runs-{records.digest(request)}"
+
+    def finish(self, request: Request, findings: Findings) -> None:
+        """An answer that a passing fault cut short is not kept, so the next sweep tries that part again."""
+        if not any(map(is_worth_another_try, findings.results)):
+            records.write(self.folder / records.digest(request), findings)
+            shutil.rmtree(self.runs(request), ignore_errors=True)

@@ -1,0 +1,41 @@
+"""Investigates a backlog on this machine, going on from where an earlier sweep stopped."""
+
+from collections.abc import Iterator, Sequence
+
+from reprobot.errors import ReprobotError
+from reprobot.investigate.entry import investigate
+from reprobot.investigate.lab import Lab
+from reprobot.investigate.model import Findings
+from reprobot.investigate.versions import Versions
+from reprobot.sweep.backlog import Item
+from reprobot.sweep.batches import SIDE_BY_SIDE, as_finished, environment_order
+from reprobot.sweep.journal import Journal
+
+
+def answered_before(item: Item, lab: Lab, journal: Journal) -> Findings | None:
+    """An earlier sweep's answer holds until the report changes or a release comes out."""
+    findings = journal.findings(item.request)
+    if findings and findings.latest:
+        latest = Versions(findings.title, lab.catalog.releases(findings.package), list).latest
+        return findings if latest.version == findings.latest else None
+    return findings
+
+
+def run_items(items: Sequence[Item], lab: Lab, journal: Journal) -> Iterator[tuple[Item, Findings | ReprobotError]]:
+    """Each with its findings, or the fault that cost it them, as it finishes."""
+
+    def run(item: Item) -> Findings | ReprobotError:
+        try:
+            findings = investigate(item.request, lab, journal=journal.runs(item.request))
+            journal.finish(item.request, findings)
+        except ReprobotError as error:
+            return error
+        except Exception as error:
+            return ReprobotError(f"reprobot met an error of its own ({error!r}).")
+        return findings
+
+    # What no report could run without fails here, once, and not in each row.
+    for package in {item.request.options.package for item in items if item.request.report.programs_to_run}:
+        lab.catalog.releases(package) if package else None
+        lab.sandbox  # noqa: B018
+    return as_finished(run, sorted(items, key=lambda item: environment_order(item.request)), SIDE_BY_SIDE)
