@@ -6,6 +6,7 @@ import msgspec
 
 from reprobot.investigate.model import Findings, Row
 from reprobot.render.wording import detail, matched, note_in_words
+from reprobot.sweep.entries import group_of
 
 _INNER = ("oracle", "setup", "agreed", "stored_match")
 
@@ -15,6 +16,7 @@ def findings_as_json(findings: Findings) -> dict[str, Any]:
     return {
         "schema": 1,
         **fields,
+        "group": group_of(findings),
         "results": [_row(row) for row in findings.results],
         "cross_checks": [_row(row) for row in findings.cross_checks],
         "notes": [note_in_words(note) for note in findings.notes],
