@@ -1,9 +1,10 @@
-"""One snippet on several releases, three ways side by side: an image per version, a plain uv loop, and reprobot.
+"""One snippet on several releases, three ways side by side: an image per version, a tuned uv script, and reprobot.
 
     python -m benchmarks.versions [REPORT] [--package NAME] [--expected V=OUTCOME,...] [--ways reprobot,uv,images]
 
 All three use the same Pythons. "Cold" starts with nothing, and "cold but for Pythons" with the interpreters there.
-The uv loop runs the snippet and its dependencies' setup.py with no isolation: give it only a report that you trust.
+The uv script has reprobot's wheels, such as tensorflow-cpu, and one worker to a core, and starts with the largest.
+It runs the snippet and its dependencies' setup.py with no isolation: give it only a report that you trust.
 Peak disk is that of the whole file system, so keep the machine quiet.
 """
 
@@ -21,7 +22,8 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
@@ -73,7 +75,7 @@ def main() -> None:
     parser.add_argument("--ways", default="reprobot,uv,images")
     parser.add_argument("--sandbox", default="docker", choices=["docker", "bubblewrap"])
     arguments = parser.parse_args()
-    ways = {"reprobot": with_reprobot, "uv": with_uv_loop, "images": with_image_loop}
+    ways = {"reprobot": with_reprobot, "uv": with_uv_script, "images": with_image_loop}
     costs: dict[str, Cost] = {}
     with tempfile.TemporaryDirectory(prefix="reprobot-bench-") as folder:
         Path(folder).chmod(0o755)
@@ -132,20 +134,19 @@ def with_reprobot(work: Work) -> Iterator[tuple[str, Cost]]:
     shutil.rmtree(cache)
 
 
-def with_uv_loop(work: Work) -> Iterator[tuple[str, Cost]]:
-    folder = work.folder / "uv"
-    started = time.perf_counter()
-    prefixes = {python: interpreter(work, python) for python in work.builds.values()}
-    fetching = time.perf_counter() - started
+def with_uv_script(work: Work) -> Iterator[tuple[str, Cost]]:
+    folder, light = work.folder / "uv", load_profile(work.package).building.light
+    lighter = Catalog(work.folder / "catalog").releases(light) if light else ()
     uv = [find_uv_bin(), "--quiet", "--cache-dir", str(folder / "cache")]
 
     def run(build: Build, python: str) -> str:
         venv = folder / build.version
         if not venv.exists():
-            subprocess.run([*uv, "venv", "--python", prefixes[python] / "bin/python", venv], check=True)
+            subprocess.run([*uv, "venv", "--python", interpreter(work, python) / "bin/python", venv], check=True)
         assert build.uploaded
         as_of = (build.uploaded + timedelta(days=2)).isoformat()
-        install = [*uv, "pip", "install", "--python", str(venv), "--exclude-newer", as_of, *requirements(work, build)]
+        wanted = next((each for each in lighter if each.version == build.version and python in each.pythons), build)
+        install = [*uv, "pip", "install", "--python", str(venv), "--exclude-newer", as_of, *requirements(work, wanted)]
         if subprocess.run(install, capture_output=True).returncode:
             return "untestable"
         variables = {"PATH": f"{venv}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
@@ -154,12 +155,13 @@ def with_uv_loop(work: Work) -> Iterator[tuple[str, Cost]]:
             return outcome(work, ["bash", "run.sh"], cwd=scratch, env=variables | {"HOME": scratch})
 
     def run_all(_: Cost) -> Outcomes:
-        return {build.version: run(build, python) for build, python in work.builds.items()}
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            return dict(pool.map(lambda pair: (pair[0].version, run(*pair)), reversed(work.builds.items())))
 
-    cold = measure(work, run_all)
-    yield "uv loop, cold", replace(cold, seconds=cold.seconds + fetching)
-    yield "uv loop, cold but for Pythons", cold
-    yield "uv loop, warm", warm(work, run_all)
+    yield "uv script, cold", measure(work, run_all)
+    shutil.rmtree(folder)
+    yield "uv script, cold but for Pythons", measure(work, run_all)
+    yield "uv script, warm", warm(work, run_all)
     shutil.rmtree(folder)
 
 
@@ -206,7 +208,7 @@ def interpreter(work: Work, python: str) -> Path:
 
 
 def requirements(work: Work, build: Build) -> list[str]:
-    return [f"{work.package}=={build.version}", *work.report.programs[0].requirements]
+    return [f"{build.distribution}=={build.version}", *work.report.programs[0].requirements]
 
 
 def write_program(work: Work, folder: Path) -> None:
