@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+_NAME, _VERSION = r"[A-Za-z0-9][\w.-]*", r"\w[\w.+!-]*"
+
 
 class Options(Struct, frozen=True):
     package: str | None = None
@@ -29,33 +31,64 @@ class Options(Struct, frozen=True):
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    name, version = r"[A-Za-z0-9][\w.-]*", r"\w[\w.+!-]*"
-    add("--package", metavar="NAME", type=_matching(name, "a package name"), help="the package to vary")
-    add("--date", type=_date, help="when the report was written, as YYYY-MM-DD")
-    add("--reported", metavar="VERSION", type=_matching(version, "a version"), help="the version that fails")
+    _add_report_options(parser.add_argument_group("what the report says"))
+    _add_build_options(parser.add_argument_group("which builds to run"))
+    add = parser.add_argument_group("time").add_argument
+    add("--timeout", metavar="SECONDS", type=whole_number(3600), help="time limit of one run (default: 120)")
+    add("--repeat", metavar="N", type=whole_number(100), help="run each build at least this often (default: 1)")
+    add("--budget", metavar="MINUTES", type=whole_number(360), help="time limit of the whole search (default: 30)")
+
+
+def _add_report_options(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    package, version = _matching(_NAME, "a package name"), _matching(_VERSION, "a version")
+    add("--package", metavar="NAME", type=package, help="the package to vary (default: the settings' or the report's)")
+    add("--date", metavar="YYYY-MM-DD", type=_date, help="when the report was written (default: the issue's date)")
+    add("--reported", metavar="VERSION", type=version, help="the version that fails (default: the report's)")
+    add("--expect", metavar="TEXT", type=_matching(r"(?s).*\S.*", "some text"), help="text that shows the bug")
+    add("--confirm", action="store_true", help="whatever the script does on the reported version is the bug")
+    add(
+        "--same",
+        metavar="VERSION[,VERSION]",
+        type=_listed(_VERSION, "a version"),
+        action="extend",
+        help="the other failure of this version is the same bug",
+    )
+    add(
+        "--from",
+        dest="post",
+        metavar="COMMENT-URL|N",
+        type=_matching(r"[1-9]\d{0,5}|\S{0,300}#issuecomment-\d{1,20}", "a comment's URL or a post's number"),
+        help="take the script from this post of the thread",
+    )
+
+
+def _add_build_options(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
     add(
         "--versions",
         metavar="A,B,C|A..B",
-        type=_matching(rf"{version}(\s*,\s*{version})*,?", "a list such as 1.0,1.2 or a range such as 1.0..1.2"),
-        help="run just these",
+        type=_matching(rf"{_VERSION}(\s*,\s*{_VERSION})*,?", "a list such as 1.0,1.2 or a range such as 1.0..1.2"),
+        help="run just these (default: search all releases)",
     )
+    add("--quick", action="store_true", help="confirm it and run the latest release and the nightly, with no search")
     add(
         "--python",
         dest="pythons",
         metavar="X.Y[,X.Y]",
         type=_listed(r"3\.\d+", "a Python version such as 3.11"),
         action="extend",
-        help="the Python to use; several add a column",
+        help="the Python to use; several add a column (default: the reporter's)",
     )
     add(
         "--backend",
         dest="backends",
         metavar="NAME[,NAME]",
-        type=_listed(name, "a backend's name"),
+        type=_listed(_NAME, "a backend's name"),
         action="extend",
-        help="the backend to use, as for Keras; several add a column",
+        help="the backend to use, as for Keras; several add a column (default: the reporter's)",
     )
+    add("--gpu", action="store_true", help="run on the GPU as well")
     add(
         "--with",
         dest="requirements",
@@ -63,15 +96,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         type=_requirement,
         action="append",
         help="install this too",
-    )
-    add("--expect", metavar="TEXT", type=_matching(r"(?s).*\S.*", "some text"), help="text that shows the bug")
-    add("--confirm", action="store_true", help="whatever the script does on the reported version is the bug")
-    add(
-        "--same",
-        metavar="VERSION[,VERSION]",
-        type=_listed(version, "a version"),
-        action="extend",
-        help="the other failure of this version is the same bug",
     )
     add(
         "--env",
@@ -81,18 +105,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="set this environment variable for the script",
     )
-    add(
-        "--from",
-        dest="post",
-        metavar="COMMENT-URL|N",
-        type=_matching(r"[1-9]\d{0,5}|\S{0,300}#issuecomment-\d{1,20}", "a comment's URL or a post's number"),
-        help="take the script from this post of the thread",
-    )
-    add("--quick", action="store_true", help="confirm it and run the latest release and the nightly, with no search")
-    add("--gpu", action="store_true", help="run on the GPU as well")
-    add("--timeout", metavar="SECONDS", type=whole_number(3600), help="time limit of one run")
-    add("--repeat", metavar="N", type=whole_number(100), help="run each build this many times")
-    add("--budget", metavar="MINUTES", type=whole_number(360), help="time limit of the whole search")
 
 
 def read_options(parsed: argparse.Namespace) -> Options:

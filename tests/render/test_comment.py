@@ -149,6 +149,16 @@ def test_a_terminal_gets_no_escape_code_or_markup_from_a_run(capsys):
     assert "[red]" in shown
 
 
+def test_a_long_detail_takes_two_lines_of_a_narrow_terminal(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    rows = (row("1.1", "other-failure", "KeyError: 1"), row("1.2", "reproduces", "ValueError: " + "too long " * 40))
+    print_findings(replace(FOUND, results=rows), Origin())
+    lines = capsys.readouterr().out.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert sum("too long" in line for line in lines) == 2
+    assert any("1.1" in line and "KeyError: 1" in line for line in lines)
+
+
 def test_a_report_that_cannot_run_is_asked_for_just_what_is_missing():
     obstacles = (Obstacle("undefined-names", ("model", "data")), Obstacle("missing-file", ("a.csv",)))
     text = render_comment(Findings(package="demo", title="Demo", status="not-runnable", obstacles=obstacles), ISSUE)

@@ -25,6 +25,21 @@ COMMANDS = {
     "doctor": "check that this machine can run reports",
     "cache": "show or prune the cache",
 }
+EXAMPLES = {
+    "run": "report.md --versions 2.15.0,latest",
+    "bisect": "script.py 2.16.1..2.17.0 --package tensorflow",
+    "verify": "owner/repo#123 --local .",
+    "reduce": "owner/repo#123",
+    "export": "owner/repo#123 -o test_123.py",
+    "sweep": "owner/repo --label bug --html sweep.html",
+    "status": "owner/repo",
+    "parse": "report.md --package numpy",
+    "image": "report.md",
+    "action": "--stage plan --folder files",
+    "init": "--action OWNER/reprobot@REF",
+    "doctor": "--gpu torch",
+    "cache": "--prune",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -67,5 +82,6 @@ def _dispatch(words: list[str]) -> int:
     name = top.parse_args(words[:1] or ["--help"]).command
     module = import_module(f"reprobot.cli.{name}")
     parser = _Parser(prog=f"reprobot {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False)
+    parser.epilog = f"Example: reprobot {name} {EXAMPLES[name]}"
     module.configure(parser)
     return int(module.main(parser.parse_intermixed_args(words[1:])) or 0)

@@ -1,8 +1,11 @@
 """Findings for a terminal. Text goes in as `Text`, so no markup or escape code in it takes effect."""
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from collections.abc import Iterator
+from textwrap import fill
+
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
 from reprobot.investigate.model import Findings
@@ -15,6 +18,7 @@ from reprobot.render.wording import credit_in_words, listing, matched, note_in_w
 from reprobot.report.model import Program
 from reprobot.text import one_line
 
+_WIDEST_COLUMN = 36
 _COLOURS = {"reproduces": "red", "passes": "green", "other-failure": "yellow", "flaky": "magenta"}
 
 
@@ -22,7 +26,7 @@ def print_findings(findings: Findings, origin: Origin) -> None:
     console = Console(highlight=False)
     console.print(Text(headline(findings), "bold"))
     if findings.results:
-        console.print(_table(findings))
+        console.print(Group(*_table(findings, console.width)))
     urls = [each.url for boundary in findings.boundaries for each in boundary.narrowings if each.url]
     program = findings.program or Program(())
     remarks = [
@@ -45,18 +49,21 @@ def _file_names(findings: Findings) -> list[str]:
     return list(dict.fromkeys(each.url.partition("?")[0].rpartition("/")[2] for each in findings.downloads))
 
 
-def _table(findings: Findings) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    grid.add_column(Text(one_line(findings.title)), max_width=30, overflow="fold")
-    for heading in ("Result", *table.headings(findings)):
-        grid.add_column(heading, no_wrap=True, min_width=max(len(heading), 13 if heading == "Result" else 0))
-    grid.add_column("Detail", overflow="fold")
-    for line in table.lines(findings):
+def _table(findings: Findings, width: int) -> Iterator[RenderableType]:
+    """A detail that does not fit beside its row goes below it, on two lines at most."""
+    lines = table.lines(findings)
+    rows = [[Text(one_line(each), "bold") for each in (findings.title, "Result", *table.headings(findings))]]
+    for line in lines:
         names = ", ".join(table.versions(line.rows)) + (f" ({', '.join(line.tags)})" if line.tags else "")
-        grid.add_row(
-            Text(one_line(names, 2000), "bold" if line.is_reported else ""),
-            Text(line.first.outcome, _COLOURS.get(line.first.outcome, "dim")),
-            *map(Text, line.cells),
-            Text(one_line(line.detail)),
-        )
-    return grid
+        outcome = Text(line.first.outcome, _COLOURS.get(line.first.outcome, "dim"))
+        rows.append([Text(one_line(names, 2000), "bold" if line.is_reported else ""), outcome, *map(Text, line.cells)])
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) + 2 for column in zip(*rows, strict=True)]
+    yield ""
+    for row, detail in zip(rows, ["", *(one_line(line.detail) for line in lines)], strict=True):
+        fits = cell_len(detail) <= width - sum(widths)
+        grid = Table.grid(*(Column(width=each, overflow="fold") for each in widths), "")
+        grid.add_row(*row, Text(detail if fits else ""))
+        yield grid
+        if not fits:
+            yield Text(fill(detail, max(width, 20), initial_indent="    ", subsequent_indent="    ", max_lines=2))
+    yield ""
