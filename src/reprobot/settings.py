@@ -70,6 +70,8 @@ class Settings(_Section, frozen=True):
     limits: Limits = Limits()
     build_limits: BuildLimits = BuildLimits()
     budget_minutes: Minutes = 30
+    oldest: Annotated[str, Meta(pattern=r"\A(\d+!)?\d+(\.\d+)*\Z")] | None = None
+    """No search goes further back than this release."""
     allowed_packages: tuple[str, ...] | None = None
     """The only distributions that a snippet may ask for, by canonical name. None allows any."""
     downloads: DownloadSettings = DownloadSettings()
@@ -97,6 +99,7 @@ _WANTED = {
     "limits": "a whole number above 0, with no unit",
     "build-limits": "a whole number above 0, with no unit",
     "budget-minutes": "a whole number from 1 to 300",
+    "oldest": 'a version in quotes, such as "2.10"',
     "allowed-packages": "a list of bare names, such as [numpy, scipy], or [] for none",
     "downloads.hosts": "a list such as [example.org, '*.example.org', example.com/folder/], or [] for none",
     "downloads.size-mb": "a whole number above 0, with no unit",

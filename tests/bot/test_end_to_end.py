@@ -179,6 +179,25 @@ def test_a_cancelled_step_says_so_in_the_comment(bot, github, index, any_sandbox
     assert len(issue.comments) == 1
 
 
+@pytest.mark.parametrize("has_an_answer", [False, True])
+def test_a_cancelled_search_gives_its_table_unless_there_is_an_earlier_one(
+    bot, github, index, any_sandbox, has_an_answer
+):
+    release(index, "1.3", "import time\ndef spin(speed):\n    time.sleep(100)\n")
+    issue = bot.tracked_issue() if has_an_answer else github.open_issue(REPORT)
+    before = state_of(issue).approved if has_an_answer else None
+    bot.receive(github.commented(issue, "/repro", "owner"))
+    command = [sys.executable, "-m", "reprobot", "action", "--sandbox", any_sandbox.name]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "so far: Reproduced on 1.1" in line)
+        process.send_signal(signal.SIGTERM)
+        process.communicate(timeout=60)
+    if has_an_answer:
+        assert state_of(issue).approved == before and "cancelled" in visible(issue)
+    else:
+        assert "Reproduced on 1.1" in visible(issue) and "stopped before it had finished" in visible(issue)
+
+
 def test_a_shard_starts_nothing_after_its_time_is_up(handle, bot, github, index, monkeypatch):
     issues = [bot.tracked_issue(), bot.tracked_issue()]
     readings = iter([0, 44 * 60, 46 * 60])

@@ -20,7 +20,7 @@ USAGE = """\
 
 Options: `--reported VERSION`, `--versions A,B,C`, `--python X.Y`, `--with REQUIREMENT`, `--expect TEXT`, \
 `--backend NAME`, `--gpu`, `--repeat N`, `--timeout SECONDS`, `--budget MINUTES`, `--date YYYY-MM-DD`, \
-`--package NAME`, `--env NAME=VALUE`, `--from COMMENT-URL`.
+`--quick`, `--package NAME`, `--env NAME=VALUE`, `--from COMMENT-URL`.
 
 A command starts its line. A fenced Python script in the same comment replaces the report's."""
 

@@ -1,4 +1,4 @@
-"""`reprobot init`: write the two workflows and the settings file."""
+"""`reprobot init`: write the workflows and the settings file."""
 
 import argparse
 from pathlib import Path

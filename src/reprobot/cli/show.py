@@ -39,12 +39,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bisect"]) -> None:
     from reprobot.investigate.entry import investigate
+    from reprobot.render.so_far import SoFar
 
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings, mode)
     local = [local_build_for(path, request) for path in arguments.local]
-    with working(arguments, settings) as lab:
-        findings = investigate(request, lab, local)
+    so_far = SoFar(lambda words: lab.progress(f"so far: {words}"))
+    try:
+        with working(arguments, settings) as lab:
+            findings = investigate(request, lab, local, on_answer=so_far.update)
+    except KeyboardInterrupt:
+        if so_far.findings:
+            _show(so_far.findings, arguments)
+        raise
     _show(findings, arguments)
 
 

@@ -77,22 +77,22 @@ def _boundary(checker: Checker, change: Change, *, deep: bool) -> Searched:
     if isinstance(sides, Note):
         return Searched(notes=(sides,) if checker.tally(good).mark() == "good" else ())
     before, after = sides if change.kind == "fix" else sides[::-1]
-    seeks_the_cause = checker.baseline.oracle.is_confirmed and not checker.case.options.quick
-    cause = blame(checker, before, after) if seeks_the_cause else None
-    blamed = cause if isinstance(cause, Blame) else None
-    narrowings, notes = narrow(checker, before, after, blamed) if deep else ((), ())
     counted = checker.tally(sides[1])
     passes = counted.mark() == "good" and checker.baseline.oracle.is_confirmed
-    boundary = Boundary(
+    boundary = checker.table.boundaries[change.before.version, change.after.version] = Boundary(
         kind=change.kind if passes else "change",
         before=change.before.version,
         after=change.after.version,
         hidden=tuple(build.version for build in change.hidden),
         python=before.recipe.python,
         good_side="right" if passes else "exception" if counted.judgement.change == "exception" else "different",
-        dependency=blamed.dependency if blamed else None,
-        narrowings=narrowings,
     )
+    seeks_the_cause = checker.baseline.oracle.is_confirmed and not checker.case.options.quick
+    cause = blame(checker, before, after) if seeks_the_cause else None
+    blamed = cause if isinstance(cause, Blame) else None
+    narrowings, notes = narrow(checker, before, after, blamed) if deep else ((), ())
+    boundary = replace(boundary, dependency=blamed.dependency if blamed else None, narrowings=narrowings)
+    checker.table.boundaries[boundary.before, boundary.after] = boundary
     return Searched((boundary,), (*([cause] if isinstance(cause, Note) else []), *notes))
 
 

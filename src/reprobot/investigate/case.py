@@ -1,8 +1,9 @@
 """What one investigation is about, and the recipe that it asks for on each build."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -20,6 +21,9 @@ from reprobot.profiles import Profile
 from reprobot.report.model import Program, Report
 from reprobot.sandbox.model import Limits
 
+if TYPE_CHECKING:
+    from reprobot.investigate.modes import Conclusion
+
 _HANG_SECONDS = 60
 
 
@@ -32,6 +36,8 @@ class Case:
     versions: Versions
     columns: tuple[Column, ...]
     cells: Cells
+    stages: list["Conclusion"] = field(default_factory=list)
+    """The conclusions along the way. The answer so far is made from the last."""
 
     @property
     def minutes(self) -> int:
@@ -79,7 +85,9 @@ class Case:
 def open_case(lab: Lab, package: str, report: Report, options: Options, journal: Path | None = None) -> Case:
     """Its time budget starts now. The caller ends it with `cells.stop()`."""
     profile = lab.profile(package)
-    versions = Versions(profile.title, lab.catalog.releases(profile.name), partial(lab.catalog.nightlies, profile))
+    oldest = lab.settings.oldest if lab.settings.package in (None, profile.name) else None
+    nightlies = partial(lab.catalog.nightlies, profile)
+    versions = Versions(profile.title, lab.catalog.releases(profile.name), nightlies, oldest)
     minutes = options.budget or lab.settings.budget_minutes
     # In a sweep, a report mostly waits for others, and that must not change its answer.
     clock = Clock(60 * minutes, counts_waiting=not options.quick)

@@ -115,8 +115,8 @@ class Cells:
         return self.clock.seconds_left < 0
 
     @property
-    def has_runs(self) -> bool:
-        return any(cell.plain for cell in list(self._by_contents.values()))
+    def run_count(self) -> int:
+        return sum(len(cell.plain + cell.traced) + len(cell.pairs) for cell in list(self._by_contents.values()))
 
     def stop(self) -> None:
         self.clock.stop()

@@ -9,7 +9,7 @@ from reprobot.environment.model import Recipe
 from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell, label
 from reprobot.investigate.costs import cost_tally, measure
-from reprobot.investigate.model import Baseline, Column, Note
+from reprobot.investigate.model import Baseline, Boundary, Column, Note
 from reprobot.sandbox.model import Limits
 from reprobot.verdict.costs import limit_of
 from reprobot.verdict.evidence import Evidence
@@ -24,6 +24,8 @@ class Table:
 
     rows: dict[tuple[Build, Column], Cell] = field(default_factory=dict)
     cross_checks: dict[Cell, Note] = field(default_factory=dict)
+    boundaries: dict[tuple[str, str], Boundary] = field(default_factory=dict)
+    """Those found so far, by their two versions, for an investigation that is stopped."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Checker:
     baseline: Baseline
     table: Table
     question: Question = "bug"
+    may_run: bool = True
     _judged: dict[tuple[Evidence, Evidence | None], Judgement | None] = field(default_factory=dict, init=False)
     _tallies: dict[Cell, Tally] = field(default_factory=dict, init=False)
 
@@ -79,13 +82,15 @@ class Checker:
     def sample(self, cell: Cell, *, confirm: bool = False, least: int = 1) -> Tally | None:
         """What the cell's runs add up to, once there are enough of them. None if time ran out first."""
         wanted = max(least, self.case.options.repeat or 1)
-        counted = self._tally_of_at_least(cell, wanted, confirm=confirm)
+        counted = self._tally_of_at_least(cell, wanted, confirm=confirm) if self.may_run else self.tally(cell)
         while (wanted := runs_wanted(counted, self._others(cell), self.question, confirm=confirm)) > counted.runs:
+            if not self.may_run:
+                break
             # One at a time, since a single hit settles it.
             before, counted = counted.runs, self._tally_of_at_least(cell, counted.runs + 1, confirm=confirm)
             if counted.runs <= before and (cell.unavailable or cell.reference or self.case.cells.is_out_of_time):
                 break
-        if self._tallies.get(cell) != counted and (cell.plain or cell.unavailable):
+        if self.may_run and self._tallies.get(cell) != counted and (cell.plain or cell.unavailable):
             self._tallies[cell] = counted
             times = f" ({counted.runs} runs)" if counted.runs > 1 else ""
             self.case.lab.progress(f"{label(cell.recipe)}: {counted.judgement.outcome}{times}")

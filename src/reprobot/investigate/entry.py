@@ -1,8 +1,8 @@
 """A Request to Findings."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from reprobot.catalog.model import Build
@@ -15,22 +15,33 @@ from reprobot.investigate.model import DeclinedError, Findings, Mode, Request
 from reprobot.investigate.modes import Conclusion, fill_columns, just_these, one_range, whole_history
 from reprobot.investigate.quick import quick
 from reprobot.investigate.recheck import recheck
+from reprobot.investigate.so_far import following
 from reprobot.profiles import Profile
 from reprobot.report.model import Report
 from reprobot.report.program.public_names import names_to_look_up
 from reprobot.verdict.model import Oracle
 
 
-def investigate(request: Request, lab: Lab, local: Sequence[Build] = (), journal: Path | None = None) -> Findings:
+def investigate(
+    request: Request,
+    lab: Lab,
+    local: Sequence[Build] = (),
+    journal: Path | None = None,
+    on_answer: Callable[[Findings], None] | None = None,
+) -> Findings:
     """`local` builds are checkouts, wheels or virtual environments on this machine, each one more row.
 
     `journal` is a folder that keeps each run, so that an investigation which is stopped can go on where it was.
+    `on_answer` is given the findings so far, from another thread.
     """
     if request.previous and not request.previous.results:
         return request.previous
     try:
         with case_for(request, lab, journal) as case:
-            return recheck(case, request.previous) if request.previous else _answer(case, request, local)
+            if request.previous:
+                return recheck(case, request.previous)
+            with following(case, _mode(request), on_answer) if on_answer else nullcontext():
+                return _answer(case, request, local)
     except DeclinedError as error:
         return error.findings
 
@@ -60,20 +71,26 @@ def case_for(request: Request, lab: Lab, journal: Path | None = None) -> Iterato
         case.cells.stop()
 
 
+def _mode(request: Request) -> Mode:
+    if request.options.versions and request.mode == "run":
+        return "versions"
+    return "bisect" if request.span or request.options.versions else "run"
+
+
 def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
-    versions = request.options.versions
-    mode: Mode
+    mode, versions = _mode(request), request.options.versions or ""
     if request.options.quick:
-        mode, conclusion = "run", quick(case)
-    elif versions and request.mode == "run":
-        mode, conclusion = "versions", just_these(case, versions)
-    elif span := request.span or versions:
-        mode, conclusion = "bisect", one_range(case, span)
+        conclusion = quick(case)
+    elif mode == "versions":
+        conclusion = just_these(case, versions)
+    elif mode == "bisect":
+        conclusion = one_range(case, request.span or versions)
     else:
-        mode, conclusion = "run", whole_history(case, deep=request.mode == "bisect")
+        conclusion = whole_history(case, deep=request.mode == "bisect")
+    case.stages.append(conclusion)
     fill_columns(conclusion.checker, [*_key_builds(case, conclusion), *local])
     # One build that cannot be fetched costs its row. If none could be, the fault is the index's or the network's.
-    if case.cells.fetch_fault and not case.cells.has_runs:
+    if case.cells.fetch_fault and not case.cells.run_count:
         raise case.cells.fetch_fault
     return conclude(conclusion, mode)
 

@@ -29,6 +29,7 @@ NoteKind = Literal[
     "declared", "declared-the-same", "within-the-noise", "nothing-to-compare",
     # What the search met
     "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
+    "unfinished", "fix-between", "start-between",
     "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike", "too-large-to-build",
     # What else moved
     "passes-as-released", "dependency-floor", "both-pass", "both-reproduce", "no-common-python",
@@ -234,6 +235,10 @@ class Findings(Struct, frozen=True, kw_only=True):
             is_incomplete = any(not each.is_another_subject for each in self.obstacles)
             return is_incomplete or any(row.reason.kind in _LACKS_DATA for row in self.results)
         return self.status == "unjudged" and self.mode == "run" and not self.needs_gpu
+
+    @property
+    def is_unfinished(self) -> bool:
+        return Note("unfinished") in self.notes
 
     @property
     def is_regression(self) -> bool:

@@ -42,11 +42,13 @@ def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Con
     """With `releases_only`, no nightly and no other Python is tried."""
     confirmation = confirm(case)
     checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
+    case.stages.append(Conclusion(confirmation, checker))
     if confirmed is None:
         return Conclusion(confirmation, checker, _unconfirmed(checker, case.reported, deep=deep))
     least = 1 if checker.baseline.oracle.is_hang else RUNS_OF_THE_BASELINE
     together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
     checker, cause, notes = with_reporters_dependencies(checker, confirmed)
+    case.stages.append(Conclusion(confirmation, checker, Searched(notes=notes), cause))
     # With a dependency older than any release would get, other releases pass for that reason alone.
     may_search = not notes or checker.baseline.setup.floor
     start = _final_start(checker, confirmed.build)
@@ -58,6 +60,7 @@ def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Con
     searched, *others = together(search_releases, *extras)
     if learnt := _right_on_both_sides(checker, searched):
         checker, note = learnt
+        case.stages.append(Conclusion(confirmation, checker, Searched(notes=(*notes, note)), cause))
         searched = joined([Searched(notes=(note,)), search_releases()])
     parts = [Searched(notes=notes), searched, *others, _said_to_work(checker)]
     if deep:
@@ -71,6 +74,7 @@ def one_range(case: Case, span: str) -> Conclusion:
         raise UsageError(f"Both ends of {span} are {line[0].version}, so there is nothing to bisect.")
     confirmation = confirm_among(case, [line[0], line[-1]], is_range=True)
     checker = Checker(case, confirmation.baseline, confirmation.table)
+    case.stages.append(Conclusion(confirmation, checker))
     if confirmation.cell:
         checker.sample(confirmation.cell, confirm=True)
     asking = asking_of_changes(checker)
@@ -89,6 +93,7 @@ def just_these(case: Case, listed: str) -> Conclusion:
     builds = case.versions.listed(listed)
     confirmation = confirm_among(case, builds, is_range=False)
     checker = Checker(case, confirmation.baseline, confirmation.table)
+    case.stages.append(Conclusion(confirmation, checker))
     fill_columns(checker, builds)
     return Conclusion(confirmation, checker)
 

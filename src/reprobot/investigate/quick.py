@@ -22,6 +22,7 @@ def quick(case: Case) -> Conclusion:
     checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker)
+    case.stages.append(Conclusion(confirmation, checker))
     latest, nightly = case.versions.latest, case.versions.find("nightly")
     mark, *_ = together(*(partial(checker.observe, build) for build in (latest, nightly) if build))
     if mark == "bad":

@@ -150,7 +150,7 @@ def _change_since(gone: Row, after: Build, checker: Checker) -> Searched | None:
     if checker.observe(after, confirm=True) in (None, "neither", gone.mark):
         return None
     versions, counted = checker.case.versions, checker.tally(checker.row(after))
-    hidden = (build for build in versions.line() if versions.position(gone.version) < order(build) < order(after))
+    hidden = (build for build in versions.finals if versions.position(gone.version) < order(build) < order(after))
     boundary = Boundary("fix", gone.version, after.version, tuple(build.version for build in hidden))
     if counted.mark() == "neither":
         is_rejection = counted.judgement.change == "exception"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
 from reprobot.catalog.model import Build
-from reprobot.errors import IndexUnreachableError, UnknownVersionError, UsageError
+from reprobot.errors import IndexUnreachableError, SettingsError, UnknownVersionError, UsageError
 from reprobot.investigate.model import Note
 from reprobot.report.model import Report
 
@@ -35,7 +35,10 @@ def end_of(day: datetime.date) -> datetime.datetime:
 class Versions:
     """A package's builds. The nightlies are fetched only if they are asked for."""
 
-    def __init__(self, title: str, releases: Sequence[Build], nightlies: Callable[[], Sequence[Build]]) -> None:
+    def __init__(
+        self, title: str, releases: Sequence[Build], nightlies: Callable[[], Sequence[Build]], oldest: str | None = None
+    ) -> None:
+        """No search goes further back than `oldest`."""
         finals = [build for build in releases if build.kind == "release"] or list(releases)
         if not finals:
             raise UnknownVersionError(f"{title} has no releases on the index.")
@@ -47,6 +50,9 @@ class Versions:
         self.has_lost_nightlies = False
         self.latest = next((build for build in reversed(finals) if not build.yanked), finals[-1])
         self.finals = finals
+        self._oldest = self.position(oldest) if oldest else order(finals[0])
+        if self._oldest > order(self.latest):
+            raise SettingsError(f"The setting `oldest` is {oldest}, but {title}'s latest release is older.")
 
     def nightlies(self) -> list[Build]:
         with self._fetching:
@@ -88,8 +94,10 @@ class Versions:
 
     def line(self, *extra: Build) -> list[Build]:
         """The releases to search, in version order, from the oldest that runs here to the latest."""
-        oldest = next((build for build in self.finals if build.pythons), self.finals[0])
-        kept = (build for build in self.finals if order(oldest) <= order(build) <= order(self.latest))
+        runnable = next((build for build in self.finals if build.pythons), self.finals[0])
+        # From a build that is older than the setting, the releases up to it are needed too.
+        oldest = max(order(runnable), min([self._oldest, *map(order, extra)]))
+        kept = (build for build in self.finals if oldest <= order(build) <= order(self.latest))
         return sorted({*kept, *extra}, key=order)
 
     def neighbours(self, build: Build) -> list[Build]:

@@ -227,7 +227,8 @@ def _not_confirmed(findings: Findings) -> str:
 
 
 def _no_change(findings: Findings) -> list[str]:
-    return ["No boundary was found in this range.", *_by_outcome([*findings.results[:1], *findings.results[1:][-1:]])]
+    none = f"No boundary was found in this range{' so far' if findings.is_unfinished else ''}."
+    return [none, *_by_outcome([*findings.results[:1], *findings.results[1:][-1:]])]
 
 
 def _by_outcome(rows: Sequence[Row]) -> list[str]:

@@ -5,6 +5,8 @@ from reprobot.render.origin import Origin
 
 
 def next_step(findings: Findings, origin: Origin) -> str:
+    if findings.is_unfinished:
+        return f"For the whole answer, {'a maintainer can ask again' if origin.is_issue else 'run this again'}."
     if findings.status == "reproduced":
         return _for_a_bug(findings, origin) if findings.mode == "run" else _for_a_part(findings, origin)
     if any(each.is_another_subject for each in findings.obstacles):

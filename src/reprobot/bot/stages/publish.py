@@ -101,7 +101,8 @@ def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) 
     task, findings = answer.task, answer.findings
 
     def change(own: BotComment) -> BotComment:
-        if findings is None:
+        # What a cancelled job had found is better than nothing, but not better than an earlier answer.
+        if findings is None or (findings.is_unfinished and own.state.approved):
             return status.failed(own, plan.started, answer.error)
         try:
             return updates.answered(own, plan, task, findings, answer.status)
@@ -112,7 +113,8 @@ def _write_answer(tracker: Tracker, plan: Plan, effect: Effect, answer: Answer) 
     if task.cause == "sweep" and before.comment_id:
         return "skipped"
     state = change_bot_comment(tracker, before, change).state
-    is_answered = findings is not None and state.approved is not None and state.answered == plan.started
+    is_given = findings is not None and not (findings.is_unfinished and before.state.approved)
+    is_answered = is_given and state.approved is not None and state.answered == plan.started
     if not tracker.dry_run:
         decided = [settings.labels.trigger, *labels_for(before.state, settings), *labels_for(state, settings)]
         bring_in_line(tracker, plan, tracker.issue(task.issue), decided if is_answered else ())

@@ -16,6 +16,7 @@ from reprobot.investigate.lab import Lab, open_lab
 from reprobot.investigate.model import DeclinedError, Findings
 from reprobot.investigate.reduce import reduce
 from reprobot.render.fixes import why_declined
+from reprobot.render.so_far import SoFar
 from reprobot.report.program.public_names import with_imports
 from reprobot.sandbox.model import SandboxName
 from reprobot.sweep.batches import SIDE_BY_SIDE, as_finished
@@ -49,14 +50,22 @@ def run_tasks(plan: Plan, tasks: list[Task], folder: Path, sandbox: SandboxName 
     fault = 0
     with open_lab(plan.settings, sandbox, on_progress=say) as lab:
         at_once = SIDE_BY_SIDE if plan.sweep else lab.workers
-        for task, result in as_finished(partial(_run, lab=lab, deadline=deadline), tasks, at_once):
-            if result:
-                add_result(folder, task.shard, result)
-                fault = result.fault or fault
+        so_far: dict[int, SoFar] = {}
+        try:
+            for task, result in as_finished(partial(_run, lab=lab, deadline=deadline, so_far=so_far), tasks, at_once):
+                so_far.pop(task.issue, None)
+                if result:
+                    add_result(folder, task.shard, result)
+                    fault = result.fault or fault
+        except KeyboardInterrupt:
+            for task in tasks:
+                if task.issue in so_far and (findings := so_far[task.issue].findings):
+                    add_result(folder, task.shard, _without_program(task, findings))
+            raise
     return fault
 
 
-def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
+def _run(task: Task, lab: Lab, deadline: float, so_far: dict[int, SoFar]) -> Result | None:
     if time.monotonic() > deadline:
         say(f"#{task.issue}: the time is used up, so it waits for its next turn.")
         return None
@@ -65,7 +74,9 @@ def _run(task: Task, lab: Lab, deadline: float) -> Result | None:
             return Result(task.issue, reduction=reduce(task.request, lab))
         if task.request.mode == "export":
             return Result(task.issue, test=export(task.request, lab))
-        return _without_program(task, investigate(task.request, lab))
+        so_far[task.issue] = SoFar(lambda words: lab.progress(f"#{task.issue} so far: {words}"))
+        on_answer = None if task.cause == "sweep" else so_far[task.issue].update
+        return _without_program(task, investigate(task.request, lab, on_answer=on_answer))
     except DeclinedError as error:
         return Result(task.issue, error=why_declined(error))
     except ReprobotError as error:
