@@ -203,6 +203,6 @@ def test_an_unknown_package_or_version_is_an_error(index, ask):
 
 
 def test_output_that_there_is_no_room_for_is_past_the_limit(index, ask, monkeypatch):
-    monkeypatch.setattr("reprobot.investigate.cells._ROOM_FOR_OUTPUT", 0)
+    monkeypatch.setattr("reprobot.investigate.runner._ROOM_FOR_OUTPUT", 0)
     release(index, "bn", sources={**SOURCES, "n": f"print('row\\n' * 100_000)\n{GOOD}"})
     assert ask(report("1.0")).row("1.1").reason.kind == "too-much-output"

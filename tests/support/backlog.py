@@ -2,14 +2,14 @@
 
 from tests.support.github_bot import REPORT, release
 
-_SPIN = "def spin(speed):\n    if {}:\n        raise ValueError('cannot spin at zero speed')\n"
+SPIN = "def spin(speed):\n    if {}:\n        raise ValueError('cannot spin at zero speed')\n"
 KINDS = ("still-there", "fixed", "needs-info", "cannot-tell")
 
 
 def publish(index):
-    release(index, "1.0", _SPIN.format("False"))
-    release(index, "1.1", _SPIN.format("speed % 4 < 2"))
-    release(index, "1.2", _SPIN.format("speed % 4 == 0"))
+    release(index, "1.0", SPIN.format("False"))
+    release(index, "1.1", SPIN.format("speed % 4 < 2"))
+    release(index, "1.2", SPIN.format("speed % 4 == 0"))
 
 
 def body(number):

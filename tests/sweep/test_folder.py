@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import uuid
 from collections import Counter
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pytest
 from reprobot import cli
 from reprobot.environment.environments import Environments
 from reprobot.sweep import running
-from tests.support.backlog import KINDS, body, publish
+from tests.support.backlog import KINDS, SPIN, body, publish
 from tests.support.github_bot import REPORT, WORKING, release
 
 
@@ -65,6 +66,8 @@ def test_each_report_gets_its_group_and_a_bad_one_costs_only_its_row(sweep, fold
     (folder / "9-same.md").write_text(body(4))
     (folder / os.fsdecode(b"\xff.md")).write_text(body(2))
     (folder / "notes.json").write_text("{}")
+    # A wheel that no cache has, and that every report needs.
+    release(index, "1.3", f"# {uuid.uuid4()}\n{SPIN.format('speed % 4 == 0')}")
     investigate = running.investigate
     monkeypatch.setattr(
         running,

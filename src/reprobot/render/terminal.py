@@ -56,7 +56,8 @@ def _table(findings: Findings, width: int) -> Iterator[RenderableType]:
     for line in lines:
         names = ", ".join(table.versions(line.rows)) + (f" ({', '.join(line.tags)})" if line.tags else "")
         outcome = Text(line.first.outcome, _COLOURS.get(line.first.outcome, "dim"))
-        rows.append([Text(one_line(names, 2000), "bold" if line.is_reported else ""), outcome, *map(Text, line.cells)])
+        cells = (Text(one_line(each)) for each in line.cells)
+        rows.append([Text(one_line(names, 2000), "bold" if line.is_reported else ""), outcome, *cells])
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) + 2 for column in zip(*rows, strict=True)]
     yield ""
     for row, detail in zip(rows, ["", *(one_line(line.detail) for line in lines)], strict=True):
