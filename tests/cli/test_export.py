@@ -39,6 +39,11 @@ def outcome(tmp_path, source, *options):
         ("gwg", report("1.1", "12", more="That output is wrong."), 'assert str(demo.total([1, 2])) == "3"'),
         (
             "gwg",
+            report("1.1", "False", "import demo\nprint(demo.total([1, 2]) == 3)", more="That output is wrong."),
+            "assert demo.total([1, 2]) == 3",
+        ),
+        (
+            "gwg",
             report("1.1", "total: 12\ntotal: 12", LOOP, more="That is wrong."),
             '"total: 7" in output.splitlines()',
         ),
@@ -48,7 +53,7 @@ def outcome(tmp_path, source, *options):
         ("gbg", report("1.1", TRACEBACK, CAUGHT), 'its buffer" not in result.stdout'),
         ("rar", report("1.1", "3", more="It should raise `RangeError`."), "with pytest.raises(RangeError):"),
     ],
-    ids=["exception", "value", "output", "crash", "warning", "log line", "caught", "missing exception"],
+    ids=["exception", "value", "comparison", "output", "crash", "warning", "log line", "caught", "missing exception"],
 )
 def test_the_test_fails_on_the_bad_release_and_passes_on_the_good(
     empty_index, on_report, tmp_path, letters, text, holds

@@ -103,6 +103,8 @@ def _comparison(node: ast.stmt, value: str | None) -> ast.stmt | None:
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("sys"), "displayhook"), [shown])) if value is not None:
             return ast.parse(f"assert repr({ast.unparse(shown)}) == {value!r}").body[0]
+        case ast.Expr(ast.Call(ast.Name("print"), [ast.Compare() as shown], [])) if value == "True":
+            return ast.Assert(shown)
         case ast.Expr(ast.Call(ast.Name("print"), [shown], [])) if value is not None:
             text = ast.unparse(shown)
             is_text = isinstance(shown, ast.Call) and ast.unparse(shown.func) in ("repr", "str")
