@@ -1,7 +1,5 @@
 """`nox` runs lint, types and tests. `nox --list` shows the longer checks."""
 
-from pathlib import Path
-
 import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
@@ -47,17 +45,6 @@ def slow(session: nox.Session) -> None:
     """The tests that install large wheels or run for minutes."""
     install(session)
     session.run("pytest", "-m", "slow", *session.posargs)
-
-
-@nox.session
-def cases(session: nox.Session) -> None:
-    """Scores whole investigations against measured answers: nox -s cases -- FOLDER, with `score` beside FOLDER."""
-    if not session.posargs:
-        session.error("Name the folder of cases.")
-    install(session, "requirements.txt")
-    folder = Path(session.invoked_from, session.posargs[0]).resolve()
-    truths = sorted(folder.glob("*/truth.json"))
-    session.run("python", str(folder.parent / "score"), "cases", *(str(truth.parent) for truth in truths))
 
 
 @nox.session
