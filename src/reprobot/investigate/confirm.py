@@ -1,8 +1,10 @@
 """From a report to a Baseline: finds the run that shows what the report describes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
+from itertools import product
 from statistics import median
 
 from msgspec.structs import replace
@@ -14,7 +16,7 @@ from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.costs import usable_pairs
-from reprobot.investigate.lab import each
+from reprobot.investigate.lab import each, together
 from reprobot.investigate.model import Baseline, Note, NoteKind, Setup
 from reprobot.investigate.probe import Probe, Sighting, working_builds
 from reprobot.investigate.versions import end_of, order, parse
@@ -32,7 +34,7 @@ _ONLY_SO: dict[NoteKind, NoteKind] = {
 _RETRY_SECONDS = 10
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Confirmation:
     baseline: Baseline
     table: Table
@@ -59,33 +61,46 @@ def confirm(case: Case) -> Confirmation:
     return _confirmed(case, sighting, table) if sighting else _unconfirmed(probe, first, table)
 
 
-def confirm_among(case: Case, builds: Sequence[Build], *, is_range: bool) -> Confirmation:
-    """Runs these builds and no others. The one closest to the report that shows the symptom gives the baseline."""
+def confirm_among(
+    case: Case, builds: Sequence[Build], *, is_range: bool, on_confirmed: Callable[[Confirmation], object] | None = None
+) -> Confirmation:
+    """Runs these builds and no others. The one closest to the report that shows the symptom gives the baseline.
+
+    `on_confirmed` is told at once, with a table that the other builds are still being added to.
+    """
     reported, programs = case.reported, case.report.programs_to_run
     nearest = sorted(builds, key=lambda build: (order(build) < order(reported), build != reported))
-    tables = []
-    for program in programs:
-        probes = [Probe(case, program, column, nearest) for column in case.columns]
-        table = Table()
-        tables.append((probes[0], table))
 
-        def run(probe: Probe, build: Build, table: Table = table) -> Cell:
-            own = case.reporters_recipe(build, probe.program, probe.column) if build == reported else None
-            cell = probe.run(own) if own else probe.run_build(build)
-            return table.rows.setdefault((build, probe.column), cell) if cell.plain or cell.unavailable else cell
+    def run(table: Table, probe: Probe, build: Build) -> Cell:
+        own = case.reporters_recipe(build, probe.program, probe.column) if build == reported else None
+        cell = probe.run(own) if own else probe.run_build(build)
+        return table.rows.setdefault((build, probe.column), cell) if cell.plain or cell.unavailable else cell
 
-        keys = [(probe, build) for build in nearest for probe in probes]
-        if len(programs) == 1 and not any(symptom.kind == "hang" for symptom in probes[0].symptoms):
-            # The newest builds are the largest, and starting with them leaves no core idle at the end.
-            each(lambda key: run(*key), sorted(keys, key=lambda key: order(key[1]), reverse=True))
-        for probe, build in keys:
-            cell = run(probe, build)
+    def look(table: Table, probes: Sequence[Probe]) -> Sighting | None:
+        for build, probe in product(nearest, probes):
+            cell = run(table, probe, build)
             # A bare script is about its failure on the reported release, or on the one end of a range that fails.
-            is_only_failure = is_range and sum(run(probe, end).succeeds for end in builds) == 1
+            is_only_failure = is_range and sum(run(table, probe, end).succeeds for end in builds) == 1
             is_bare = any(symptom.source == "run" for symptom in probe.symptoms)
             is_named = build == reported or is_only_failure or not (is_bare or reported in builds)
             if sighting := probe.sighting(cell, is_named=is_named):
-                return _confirmed(case, sighting, table)
+                if on_confirmed:
+                    on_confirmed(dataclasses.replace(_confirmed(case, sighting, table), table=table))
+                return sighting
+        return None
+
+    def run_all(table: Table, probes: Sequence[Probe]) -> None:
+        if len(programs) == 1 and not any(symptom.kind == "hang" for symptom in probes[0].symptoms):
+            # The newest builds are the largest, and starting with them leaves no core idle at the end.
+            each(lambda key: run(table, key[1], key[0]), product(sorted(builds, key=order, reverse=True), probes))
+
+    tables = []
+    for program in programs:
+        probes, table = [Probe(case, program, column, nearest) for column in case.columns], Table()
+        tables.append((probes[0], table))
+        sighting, _ = together(partial(look, table, probes), partial(run_all, table, probes))
+        if sighting:
+            return _confirmed(case, sighting, table)
     probe, table = tables[0]
     first = table.rows.get((min(builds, key=order) if is_range else nearest[0], probe.column))
     return _unconfirmed(probe, first, table)

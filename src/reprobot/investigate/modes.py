@@ -41,8 +41,7 @@ class Conclusion:
 def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Conclusion:
     """With `releases_only`, no nightly and no other Python is tried."""
     confirmation = confirm(case)
-    checker, confirmed = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
-    case.stages.append(Conclusion(confirmation, checker))
+    checker, confirmed = reached(case, confirmation).checker, confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker, _unconfirmed(checker, case.reported, deep=deep))
     least = 1 if checker.baseline.oracle.is_hang else RUNS_OF_THE_BASELINE
@@ -73,8 +72,7 @@ def one_range(case: Case, span: str) -> Conclusion:
     if len(line) < 2:
         raise UsageError(f"Both ends of {span} are {line[0].version}, so there is nothing to bisect.")
     confirmation = confirm_among(case, [line[0], line[-1]], is_range=True)
-    checker = Checker(case, confirmation.baseline, confirmation.table)
-    case.stages.append(Conclusion(confirmation, checker))
+    checker = reached(case, confirmation).checker
     if confirmation.cell:
         checker.sample(confirmation.cell, confirm=True)
     asking = asking_of_changes(checker)
@@ -91,11 +89,16 @@ def one_range(case: Case, span: str) -> Conclusion:
 
 def just_these(case: Case, listed: str) -> Conclusion:
     builds = case.versions.listed(listed)
-    confirmation = confirm_among(case, builds, is_range=False)
-    checker = Checker(case, confirmation.baseline, confirmation.table)
-    case.stages.append(Conclusion(confirmation, checker))
-    fill_columns(checker, builds)
-    return Conclusion(confirmation, checker)
+    conclusion = reached(case, confirm_among(case, builds, is_range=False, on_confirmed=partial(reached, case)))
+    fill_columns(conclusion.checker, builds)
+    return conclusion
+
+
+def reached(case: Case, confirmation: Confirmation) -> Conclusion:
+    """The conclusion before any search. It becomes the answer so far."""
+    conclusion = Conclusion(confirmation, Checker(case, confirmation.baseline, confirmation.table))
+    case.stages.append(conclusion)
+    return conclusion
 
 
 def look_further(checker: Checker, line: Sequence[Build]) -> History:
