@@ -9,6 +9,7 @@ the tests' stand-ins, and every snippet runs in a sandbox. The exit code is 1 if
 import argparse
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -70,7 +71,7 @@ def tracker(index: Index, count: int, sandbox: str) -> Iterator[Repository]:
 
 def finished(log: str) -> set[str]:
     """The issues for which a sweep's log has a line of progress."""
-    return {line.split()[1] for line in log.splitlines() if line.endswith(" left)")}
+    return set(re.findall(r"(#\d+): .* left\)", log))
 
 
 def main() -> int:
