@@ -33,7 +33,7 @@ def interrupted(folder, version, said, options):
         (
             "gbssssg",
             "1.1",
-            "a regression from 1.0. The latest release passes. The fix is between 1.1 and 1.6; about 3 builds",
+            "a regression from 1.0. The latest release passes. It reproduces on 1.1 and passes on 1.6; about 3",
             ["1.0", "1.1", None],
         ),
         ("gssbgg", "1.3", "Reproduced on 1.3. Fixed in 1.4.", [None, None, "1.4"]),

@@ -4,7 +4,12 @@ import random
 
 import pytest
 
-from reprobot.verdict.costs import PAIR_COUNTS, is_worse
+from reprobot.report.model import Program, Step, Symptom
+from reprobot.sandbox.model import Run, StepRun
+from reprobot.verdict.costs import PAIR_COUNTS, is_worse, judge_cost
+from reprobot.verdict.evidence import Evidence
+from reprobot.verdict.model import Oracle
+from reprobot.verdict.script import Script
 
 
 def verdict(ratio, noise, chance):
@@ -29,3 +34,11 @@ def test_only_a_ratio_well_outside_the_noise_is_claimed(ratio, noise, claims):
 def test_even_noise_of_three_times_hardly_ever_makes_a_claim():
     chance = random.Random(0)
     assert sum(verdict(1, 3, chance) for _ in range(10_000)) <= 10
+
+
+@pytest.mark.parametrize(("limit", "outcome"), [(None, "passes"), ("time", "unjudged")])
+def test_a_run_that_was_stopped_does_not_pass_beside_a_reference_that_is_nearly_as_slow(limit, outcome):
+    script = Script(Program((Step("python", "work()"),)))
+    own = Evidence(Run((StepRun(None if limit else 0, seconds=120),), limit), script)
+    pairs = [(own, Evidence(Run((StepRun(seconds=110),)), script))] * 7
+    assert judge_cost(Oracle(Symptom("slowdown"), reference="1.0", ratio=4), pairs).outcome == outcome

@@ -36,8 +36,8 @@ class Case:
     versions: Versions
     columns: tuple[Column, ...]
     cells: Cells
-    stages: list["Conclusion"] = field(default_factory=list)
-    """The conclusions along the way. The answer so far is made from the last."""
+    conclusions: list["Conclusion"] = field(default_factory=list)
+    """Those reached along the way. The answer so far is made from the last."""
 
     @property
     def minutes(self) -> int:

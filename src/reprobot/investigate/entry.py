@@ -87,7 +87,7 @@ def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
         conclusion = one_range(case, request.span or versions)
     else:
         conclusion = whole_history(case, deep=request.mode == "bisect")
-    case.stages.append(conclusion)
+    case.conclusions.append(conclusion)
     fill_columns(conclusion.checker, [*_key_builds(case, conclusion), *local])
     # One build that cannot be fetched costs its row. If none could be, the fault is the index's or the network's.
     if case.cells.fetch_fault and not case.cells.run_count:

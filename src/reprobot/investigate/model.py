@@ -29,7 +29,7 @@ NoteKind = Literal[
     "declared", "declared-the-same", "within-the-noise", "nothing-to-compare",
     # What the search met
     "backport", "not-searched", "out-of-time", "no-nightly", "stopped-at-releases",
-    "unfinished", "fix-between", "start-between",
+    "unfinished", "open-range",
     "nightlies-gone", "nightlies-alike", "no-commits", "commits-alike", "too-large-to-build",
     # What else moved
     "passes-as-released", "dependency-floor", "both-pass", "both-reproduce", "no-common-python",

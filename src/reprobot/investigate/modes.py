@@ -41,13 +41,13 @@ class Conclusion:
 def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Conclusion:
     """With `releases_only`, no nightly and no other Python is tried."""
     confirmation = confirm(case)
-    checker, confirmed = reached(case, confirmation).checker, confirmation.cell
+    checker, confirmed = first_conclusion(case, confirmation).checker, confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker, _unconfirmed(checker, case.reported, deep=deep))
     least = 1 if checker.baseline.oracle.is_hang else RUNS_OF_THE_BASELINE
     together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
     checker, cause, notes = with_reporters_dependencies(checker, confirmed)
-    case.stages.append(Conclusion(confirmation, checker, Searched(notes=notes), cause))
+    case.conclusions.append(Conclusion(confirmation, checker, Searched(notes=notes), cause))
     # With a dependency older than any release would get, other releases pass for that reason alone.
     may_search = not notes or checker.baseline.setup.floor
     start = _final_start(checker, confirmed.build)
@@ -59,7 +59,7 @@ def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Con
     searched, *others = together(search_releases, *extras)
     if learnt := _right_on_both_sides(checker, searched):
         checker, note = learnt
-        case.stages.append(Conclusion(confirmation, checker, Searched(notes=(*notes, note)), cause))
+        case.conclusions.append(Conclusion(confirmation, checker, Searched(notes=(*notes, note)), cause))
         searched = joined([Searched(notes=(note,)), search_releases()])
     parts = [Searched(notes=notes), searched, *others, _said_to_work(checker)]
     if deep:
@@ -72,7 +72,7 @@ def one_range(case: Case, span: str) -> Conclusion:
     if len(line) < 2:
         raise UsageError(f"Both ends of {span} are {line[0].version}, so there is nothing to bisect.")
     confirmation = confirm_among(case, [line[0], line[-1]], is_range=True)
-    checker = reached(case, confirmation).checker
+    checker = first_conclusion(case, confirmation).checker
     if confirmation.cell:
         checker.sample(confirmation.cell, confirm=True)
     asking = asking_of_changes(checker)
@@ -89,15 +89,16 @@ def one_range(case: Case, span: str) -> Conclusion:
 
 def just_these(case: Case, listed: str) -> Conclusion:
     builds = case.versions.listed(listed)
-    conclusion = reached(case, confirm_among(case, builds, is_range=False, on_confirmed=partial(reached, case)))
+    conclude_early = partial(first_conclusion, case)
+    conclusion = conclude_early(confirm_among(case, builds, is_range=False, on_confirmed=conclude_early))
     fill_columns(conclusion.checker, builds)
     return conclusion
 
 
-def reached(case: Case, confirmation: Confirmation) -> Conclusion:
+def first_conclusion(case: Case, confirmation: Confirmation) -> Conclusion:
     """The conclusion before any search. It becomes the answer so far."""
     conclusion = Conclusion(confirmation, Checker(case, confirmation.baseline, confirmation.table))
-    case.stages.append(conclusion)
+    case.conclusions.append(conclusion)
     return conclusion
 
 

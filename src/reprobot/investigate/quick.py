@@ -11,7 +11,7 @@ from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.confirm import confirm
 from reprobot.investigate.lab import together
-from reprobot.investigate.modes import RUNS_OF_THE_BASELINE, Conclusion, reached, with_reporters_dependencies
+from reprobot.investigate.modes import RUNS_OF_THE_BASELINE, Conclusion, first_conclusion, with_reporters_dependencies
 from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
 from reprobot.verdict.history import Change, History
@@ -19,7 +19,7 @@ from reprobot.verdict.history import Change, History
 
 def quick(case: Case) -> Conclusion:
     confirmation = confirm(case)
-    checker, confirmed = reached(case, confirmation).checker, confirmation.cell
+    checker, confirmed = first_conclusion(case, confirmation).checker, confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker)
     latest, nightly = case.versions.latest, case.versions.find("nightly")

@@ -18,15 +18,16 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 @contextmanager
 def following(case: Case, mode: Mode, on_answer: Callable[[Findings], None]) -> Iterator[None]:
-    """From the time that the report is confirmed or not, gives the findings whenever there are new runs."""
+    """Once the reported release has been judged, gives the findings whenever there are new runs."""
     has_ended = threading.Event()
 
     def follow() -> None:
         seen = None
         while not has_ended.wait(_SECONDS_BETWEEN_LOOKS):
-            if case.stages and (news := (case.cells.run_count, len(case.stages[-1].checker.table.boundaries))) != seen:
-                seen = news
-                on_answer(findings_so_far(case.stages[-1], mode))
+            for conclusion in case.conclusions[-1:]:
+                if (counts := (case.cells.run_count, len(conclusion.checker.table.boundaries))) != seen:
+                    seen = counts
+                    on_answer(_findings_so_far(conclusion, mode))
 
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()
@@ -37,20 +38,22 @@ def following(case: Case, mode: Mode, on_answer: Callable[[Findings], None]) -> 
         thread.join()
 
 
-def findings_so_far(stage: Conclusion, mode: Mode) -> Findings:
-    tally, table = stage.checker.tally, stage.checker.table
+def _findings_so_far(conclusion: Conclusion, mode: Mode) -> Findings:
+    tally, table = conclusion.checker.tally, conclusion.checker.table
     rows = {key: cell for key, cell in table.rows.copy().items() if tally(cell).judgement.reason.kind != "out-of-time"}
     # A boundary may have been found before the bug was known to be flaky. It is then searched for again.
     is_flaky = any(tally(cell).is_flaky for cell in rows.values())
     table = Table(rows, table.cross_checks.copy(), {} if is_flaky else table.boundaries.copy())
-    checker = dataclasses.replace(stage.checker, table=table, may_run=False)
+    checker = dataclasses.replace(conclusion.checker, table=table, may_run=False)
     position = checker.case.versions.position
-    boundaries = stage.searched.boundaries or sorted(table.boundaries.values(), key=lambda each: position(each.after))
-    notes = (*stage.searched.notes, Note("unfinished"), *(_open_ranges(checker) if mode != "versions" else ()))
-    return conclude(dataclasses.replace(stage, checker=checker, searched=Searched(tuple(boundaries), notes)), mode)
+    searched = conclusion.searched
+    boundaries = searched.boundaries or sorted(table.boundaries.values(), key=lambda each: position(each.after))
+    notes = (*searched.notes, Note("unfinished"), *(_open_ranges(checker) if mode != "versions" else ()))
+    return conclude(dataclasses.replace(conclusion, checker=checker, searched=Searched(tuple(boundaries), notes)), mode)
 
 
 def _open_ranges(checker: Checker) -> Iterator[Note]:
+    """Bad and good releases with others between them. Without the repeats, that is not yet a fix or a regression."""
     column = checker.baseline.setup.column
     line = checker.case.versions.line(*(build for build, _ in checker.table.rows if build.kind == "release"))
     marks = {build: checker.mark(cell) for build in line if (cell := checker.table.rows.get((build, column)))}
@@ -58,4 +61,4 @@ def _open_ranges(checker: Checker) -> Iterator[Note]:
         between, ends = line.index(after) - line.index(before) - 1, (before.version, after.version)
         if between and marks[before] != marks[after] and ends not in checker.table.boundaries:
             builds = f"{between.bit_length()} build{'s' if between > 1 else ''}"
-            yield Note("fix-between" if marks[before] == "bad" else "start-between", (*ends, builds))
+            yield Note("open-range", (*(ends if marks[before] == "bad" else ends[::-1]), builds))

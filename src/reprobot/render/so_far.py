@@ -14,7 +14,7 @@ class SoFar:
 
     def update(self, findings: Findings) -> None:
         self.findings = findings
-        left = (note_in_words(note) for note in findings.notes if note.kind in ("fix-between", "start-between"))
+        left = (note_in_words(note) for note in findings.notes if note.kind == "open-range")
         if (words := " ".join([headline(findings), *left])) != self._said:
             self._said = words
             self._say(words)

@@ -32,18 +32,23 @@ def ratios_of(symptom: Symptom, pairs: Sequence[Pair]) -> list[float]:
 def is_worse(ratios: Sequence[float]) -> bool | None:
     """Whether a build is far enough above the noise to have the bug. None if more runs might tell."""
     low, high = _spread(ratios)
-    return True if ratios and low >= _threshold(median(ratios)) else False if high < _LEAST_RATIO else None
+    if ratios and low >= _threshold(median(ratios)):
+        return True
+    return False if high < _LEAST_RATIO else None
 
 
 def judge_cost(oracle: Oracle, pairs: Sequence[Pair]) -> Judgement:
-    """A build that is clearly like neither the bad release nor the reference is unjudged."""
+    """A build that is clearly like neither the bad release nor the reference is unjudged.
+
+    A run that hit a limit would have cost more, so it is no evidence of a pass.
+    """
     assert oracle.symptom and oracle.reference
     ratios = ratios_of(oracle.symptom, pairs)
     low, high = _spread(ratios)
     outcome: Outcome = "unjudged"
     if low >= _threshold(oracle.ratio):
         outcome = "reproduces"
-    elif high <= min(oracle.ratio**0.4, _MOST_RATIO_TO_PASS):
+    elif high <= min(oracle.ratio**0.4, _MOST_RATIO_TO_PASS) and all(own.run.succeeded for own, _ in pairs):
         outcome = "passes"
     return Judgement(outcome, ratio_reason(oracle.symptom, oracle.reference, ratios))
 
