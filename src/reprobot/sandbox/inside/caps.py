@@ -55,11 +55,12 @@ class Caps:
         return "disk" if b"No space left on device" in stderr else None
 
     def _overused(self) -> "str | None":
+        first_pid = _last_pid()
         statuses = {pid: _fields(f"/proc/{pid}/status") for pid in os.listdir("/proc") if pid.isdigit()}
         scratch = sum(map(_used, self._request["scratch"]))
         if scratch + self._on_disk() >= self._request["disk"]:
             return "disk"
-        if self._too_many_tasks(sum(status.get(b"Threads", 0) for status in statuses.values())):
+        if self._too_many_tasks(sum(status.get(b"Threads", 0) for status in statuses.values()), first_pid):
             return "processes"
         if _counter(_MEMORY_EVENTS, b"oom_kill") > self._memory_kills:
             return "memory"
@@ -77,12 +78,13 @@ class Caps:
         usage = os.statvfs(folder)
         return self._disk_use if usage.f_bavail * usage.f_frsize > _KEPT_FREE else int(self._request["disk"])
 
-    def _too_many_tasks(self, tasks: int) -> bool:
-        most, last_pid = self._request["processes"], _last_pid()
+    def _too_many_tasks(self, tasks: int, first_pid: int) -> bool:
+        """`first_pid` was the newest before `tasks` were counted, so a task that began meanwhile is not lost."""
+        most = self._request["processes"]
         # No counter tells of a refused fork without a control group, but process ids tell how many tasks began.
-        if self._request["own_user_namespace"] and self._tasks + last_pid - self._last_pid > most:
+        if self._request["own_user_namespace"] and self._tasks + _last_pid() - self._last_pid > most:
             self._may_have_run_out_of_tasks = True
-        self._tasks, self._last_pid = tasks, last_pid
+        self._tasks, self._last_pid = tasks, first_pid
         return tasks > most or _counter(_PROCESS_EVENTS, b"max") > self._refused_forks
 
 
