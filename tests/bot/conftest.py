@@ -3,8 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from reprobot.bot.github import api
-from reprobot.bot.state import comment, replies
+from reprobot.bot.clock import CLOCK
 from tests.support.github import GitHub
 from tests.support.github_bot import REPORT, Bot
 
@@ -16,15 +15,20 @@ def github():
 
 
 @pytest.fixture
-def waits(monkeypatch):
-    """The pauses that the bot asks for between requests, which it is spared."""
+def clock():
+    """One that notes the pauses that the bot asks for, and does not wait."""
     asked = []
     clock = SimpleNamespace(
-        time=time.time, monotonic=time.monotonic, sleep=lambda length: length and asked.append(length)
+        time=time.time, monotonic=time.monotonic, sleep=lambda length: length and asked.append(length), asked=asked
     )
-    for module in (api, comment, replies):
-        monkeypatch.setattr(module, "time", clock)
-    return asked
+    before = CLOCK.set(clock)
+    yield clock
+    CLOCK.reset(before)
+
+
+@pytest.fixture
+def waits(clock):
+    return clock.asked
 
 
 @pytest.fixture

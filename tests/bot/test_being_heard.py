@@ -1,7 +1,6 @@
 """Who is told what, and how labels and notices follow the findings."""
 
 import threading
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -61,7 +60,7 @@ def test_two_schedules_at_once_post_one_notice(bot, github, monkeypatch):
         edit(*arguments)
 
     monkeypatch.setattr(replies.Tracker, "edit_comment", edit_together)
-    monkeypatch.setattr(replies, "time", time)
+    # A new thread has the real clock, so each waits for the other's claim.
     runs = [threading.Thread(target=publish_stage, args=(Inputs(folder),)) for folder in folders]
     for run in runs:
         run.start()

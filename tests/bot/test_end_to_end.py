@@ -4,17 +4,16 @@ import re
 import signal
 import subprocess
 import sys
+import time
 import uuid
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import cmarkgfm
 import pytest
 from cmarkgfm.cmark import Options as Render
 
 from reprobot import cli
-from reprobot.bot.stages import run
 from reprobot.bot.state.comment import BotComment
 from reprobot.bot.state.model import State
 from reprobot.sandbox import engine
@@ -198,11 +197,13 @@ def test_a_cancelled_search_gives_its_table_unless_there_is_an_earlier_one(
         assert "Reproduced on 1.1" in visible(issue) and "stopped before it had finished" in visible(issue)
 
 
-def test_a_shard_starts_nothing_after_its_time_is_up(handle, bot, github, index, monkeypatch):
+def test_a_shard_starts_nothing_after_its_time_is_up(bot, github, index, any_sandbox, clock):
     issues = [bot.tracked_issue(), bot.tracked_issue()]
-    readings = iter([0, 44 * 60, 46 * 60])
-    monkeypatch.setattr(run, "time", SimpleNamespace(monotonic=lambda: next(readings)))
-    assert handle(github.scheduled()) == 0
+    folder = bot.plan(github.scheduled())
+    clock.monotonic = iter([0, 44 * 60, 46 * 60]).__next__
+    assert bot.stage("run", folder, "--sandbox", any_sandbox.name) == 0
+    clock.monotonic = time.monotonic
+    assert bot.stage("publish", folder) == 0
     assert sorted(state_of(issue).approved.findings.latest for issue in issues) == ["1.1", "1.2"]
 
 

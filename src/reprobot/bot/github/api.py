@@ -5,7 +5,6 @@ Replies are read into plain records: PyGithub's own objects fetch missing fields
 
 import os
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -14,6 +13,7 @@ import msgspec
 import requests
 from github import Auth, Consts, Github, GithubException, RateLimitExceededException
 
+from reprobot.bot.clock import CLOCK
 from reprobot.errors import GitHubError
 
 T = TypeVar("T")
@@ -52,6 +52,7 @@ class Api:
         self.url = url.rstrip("/")
         # The token is for one server only.
         self.graphql_url = graphql_url if urlsplit(graphql_url)[:2] == urlsplit(url)[:2] else None
+        self.clock = CLOCK.get()
         self.has_token = token is not None
         self.seconds_between_writes = 1.0
         self.longest_wait = 300
@@ -120,11 +121,11 @@ class Api:
                 if seconds > self.longest_wait or waits > len(RETRY_PAUSES):
                     self.most_requests = self.requests
                     raise OutOfRequests("GitHub's rate limit is used up; try again later.") from None
-                time.sleep(seconds)
+                self.clock.sleep(seconds)
             except Unanswered:
                 if not (repeatable and pauses):
                     raise
-                time.sleep(pauses.pop(0))
+                self.clock.sleep(pauses.pop(0))
 
     def _send(
         self, verb: str, path: str, parameters: dict[str, Any] | None, body: object
@@ -135,11 +136,11 @@ class Api:
         self.requests += 1
         if is_write:
             self.writes += 1
-            time.sleep(max(0, self._last_write + self.seconds_between_writes - time.monotonic()))
+            self.clock.sleep(max(0, self._last_write + self.seconds_between_writes - self.clock.monotonic()))
         try:
             return self._requester.requestJsonAndCheck(verb, path, parameters, input=body)
         except GithubException as error:
-            raise _failure(error, f"{verb} {path}") from None
+            raise _failure(error, f"{verb} {path}", self.clock.time()) from None
         except (requests.RequestException, ValueError) as error:
             raise Unanswered(f"GitHub did not answer {verb} {path} at {self.url} ({type(error).__name__}).") from None
         except (AssertionError, RuntimeError):
@@ -147,7 +148,7 @@ class Api:
             raise GitHubError(f"GitHub sent {verb} {path} away from {self.url}; check GITHUB_API_URL.") from None
         finally:
             if is_write:
-                self._last_write = time.monotonic()
+                self._last_write = self.clock.monotonic()
 
 
 def api_from_environment() -> Api:
@@ -156,11 +157,11 @@ def api_from_environment() -> Api:
     return Api(url, token or None, os.environ.get("GITHUB_GRAPHQL_URL", ""))
 
 
-def _failure(error: GithubException, request: str) -> Exception:
+def _failure(error: GithubException, request: str, now: float) -> Exception:
     headers = error.headers or {}
     is_limit = isinstance(error, RateLimitExceededException) or error.status == 429
     if is_limit or (error.status == 403 and "retry-after" in headers):
-        return _Limited(_seconds_to_wait(headers))
+        return _Limited(_seconds_to_wait(headers, now))
     reason = error.data.get("message", "") if isinstance(error.data, dict) else ""
     message = f"GitHub answered {request} with {error.status} {reason}".strip(". ")
     if error.status >= 500:
@@ -172,11 +173,11 @@ def _failure(error: GithubException, request: str) -> Exception:
     return Refused(f"{message}.", error.status)
 
 
-def _seconds_to_wait(headers: Mapping[str, str]) -> float:
+def _seconds_to_wait(headers: Mapping[str, str], now: float) -> float:
     if headers.get("retry-after", "").isdecimal():
         return int(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
-        return max(0, int(headers["x-ratelimit-reset"]) - time.time()) + 1
+        return max(0, int(headers["x-ratelimit-reset"]) - now) + 1
     return 60
 
 

@@ -1,11 +1,12 @@
 """The second stage: investigate one shard's tasks. Knows nothing of GitHub, and needs no token."""
 
-import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from reprobot.bot.clock import CLOCK
 from reprobot.bot.log import say, say_traceback
 from reprobot.bot.stages.files import add_result, read_results
 from reprobot.bot.stages.model import GPU_SHARD, Plan, Result, Task
@@ -46,13 +47,15 @@ def run_tasks(plan: Plan, tasks: list[Task], folder: Path, sandbox: SandboxName 
     """Write each result as it comes. Returns the exit code of the last fault, or 0."""
     if not tasks:
         return 0
-    deadline = time.monotonic() + plan.minutes_to_start_tasks * 60
+    clock = CLOCK.get()
+    deadline = clock.monotonic() + plan.minutes_to_start_tasks * 60
     fault = 0
     with open_lab(plan.settings, sandbox, on_progress=say) as lab:
         at_once = SIDE_BY_SIDE if plan.sweep else lab.workers
         so_far: dict[int, SoFar] = {}
+        run = partial(_run, lab=lab, is_too_late=lambda: clock.monotonic() > deadline, so_far=so_far)
         try:
-            for task, result in as_finished(partial(_run, lab=lab, deadline=deadline, so_far=so_far), tasks, at_once):
+            for task, result in as_finished(run, tasks, at_once):
                 so_far.pop(task.issue, None)
                 if result:
                     add_result(folder, task.shard, result)
@@ -65,8 +68,8 @@ def run_tasks(plan: Plan, tasks: list[Task], folder: Path, sandbox: SandboxName 
     return fault
 
 
-def _run(task: Task, lab: Lab, deadline: float, so_far: dict[int, SoFar]) -> Result | None:
-    if time.monotonic() > deadline:
+def _run(task: Task, lab: Lab, is_too_late: Callable[[], bool], so_far: dict[int, SoFar]) -> Result | None:
+    if is_too_late():
         say(f"#{task.issue}: the time is used up, so it waits for its next turn.")
         return None
     try:

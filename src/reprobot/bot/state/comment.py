@@ -1,7 +1,6 @@
 """Finds and writes the bot's one table on an issue."""
 
 import re
-import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
@@ -70,7 +69,7 @@ def change_bot_comment(tracker: Tracker, own: BotComment, change: Change) -> Bot
             # An edit has been tried several times already.
             if pause is None or (isinstance(error, Unanswered) and changed.comment_id):
                 raise
-            time.sleep(pause)
+            tracker.api.clock.sleep(pause)
             own = find_bot_comment(tracker, own.state.issue)
     for comment_id in own.superseded:
         tracker.delete_comment(comment_id)

@@ -1,6 +1,5 @@
 """The bot's short comments, each of which is posted once."""
 
-import time
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -32,7 +31,7 @@ def post_once(tracker: Tracker, number: int, key: str, text: str, comments: Iter
         except Unanswered:
             if pause is None:
                 raise
-            time.sleep(pause)
+            tracker.api.clock.sleep(pause)
             comments = None
 
 
@@ -45,7 +44,7 @@ def post_notice(tracker: Tracker, own: BotComment, started: datetime) -> BotComm
         return own
     number, notice = own.state.issue, replace(own.state.notice, claimed=started)
     change_bot_comment(tracker, own, lambda own: _with_notice(own, notice.key, notice))
-    time.sleep(_SECONDS_FOR_A_RIVAL_CLAIM)
+    tracker.api.clock.sleep(_SECONDS_FOR_A_RIVAL_CLAIM)
     comments = list(tracker.comments(number))
     own = find_bot_comment(tracker, number, comments)
     if own.state.notice != notice:
