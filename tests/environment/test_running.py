@@ -2,10 +2,13 @@ import os
 
 import pytest
 
+from reprobot.cache import folders
+from reprobot.catalog.local import local_build
 from reprobot.environment import control, jobs
 from reprobot.environment.model import Environment, Unavailable
 from reprobot.report.model import Program, Step
 from reprobot.sandbox.model import Limits
+from tests.support.index import wheel_files, zipped
 from tests.support.workbench import Workbench
 
 COMPILED = "import os, sys\nprint(*(os.path.exists(sys.modules[name].__cached__) for name in {!r}))"
@@ -154,6 +157,40 @@ def test_bytecode_passes_only_between_environments_with_the_same_requirements(be
     assert bench.output(code, "1.0", requirements=("stranger",)) == "True"
     assert bench.output(code, "2.0") == "False"
     assert bench.output(code, "2.0", requirements=("stranger",)) == "True"
+
+
+def test_a_file_that_two_releases_share_is_compiled_once_and_a_changed_one_again(bench, index):
+    for version in "12":
+        files = {"demo/same.py": "value = 0", "demo/changed.py": f"value = {version}"}
+        index.add("demo", f"{version}.0", source="from . import same, changed", files=files)
+    code = """import demo, os
+print(demo.changed.value, *(os.stat(each.__cached__).st_ino for each in (demo.same, demo.changed)))"""
+
+    first, second = (bench.output(code, version).split() for version in ("1.0", "2.0"))
+    assert (first[0], second[0]) == ("1", "2")
+    assert first[1] == second[1] and first[2] != second[2]
+
+
+def test_what_a_local_build_compiles_reaches_no_other_environment(bench, index, tmp_path):
+    index.add("helper", "1")
+    index.add("demo", "1.0", requires=["helper"])
+    wheel = tmp_path / "demo-2.0-py3-none-any.whl"
+    wheel.write_bytes(zipped(wheel_files("demo", "2.0", "import helper", requires=["helper"])))
+    code = "import helper\n" + COMPILED.format(["helper"])
+
+    assert bench.output(code, local_build(wheel)) == "True"
+    assert bench.output(code, "1.0") == "False"
+
+
+def test_an_environment_that_was_evicted_gets_its_bytecode_again(bench, index, cache):
+    index.add("demo", "1.0")
+    environments, lock = bench.environments(), bench.lock()
+    for _ in range(2):
+        with environments.use(lock) as environment:
+            assert list(environment.path.glob("**/demo/__pycache__/*.pyc"))
+        for entry in [environment.path, *cache.glob("bytecode/[!.]*")]:
+            folders.evict(entry)
+        assert not environment.path.exists()
 
 
 def test_the_control_cannot_write_anything_but_its_sources_bytecode(bench, index, tmp_path):

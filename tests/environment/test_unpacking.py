@@ -16,7 +16,7 @@ from tests.support.index import wheel_files, zipped
 def unpacked(wheel):
     with tempfile.TemporaryDirectory() as name:
         (Path(name) / "wheel").write_bytes(wheel)
-        unpack(Path(name) / "wheel", Path(name) / "out", (), 1)
+        unpack(Path(name) / "wheel", Path(name) / "out", ())
         yield Path(name) / "out"
 
 

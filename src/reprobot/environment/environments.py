@@ -125,7 +125,9 @@ class Environments:
         # An import that works in one sandbox can lack a system library in another.
         system = (self._sandbox.name, os.environ.get("REPROBOT_BASE_IMAGE"))
         key = records.digest(environment.path.name, lock.image, lock.conda, lock.variables, module, system)
-        result = self._controls.get(key, lambda: self._control(environment, module, key))
+        # An environment that was evicted and installed again needs the control again, for its bytecode.
+        installation = (key, self._installer.installs[environment.path])
+        result = self._controls.get(installation, lambda: self._control(environment, module, key))
         if isinstance(result, Run):
             if checked:
                 return Unavailable(f"`import {module}` fails: {jobs.why_it_failed(result)}", result, lock)
@@ -162,8 +164,7 @@ class Environments:
         captured = bytecode.captured(run.collected or b"")
         result = _Checked(control.revision_in(bytes(captured.pop("revision", b""))))
         if lock.artifacts:
-            share = not lock.recipe.pins  # A reporter chose those versions.
-            bytecode.keep(captured, environment.path, lock.recipe.python, _scope(lock), share=share)
+            bytecode.keep(captured, environment.path, lock.recipe.python, _scope(lock), share=_may_share(lock))
             if run.succeeded:
                 records.write(marker, result)
         return result if run.succeeded else replace(run, collected=None)
@@ -195,3 +196,8 @@ class Environments:
 def _scope(lock: Lock) -> str:
     """Names the environments that may share bytecode."""
     return records.digest(lock.recipe.build.distribution, sorted(set(map(name_of, lock.recipe.requirements))))
+
+
+def _may_share(lock: Lock) -> bool:
+    """Whether others may get its bytecode. Not if a stranger chose its code: by pins, a commit or a pull request."""
+    return not lock.recipe.pins and all(artifact.kind in ("wheel", "source") for artifact in lock.artifacts)

@@ -1,6 +1,7 @@
 """A set of artifacts to an environment's folder."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,6 +28,8 @@ class Installer:
         self._owner = owner
         self._budget = Budget(cache)
         self._whole: set[Path] = set()
+        self.installs: Counter[Path] = Counter()
+        """How many times this process has made each environment."""
 
     def path(self, artifacts: Sequence[Artifact], python: str) -> Path:
         wheels = sorted(self._wheels.path(artifact, python).name for artifact in artifacts)
@@ -51,7 +54,12 @@ class Installer:
                 stack.enter_context(folders.hold(wheel))
             stack.enter_context(self._budget.reserve(missing))
             unpacked = self._fetch(artifacts, python)
-            folders.ensure(path, lambda folder: self._assemble(folder, unpacked, python, scope))
+
+            def assemble(folder: Path) -> None:
+                self._assemble(folder, unpacked, python, scope)
+                self.installs[path] += 1
+
+            folders.ensure(path, assemble)
 
     def _fetch(self, artifacts: Sequence[Artifact], python: str) -> list[Unpacked]:
         pool = ThreadPoolExecutor(_DOWNLOADS)
@@ -67,7 +75,5 @@ class Installer:
         needs = []
         for wheel in unpacked:
             layout.link(wheel.path, wheel.contents, folder, python)
-            needs.append(wheel.path)
-            if compiled := bytecode.link_shared(wheel.path, scope, folder, python):
-                needs.append(compiled)
+            needs += [wheel.path, *bytecode.link_shared(wheel.path, wheel.contents, scope, folder, python)]
         folders.seal(folder, needs)

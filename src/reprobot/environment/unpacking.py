@@ -15,6 +15,7 @@ from reprobot.environment.layout import SHEBANG, SITE
 
 _CHUNK = 1 << 17
 _MOST_FILES = 200_000
+_YEAR_2001 = 1_000_000_000
 _SCHEMES = {"purelib": f"{SITE}/", "platlib": f"{SITE}/", "scripts": "bin/", "data": "data/"}
 _MALFORMED: Any = (zipfile.BadZipFile, isal_zlib.error, struct.error, ValueError, NotImplementedError)
 _LOCAL_HEADER = struct.Struct("<26xHH")
@@ -24,8 +25,12 @@ class BadWheelError(Exception):
     pass
 
 
-def unpack(wheel: Path, folder: Path, omit: tuple[str, ...], modified: int) -> None:
-    """Files below the `omit` paths are never inflated. All get one time, so their bytecode holds for any copy."""
+def unpack(wheel: Path, folder: Path, omit: tuple[str, ...]) -> None:
+    """Writes the wheel's files to `folder`, except those below the `omit` paths.
+
+    A file's time of change is made from its checksum. Python ties bytecode to that time and the size, so the bytecode
+    of a source file also holds for the same file in another release.
+    """
     try:
         with wheel.open("rb") as file:
             members = _members(zipfile.ZipFile(file).infolist(), omit, wheel.stat().st_size)
@@ -33,7 +38,7 @@ def unpack(wheel: Path, folder: Path, omit: tuple[str, ...], modified: int) -> N
                 (folder / parent).mkdir(parents=True, exist_ok=True)
             for path, member in members.items():
                 executable = path.startswith("bin/") or member.external_attr >> 16 & 0o100
-                chunks = _content(file.fileno(), member)
+                chunks, modified = _content(file.fileno(), member), _YEAR_2001 + member.CRC % 2**29
                 _write(f"{folder}/{path}", _script(chunks) if path.startswith("bin/") else chunks, executable, modified)
         write_entry_points(folder / SITE, folder / "bin")
     except _MALFORMED as error:

@@ -63,7 +63,7 @@ class Wheels:
             if path in self._failed:
                 raise self._failed[path]
             try:
-                self._fill(artifact, python, folder, modified=1_000_000_000 + int(path.name[-7:], 16))
+                self._fill(artifact, python, folder)
             except UnavailableError as error:
                 self._failed[path] = error
                 raise
@@ -102,12 +102,12 @@ class Wheels:
         with store.writing(Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile(prefix="reprobot-") as file:
             return replace(artifact, digest=self._download(artifact, Path(file.name)))
 
-    def _fill(self, artifact: Artifact, python: str, folder: Path, modified: int) -> None:
+    def _fill(self, artifact: Artifact, python: str, folder: Path) -> None:
         from reprobot.environment.unpacking import BadWheelError, unpack
 
         with self._wheel(artifact, python, folder / ".incoming") as wheel:
             try:
-                unpack(wheel, folder, self._families.of(artifact.name).omit, modified)
+                unpack(wheel, folder, self._families.of(artifact.name).omit)
             except BadWheelError as error:
                 raise UnavailableError(f"the wheel of {_title(artifact)} cannot be installed: {error}") from None
         folders.seal(folder)
