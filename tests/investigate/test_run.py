@@ -27,6 +27,31 @@ def test_a_missing_feature_is_not_a_good_release(index, ask):
     assert further_facts(findings) == ["There since the feature arrived in 1.2."]
 
 
+def test_the_search_stops_going_back_where_the_feature_is_long_gone(index, ask):
+    release(index, "-" * 30 + "b")
+    findings = ask(report("1.30"))
+    assert further_facts(findings) == ["There since the feature arrived in 1.30."]
+    assert sorted(row.version for row in (*findings.results, *findings.cross_checks)) == [
+        "1.26",
+        "1.28",
+        "1.29",
+        "1.30",
+    ]
+
+
+def test_the_search_goes_on_to_a_release_that_is_said_to_work(index, ask):
+    release(index, "gg" + "-" * 8 + "b")
+    findings = ask(report("1.10", more="It worked in demo 1.0."))
+    assert findings.last_good == "1.1"
+
+
+def test_where_a_crash_became_an_exception_the_later_releases_are_not_searched_for_a_pass(index, ask):
+    release(index, "gcc" + "b" * 20, sources={**SOURCES, "c": "import os\ndef total(values):\n    os.abort()"})
+    findings = ask(report("1.1", shown="Aborted (core dumped)"))
+    assert headline(findings).endswith("The crash became a clean exception in 1.3.")
+    assert list(outcomes(findings)) == ["1.0", "1.1", "1.2", "1.3", "1.22"]
+
+
 def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):
     release(index, "xbbbx", sources={**SOURCES, "x": "def total(values):\n    return 1 / 0"})
     findings = ask(report("1.2"))

@@ -10,7 +10,7 @@ from reprobot.catalog.model import Build
 from reprobot.verdict.history import look_ahead, look_back
 from reprobot.verdict.model import Judgement
 from reprobot.verdict.repeats import runs_wanted, tally
-from reprobot.verdict.search import search
+from reprobot.verdict.search import Hints, search
 
 MARKS = {"g": "good", "b": "bad", "-": "neither"}
 
@@ -155,6 +155,6 @@ def test_when_time_runs_out_the_rest_is_named():
 
 def test_a_cached_build_near_the_middle_is_preferred():
     past = Past("b" * 5 + "g" * 16)
-    search(past.builds, past, walk=False, is_cheap=lambda build: build.version == "12")
+    search(past.builds, past, walk=False, hints=Hints(is_cheap=lambda build: build.version == "12"))
     assert past.builds[12] in past.asked
     assert past.builds[10] not in past.asked

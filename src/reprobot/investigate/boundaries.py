@@ -1,11 +1,12 @@
 """Searches both ways from the confirming cell, and makes sure of each change that it finds."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
+from packaging.version import Version
 
 from reprobot.catalog.model import Build
 from reprobot.investigate.causes import Blame, blame, on_one_python
@@ -13,9 +14,13 @@ from reprobot.investigate.checker import Checker
 from reprobot.investigate.lab import each, together
 from reprobot.investigate.model import Boundary, Note
 from reprobot.investigate.narrow import narrow
+from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
 from reprobot.verdict.history import Change, History, look_ahead, look_back
-from reprobot.verdict.missing_resources import lacks_feature
+from reprobot.verdict.model import Mark
+
+_SERIES_WITHOUT_THE_FEATURE = 3
+"""Once this many series in a row, such as 2.5, 2.4 and 2.2, lack a name that the script uses, no older one is run."""
 
 
 class Searched(Struct, frozen=True):
@@ -41,19 +46,40 @@ def asking_of_changes(checker: Checker) -> Checker:
 
 def find_boundaries(checker: Checker, start: Build, *, back: bool = True, deep: bool = False) -> Searched:
     checker, line = asking_of_changes(checker), checker.case.versions.line(start)
-    earlier = partial(look_back, line[: line.index(start) + 1] if back else [start], checker.observe, checker.is_cheap)
-    later = partial(look_ahead, line, start, checker.observe, checker.is_cheap)
+    # Where the latest release raises in place of the crash, the fix to look for is that exception, not a pass.
+    failure = checker.baseline.oracle.failure
+    is_crash = failure is not None and failure.kind == "crash"
+    raises_now = is_crash and checker.tally(checker.row(line[-1])).judgement.change == "exception"
+    ahead = dataclasses.replace(checker, question="change") if raises_now else checker
+
+    def earlier() -> Searched:
+        past = line[: line.index(start) + 1] if back else [start]
+        return settle(checker, look_back(past, partial(_observe_in_the_past, checker), checker.hints), deep=deep)
+
+    def later() -> Searched:
+        return settle(ahead, look_ahead(line, start, ahead.observe, ahead.hints), deep=deep)
 
     def both_ways() -> Searched:
-        return joined(together(*(partial(_settled, checker, look, deep=deep) for look in (earlier, later))))
+        return joined(together(earlier, later))
 
     found = both_ways()
     # One direction may have learnt that the bug is flaky only after the other had trusted a few passes.
     return both_ways() if any(checker.tally(cell).is_flaky for cell in list(checker.table.rows.values())) else found
 
 
-def _settled(checker: Checker, look: Callable[[], History], *, deep: bool) -> Searched:
-    return settle(checker, look(), deep=deep)
+def _observe_in_the_past(checker: Checker, build: Build, /, *, confirm: bool = False) -> Mark | None:
+    return "neither" if _is_long_before_the_feature(checker, build) else checker.observe(build, confirm=confirm)
+
+
+def _is_long_before_the_feature(checker: Checker, build: Build) -> bool:
+    """Whether the releases just above this one lack what the script uses, and nothing says that an older one works."""
+    cells = {each: cell for (each, _), cell in checker.table.rows.copy().items() if each.kind == "release"}
+    usable = [each for each, cell in cells.items() if checker.tally(cell).mark() != "neither"]
+    oldest_usable = min(map(order, [*usable, *working_builds(checker.case)]), default=order(build))
+    lacking = (
+        each for each, cell in cells.items() if order(build) < order(each) < oldest_usable and cell.lacks_feature
+    )
+    return len({Version(each.version).release[:2] for each in lacking}) >= _SERIES_WITHOUT_THE_FEATURE
 
 
 def settle(checker: Checker, history: History, *, deep: bool) -> Searched:
@@ -109,5 +135,6 @@ def _edge(checker: Checker, change: Change, *, deep: bool) -> Searched:
             return _boundary(changes, replace(change, kind="regression" if is_arrival else "fix"), deep=deep)
     if not (is_arrival and judgement.outcome == "other-failure" and checker.baseline.oracle.is_confirmed):
         return Searched()
-    is_new = any(lacks_feature(failure, cell.script.source) for run in cell.runs for failure in run.failures[:1])
-    return Searched((Boundary("arrival", change.before.version, change.after.version, is_new_feature=is_new),))
+    return Searched(
+        (Boundary("arrival", change.before.version, change.after.version, is_new_feature=cell.lacks_feature),)
+    )

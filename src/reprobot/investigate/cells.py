@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,10 +16,10 @@ from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import fallback_pythons
 from reprobot.downloads.downloads import Downloads
 from reprobot.downloads.named import named_urls
-from reprobot.environment.model import Lock, Recipe, Unavailable
+from reprobot.environment.model import Environment, Lock, Recipe, Unavailable
 from reprobot.errors import IndexUnreachableError
 from reprobot.investigate.clock import Clock
-from reprobot.investigate.lab import Lab
+from reprobot.investigate.lab import Lab, each
 from reprobot.investigate.missing_packages import wanted_package
 from reprobot.investigate.runner import Runner
 from reprobot.profiles import Profile
@@ -27,6 +27,7 @@ from reprobot.report.model import Program
 from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
 from reprobot.verdict.costs import Pair
 from reprobot.verdict.evidence import Evidence
+from reprobot.verdict.missing_resources import lacks_feature
 from reprobot.verdict.model import Reason, Refusal
 from reprobot.verdict.script import Script
 
@@ -70,6 +71,11 @@ class Cell:
     @property
     def succeeds(self) -> bool:
         return any(run.run.succeeded for run in self.plain[:1])
+
+    @property
+    def lacks_feature(self) -> bool:
+        """Whether the script failed on a name that this build does not have."""
+        return any(lacks_feature(failure, self.script.source) for run in self.runs for failure in run.failures[:1])
 
     @property
     def refusal(self) -> Reason | None:
@@ -133,8 +139,8 @@ class Cells:
     def usable(self, recipe: Recipe, program: Program, limits: Limits, shows_symptom: ShowsSymptom) -> Cell:
         """This recipe or, where it gives no environment, the closest one that does. Run once, if there is time."""
         tried = []
-        for each in self._fallbacks(recipe):
-            tried.append(cell := self._supplied(self.get(each, program), limits, shows_symptom))
+        for fallback in self._fallbacks(recipe):
+            tried.append(cell := self._supplied(self.get(fallback, program), limits, shows_symptom))
             if not cell.unavailable:
                 return cell
             if cell.unavailable.kind == "not-fetched" or cell.refusal:
@@ -143,6 +149,17 @@ class Cells:
 
     def is_cached(self, recipe: Recipe) -> bool:
         return self._lab.environments(self._profile).is_cached(recipe)
+
+    def installing_ahead(self, recipes: Iterable[Recipe], program: Program) -> contextlib.AbstractContextManager[None]:
+        """During the block, an idle core installs these. The program does not run in them, so no result can change."""
+
+        def install(recipe: Recipe) -> None:
+            is_wanted = recipe.build.kind == "release" and not (self.is_out_of_time or self.is_cached(recipe))
+            if is_wanted and (lock := self.get(recipe, program).lock):
+                with self._holding(lock), self._lab.environments(self._profile).use(lock):
+                    pass
+
+        return self._lab.spare_cores.meanwhile(partial(install, recipe) for recipe in recipes)
 
     def fill(
         self, cell: Cell, count: int, limits: Limits, shows_symptom: ShowsSymptom, *, traced: bool = False
@@ -220,7 +237,7 @@ class Cells:
         if recipe.build.kind in ("commit", "local"):
             self._lab.progress(f"{label(recipe)}: preparing")
         try:
-            with self._lab.resolving:
+            with self._lab.spare_cores.taking(), self._lab.resolving:
                 lock = environments.resolve(recipe)
         except IndexUnreachableError as error:
             return Cell(recipe, script, unavailable=self._not_fetched(error))
@@ -236,7 +253,8 @@ class Cells:
     @contextlib.contextmanager
     def _holding(self, *locks: Lock, alone: bool = False) -> Iterator[None]:
         path = self._lab.environments(self._profile).path(locks[0])
-        with self._lab.holding.hold(path, locks, alone=alone), self.clock.working():
+        cores = self._lab.spare_cores.taking(self._lab.workers if alone else 1)
+        with cores, self._lab.holding.hold(path, locks, alone=alone), self.clock.working():
             yield
 
     def _run(self, cell: Cell, count: int, limits: Limits, *, traced: bool, checked: bool) -> Reason | None:
@@ -250,17 +268,27 @@ class Cells:
                     cell.control = environment.control
                     return Reason("no-environment", environment.reason)
                 cell.revision, cell.metadata = environment.revision, cell.metadata or environment.metadata()
-                for _ in range(count - len(cell.traced if traced else cell.plain)):
-                    run = self._runner.run(environments, environment, cell.script, limits, is_traced=traced)
-                    cell.add(cell.twin_of(run.run) or run)
-                    # A run with downloads means nothing without the files that it was given.
-                    if self._journal and not (run.refusal or self.downloads.is_in_use):
-                        records.write(self._journal / _name_of(cell), [each.run for each in cell.plain + cell.traced])
+                self._add_runs(cell, environment, count - len(cell.traced if traced else cell.plain), limits, traced)
         except UnsupportedJobError as error:
             return Reason("no-environment", str(error))
         except IndexUnreachableError as error:
             return self._not_fetched(error)
         return None
+
+    def _add_runs(self, cell: Cell, environment: Environment, count: int, limits: Limits, traced: bool) -> None:
+        """Runs the script `count` times, side by side where there are cores for that."""
+        environments, adding = self._lab.environments(self._profile), threading.Lock()
+
+        def add_run(number: int) -> None:
+            with self._lab.spare_cores.taking(1 if number else 0):
+                run = self._runner.run(environments, environment, cell.script, limits, is_traced=traced)
+            with adding:
+                cell.add(cell.twin_of(run.run) or run)
+                # A run with downloads means nothing without the files that it was given.
+                if self._journal and not (run.refusal or self.downloads.is_in_use):
+                    records.write(self._journal / _name_of(cell), [one.run for one in cell.plain + cell.traced])
+
+        each(add_run, range(count))
 
     def _not_fetched(self, error: IndexUnreachableError) -> Reason:
         self.fetch_fault = self.fetch_fault or error

@@ -16,6 +16,7 @@ from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
 from reprobot.verdict.model import Judgement, Mark, Reason
 from reprobot.verdict.repeats import Question, Tally, runs_wanted, tally
+from reprobot.verdict.search import Hints
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,14 @@ class Checker:
             self.table.cross_checks.setdefault(cell, note)
         return mark
 
-    def is_cheap(self, build: Build) -> bool:
-        return bool(build.pythons) and self.case.cells.is_cached(self.recipe(build))
+    @property
+    def hints(self) -> Hints[Build]:
+        """For a search among releases."""
+        cells, program = self.case.cells, self.baseline.program
+        return Hints(
+            is_cheap=lambda build: bool(build.pythons) and cells.is_cached(self.recipe(build)),
+            preparing=lambda build: cells.installing_ahead([self.recipe(build)], program),
+        )
 
     def mark(self, cell: Cell, *, confirm: bool = False) -> Mark | None:
         """None if time ran out first."""
@@ -86,8 +93,9 @@ class Checker:
         while (wanted := runs_wanted(counted, self._others(cell), self.question, confirm=confirm)) > counted.runs:
             if not self.may_run:
                 break
-            # One at a time, since a single hit settles it.
-            before, counted = counted.runs, self._tally_of_at_least(cell, counted.runs + 1, confirm=confirm)
+            # No more at once than there are cores, since a single run that shows the bug settles it.
+            count = min(wanted, counted.runs + self.case.lab.workers)
+            before, counted = counted.runs, self._tally_of_at_least(cell, count, confirm=confirm)
             if counted.runs <= before and (cell.unavailable or cell.reference or self.case.cells.is_out_of_time):
                 break
         if self.may_run and self._tallies.get(cell) != counted and (cell.plain or cell.unavailable):

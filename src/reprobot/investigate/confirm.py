@@ -22,7 +22,7 @@ from reprobot.investigate.probe import Probe, Sighting, working_builds
 from reprobot.investigate.versions import end_of, order, parse
 from reprobot.report.model import Program
 from reprobot.verdict.costs import ratios_of
-from reprobot.verdict.missing_resources import lacks_feature, missing_resource
+from reprobot.verdict.missing_resources import missing_resource
 from reprobot.verdict.model import Agreement, Oracle
 from reprobot.verdict.oracle import unconfirmed_oracle
 
@@ -219,7 +219,7 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table) -> Sighting |
         for cell, sighting in each(look, batch):
             if sighting:
                 return sighting
-            if cell.build in past and _lacks_feature(cell) and not _lacks_feature(first):
+            if cell.build in past and cell.lacks_feature and not first.lacks_feature:
                 waiting = [build for build in waiting if order(build) > order(cell.build)]
     return None
 
@@ -239,10 +239,6 @@ def _is_stuck(cell: Cell) -> bool:
     lacks = run and run.ending and missing_resource(run.ending, run.script)
     is_our_gap = cell.refusal or (lacks and lacks.kind not in ("needs-package", "needs-python"))
     return bool(is_our_gap or (run and run.run.limit))
-
-
-def _lacks_feature(cell: Cell) -> bool:
-    return any(lacks_feature(run.ending, run.script.source) for run in cell.plain[:1])
 
 
 def _other_recipes(case: Case, first: Cell) -> Iterator[tuple[Recipe, Note]]:

@@ -14,6 +14,7 @@ from reprobot.cache.store import cache_dir
 from reprobot.catalog.catalog import Catalog
 from reprobot.environment.environments import Environments
 from reprobot.investigate.holding import Holding
+from reprobot.investigate.spare_cores import SpareCores
 from reprobot.profiles import Profile, load_profile
 from reprobot.sandbox.choose import open_sandbox
 from reprobot.sandbox.model import Sandbox, SandboxName
@@ -40,6 +41,7 @@ class Lab:
         self.catalog = Catalog(self.cache)
         self.workers = _workers(settings.limits.memory_mb)
         self.running = threading.Semaphore(self.workers)
+        self.spare_cores = SpareCores(self.workers)
         self.resolving = threading.Semaphore(2 * self.workers + 2)
         # One more than may run, so that the next environment is fetched while the cores are busy.
         self.holding = Holding(self.workers + 1, budget_bytes())

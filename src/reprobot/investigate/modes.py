@@ -1,13 +1,14 @@
 """The three questions: how did this bug come and go, what changed in this range, and what do these versions do."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
+from reprobot.environment.model import Recipe
 from reprobot.errors import UsageError
 from reprobot.investigate.boundaries import Searched, asking_of_changes, find_boundaries, joined, settle
 from reprobot.investigate.case import Case
@@ -16,7 +17,7 @@ from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.confirm import Confirmation, confirm, confirm_among
 from reprobot.investigate.lab import each, together
-from reprobot.investigate.model import Boundary, Note
+from reprobot.investigate.model import Boundary, Note, Setup
 from reprobot.investigate.narrow import narrow
 from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
@@ -40,6 +41,19 @@ class Conclusion:
 
 def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Conclusion:
     """With `releases_only`, no nightly and no other Python is tried."""
+    with case.cells.installing_ahead(_needed_first(case), case.report.programs_to_run[0]):
+        return _whole_history(case, deep=deep, releases_only=releases_only)
+
+
+def _needed_first(case: Case) -> Iterator[Recipe]:
+    """What the search starts with if the first program shows the bug: the latest release, then the two neighbours."""
+    program, column = case.report.programs_to_run[0], case.columns[0]
+    setup = Setup(column, case.reporters_recipe(case.reported, program, column).python)
+    for build in (case.versions.latest, case.reported, *case.versions.neighbours(case.reported)[::-1]):
+        yield case.recipe(build, program, setup)
+
+
+def _whole_history(case: Case, *, deep: bool, releases_only: bool) -> Conclusion:
     confirmation = confirm(case)
     checker, confirmed = first_conclusion(case, confirmation).checker, confirmation.cell
     if confirmed is None:
@@ -80,9 +94,7 @@ def one_range(case: Case, span: str) -> Conclusion:
     if marks.count("bad") != 1:
         return Conclusion(confirmation, checker)
     history = (
-        look_further(asking, line)
-        if marks[0] == "bad"
-        else look_back(line, asking.observe, asking.is_cheap, walk=False)
+        look_further(asking, line) if marks[0] == "bad" else look_back(line, asking.observe, asking.hints, walk=False)
     )
     return Conclusion(confirmation, checker, settle(asking, history, deep=True))
 
@@ -104,7 +116,7 @@ def first_conclusion(case: Case, confirmation: Confirmation) -> Conclusion:
 
 def look_further(checker: Checker, line: Sequence[Build]) -> History:
     """Where the bug goes along a line that starts with a bad build."""
-    span = search(line, checker.observe, walk=False, is_cheap=checker.is_cheap)
+    span = search(line, checker.observe, walk=False, hints=checker.hints)
     changes = [Change("fix", span.near, span.far, span.between)] if span.far else []
     if span.finished and span.between and not span.far:
         changes.append(Change("departure", span.near, span.between[0]))

@@ -1,14 +1,12 @@
 """Reads a package's history outwards from one bad release. Version order is not history, and a bug can return."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from reprobot.catalog.model import Build
-from reprobot.verdict.search import Observe, Span, search
-
-IsCheap = Callable[[Build], bool]
+from reprobot.verdict.search import NO_HINTS, Hints, Observe, Span, search
 
 
 class Change(Struct, frozen=True):
@@ -28,12 +26,12 @@ class History(Struct, frozen=True):
 
 
 def look_back(
-    builds: Sequence[Build], observe: Observe[Build], is_cheap: IsCheap = lambda _: False, *, walk: bool = True
+    builds: Sequence[Build], observe: Observe[Build], hints: Hints[Build] = NO_HINTS, *, walk: bool = True
 ) -> History:
     """Where the bug came in. `builds` are in version order, and the last is bad."""
     line, backports = list(reversed(builds)), []
     while True:
-        span = search(line, observe, walk=walk, is_cheap=is_cheap)
+        span = search(line, observe, walk=walk, hints=hints)
         branch = span.far and _bad_branch_point(line, span.far, span.near, observe)
         if not (span.far and branch):
             break
@@ -48,13 +46,13 @@ def look_back(
 
 
 def look_ahead(
-    builds: Sequence[Build], start: Build, observe: Observe[Build], is_cheap: IsCheap = lambda _: False
+    builds: Sequence[Build], start: Build, observe: Observe[Build], hints: Hints[Build] = NO_HINTS
 ) -> History:
     """Where the bug went after `start`, which is bad, and came back. `builds` are in version order."""
     changes, backports = [], []
     line = list(builds[builds.index(start) :])
     while True:
-        span = search(line, observe, is_cheap=is_cheap)
+        span = search(line, observe, hints=hints)
         if not (fixed := span.far):
             changes += [Change("departure", span.near, span.between[0])] if span.between and span.finished else []
             break
@@ -71,7 +69,7 @@ def look_ahead(
             continue
         if observe(line[-1]) != "bad":
             break
-        span = search(line, observe, walk=False, is_cheap=is_cheap)
+        span = search(line, observe, walk=False, hints=hints)
         if not span.far:
             break
         if _bad_branch_point(list(reversed(builds)), span.near, span.far, observe):

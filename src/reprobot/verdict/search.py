@@ -1,8 +1,9 @@
 """Finds where a result changes along any ordered things: releases, nightlies, commits, sets of dependencies."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -20,6 +21,18 @@ class Observe(Protocol[T_contra]):
         """The item's mark, from more runs with `confirm`. None when time is up."""
 
 
+class Hints(Struct, Generic[T], frozen=True):
+    """Ways to make a search faster. They do not change what it finds."""
+
+    is_cheap: Callable[[T], bool] = lambda _: False
+    """Whether the item can be observed without installing it."""
+    preparing: Callable[[T], AbstractContextManager[object]] = nullcontext
+    """Entered around each observation, with the item that will most likely be wanted next."""
+
+
+NO_HINTS: Hints[Any] = Hints()
+
+
 class Span(Struct, Generic[T], frozen=True):
     near: T
     """The last item that is like the start."""
@@ -30,23 +43,27 @@ class Span(Struct, Generic[T], frozen=True):
     finished: bool
 
 
-def search(
-    items: Sequence[T], observe: Observe[T], *, walk: bool = True, is_cheap: Callable[[T], bool] = lambda _: False
-) -> Span[T]:
+def search(items: Sequence[T], observe: Observe[T], *, walk: bool = True, hints: Hints[T] = NO_HINTS) -> Span[T]:
     """Where the mark of the first item turns into its opposite.
 
     With `walk`, strides double outwards from the first item, so a change close to it is found before one far away.
     Without, the last item is tried first.
     """
+
+    def choose(marks: Mapping[int, Mark]) -> int | None:
+        return next_index(marks, len(items), walk, lambda index: hints.is_cheap(items[index]))
+
     start = observe(items[0])
     marks: dict[int, Mark] = {0: start or "neither"}
     finished = start is not None
     while finished and marks[0] == start != "neither":
-        wanted = next_index(marks, len(items), walk, lambda index: is_cheap(items[index]))
+        wanted = choose(marks)
         near, far = bounds(marks, len(items))
         sides = [near, far] if far < len(items) else [near] if near else []
         asked = sides if wanted is None else [wanted]
-        seen = {index: observe(items[index], confirm=wanted is None) for index in asked}
+        likely_next = None if wanted is None else choose(marks | {wanted: marks[0]})
+        with nullcontext() if likely_next is None else hints.preparing(items[likely_next]):
+            seen = {index: observe(items[index], confirm=wanted is None) for index in asked}
         news = {index: mark for index, mark in seen.items() if mark and mark != marks.get(index)}
         finished = None not in seen.values()
         if not news:
