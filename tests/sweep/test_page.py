@@ -10,7 +10,7 @@ import subprocess
 import cmarkgfm
 import pytest
 
-from reprobot.render.overview import digest_in_lines, digest_in_markdown
+from reprobot.render.overview import overview_in_lines, overview_in_markdown
 from reprobot.render.page import render_page
 from reprobot.sweep.model import Entry
 
@@ -90,6 +90,6 @@ def test_it_follows_the_readers_light_or_dark_scheme(browse):
 
 def test_in_the_digests_too_a_strangers_text_stays_text():
     entry = Entry("acme/widget#9", "fixed", f"@everyone | {HOSTILE}", "Fixed.\n::error::\x1b[2J")
-    rendered = cmarkgfm.github_flavored_markdown_to_html(digest_in_markdown([entry]))
+    rendered = cmarkgfm.github_flavored_markdown_to_html(overview_in_markdown([entry]))
     assert (rendered.count("<td>"), "<code>@everyone</code>" in rendered, "<img" in rendered) == (3, True, False)
-    assert list(digest_in_lines([entry]))[-1] == "  #9  Fixed. ::error::"
+    assert list(overview_in_lines([entry]))[-1] == "  #9  Fixed. ::error::"

@@ -1,1 +1,1 @@
-"""Events, commands, stored state and re-checks. The only user of PyGithub."""
+"""The GitHub bot: events, comment commands, stored state and re-checks. The only user of PyGithub."""

@@ -27,25 +27,37 @@ _NOT_READ = GitHubError("Its comments were not read, since this run may send Git
 
 
 def read_backlog(
-    tracker: Tracker, options: Options, settings: Settings, label: str | None, limit: int | None, kept: Path | None
+    tracker: Tracker,
+    options: Options,
+    settings: Settings,
+    label: str | None,
+    limit: int | None,
+    cache_folder: Path | None,
 ) -> Backlog:
-    """The newest `limit` issues. `kept` is a folder for what was read, so that an unchanged issue costs no request."""
+    """The newest `limit` open issues, read into reports.
+
+    Each is saved in `cache_folder`, if one is given, so that the next sweep does not fetch an unchanged issue's
+    comments.
+    """
     issues = _open_issues(tracker, label, limit)
-    paths = {issue.number: kept / f"issue-{records.digest(issue, options)}" for issue in issues if kept}
-    known = {number: item for number, path in paths.items() if (item := records.read(path, Item))}
-    comments = comments_of(tracker, [issue for issue in issues if issue.number not in known])
+    paths = {issue.number: cache_folder / f"issue-{records.digest(issue, options)}" for issue in issues if cache_folder}
+    cached = {number: item for number, path in paths.items() if (item := records.read(path, Item))}
+    comments = comments_of(tracker, [issue for issue in issues if issue.number not in cached])
 
     def read(issue: Issue) -> Item | Entry:
-        item = _read(tracker, issue, comments.pop(issue.number, None), options, settings)
-        if kept and isinstance(item, Item):
+        item = _read_issue(tracker, issue, comments.pop(issue.number, None), options, settings)
+        if cache_folder and isinstance(item, Item):
             records.write(paths[issue.number], item)
         return item
 
-    return [known.get(issue.number) or read(issue) for issue in issues]
+    return [cached.get(issue.number) or read(issue) for issue in issues]
 
 
 def stored_entries(tracker: Tracker, settings: Settings, label: str | None) -> tuple[list[Entry], int]:
-    """Those of the open issues that have an answer, and how many issues there were no requests left for."""
+    """An overview entry for each open issue with stored findings, and the number of issues left unread.
+
+    Issues with the bot's labels are read first, in case the budget of requests runs out.
+    """
     issues = _open_issues(tracker, label, None)
     names = (settings.labels.reproduced, settings.labels.needs_info, settings.labels.trigger)
     comments = comments_of(tracker, sorted(issues, key=lambda issue: not any(map(issue.has_label, names))))
@@ -61,7 +73,7 @@ def stored_entries(tracker: Tracker, settings: Settings, label: str | None) -> t
 
 def _open_issues(tracker: Tracker, label: str | None, limit: int | None) -> list[Issue]:
     try:
-        # An issue that is opened meanwhile moves the others from one page to the next.
+        # Keyed by number: an issue that is opened during the listing shifts the pages, so another is listed twice.
         listed = {issue.number: issue for issue in islice(tracker.open_issues(label), limit)}
     except Refused as error:
         if error.status == 404:
@@ -72,9 +84,10 @@ def _open_issues(tracker: Tracker, label: str | None, limit: int | None) -> list
     return [issue for _, issue in sorted(listed.items())]
 
 
-def _read(
+def _read_issue(
     tracker: Tracker, issue: Issue, comments: Sequence[Comment] | None, options: Options, settings: Settings
 ) -> Item | Entry:
+    """The issue as an item to run, or an entry that says why it cannot be. `comments` is None if not fetched."""
     source = _source(tracker, issue)
     if comments is None:
         return unread(source, issue.title, _NOT_READ)

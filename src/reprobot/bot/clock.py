@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from typing import Protocol
 
 
-class Clock(Protocol):
+class TimeSource(Protocol):
     def time(self) -> float: ...
 
     def monotonic(self) -> float: ...
@@ -13,5 +13,5 @@ class Clock(Protocol):
     def sleep(self, seconds: float, /) -> None: ...
 
 
-CLOCK: ContextVar[Clock] = ContextVar("clock", default=time)
-"""A test sets its own, so that it need not wait out a rate limit."""
+CLOCK: ContextVar[TimeSource] = ContextVar("clock", default=time)
+"""The `time` module, unless a test has set a fake so that it need not wait out a rate limit."""

@@ -1,4 +1,7 @@
-"""The job log. A runner reads commands in it, so every line has a prefix and is made inert."""
+"""The job log.
+
+An Actions runner obeys lines such as `::error::...`, so each line gets a prefix and loses its control characters.
+"""
 
 import sys
 import traceback
@@ -11,7 +14,7 @@ def say(message: str) -> None:
 
 
 def say_traceback(subject: str) -> None:
-    """For the exception being handled, whose message may quote a stranger."""
+    """Log the traceback of the exception being handled, through `say`, since it may quote untrusted text."""
     for line in traceback.format_exc().splitlines():
         say(f"{subject}: {line}")
 

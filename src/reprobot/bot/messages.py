@@ -36,7 +36,7 @@ NO_GPU_RESULT = "> ⚠️ The GPU runner gave no result, so these findings are f
 
 
 def mistyped(problem: str) -> str:
-    return f"That command was not run: {_inert(problem)}\n\n{USAGE}"
+    return f"That command was not run: {_escaped(problem)}\n\n{USAGE}"
 
 
 def same_again(started: datetime) -> str:
@@ -44,18 +44,18 @@ def same_again(started: datetime) -> str:
 
 
 def failed(reason: str) -> str:
-    return f"> ⚠️ The last run gave no answer{_log_link()}. {_inert(reason)} `/repro` tries again."
+    return f"> ⚠️ The last run gave no answer{_log_link()}. {_escaped(reason)} `/repro` tries again."
 
 
 def no_reply(reason: str) -> str:
-    return f"That gave no result{_log_link()}. {_inert(reason)}"
+    return f"That gave no result{_log_link()}. {_escaped(reason)}"
 
 
 def earlier_findings(markdown: str) -> str:
     return f"<details><summary>Earlier findings, which re-checks follow</summary>\n\n{markdown}\n\n</details>"
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     return prose(one_line(text, 300))
 
 

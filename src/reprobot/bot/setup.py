@@ -19,7 +19,7 @@ from reprobot.templating import templates
 
 WORKFLOW_PATH = Path(".github/workflows/reprobot.yml")
 RECHECKS_PATH = WORKFLOW_PATH.with_name("reprobot-rechecks.yml")
-"""Apart, because GitHub disables a workflow that has a schedule, with all its triggers, after 60 idle days."""
+"""The schedule has its own file: after 60 idle days GitHub disables a scheduled workflow, with all its triggers."""
 PULL_REQUESTS_PATH = WORKFLOW_PATH.with_name("reprobot-pull-requests.yml")
 SWEEP_PATH = WORKFLOW_PATH.with_name("reprobot-sweep.yml")
 _TEMPLATES = {
@@ -40,15 +40,16 @@ def set_up(folder: Path, package: str | None, action: str | None, force: bool) -
     if action and not re.fullmatch(_ACTION, action, re.ASCII):
         raise UsageError(f"--action must be of the form OWNER/REPO@REF, but is {action}.")
     root = Path(_git(folder, "rev-parse", "--show-toplevel") or folder.resolve())
-    repository = _repository(_git(root, "remote", "get-url", "origin"))
+    repository = _repository_in_url(_git(root, "remote", "get-url", "origin"))
     existing = next((root / path for path in SETTINGS_PATHS if (root / path).exists()), None)
     settings = load_settings(existing) if existing else Settings(_package(package, repository, root), follow_ups=True)
     if existing and package and canonicalize_name(package) != settings.package:
         raise UsageError(f"{existing} is there already; set `package: {package}` in it.")
 
-    old = {path: _text(root / path) for path in _TEMPLATES}
+    old = {path: _text_or_empty(root / path) for path in _TEMPLATES}
     known = action or _action_in("".join(old.values())) or installed_from()
-    # Only the repository's owner can publish under the owner's name, and no account's name has an underscore.
+    # No stranger can publish an action at either fallback: one is under the repository's own account, and
+    # YOUR_ACCOUNT is not a valid account name.
     action = known or f"{repository.partition('/')[0] if repository else 'YOUR_ACCOUNT'}/reprobot@main"
     workflows = render_workflows(settings, action, repository or root.name)
     for path, workflow in workflows.items():
@@ -74,11 +75,12 @@ def set_up(folder: Path, package: str | None, action: str | None, force: bool) -
 
 
 def render_workflows(settings: Settings, action: str, repository: str) -> dict[Path, str]:
+    """The text of each workflow file, by path."""
     # GitHub delays or drops the runs that start on the hour, so each repository gets a minute of its own.
     minute = 7 + zlib.crc32(repository.encode()) % 20
     hours = settings.rechecks.every_hours
     cron = f"{minute} {'3' if hours == 24 else '*' if hours == 1 else f'*/{hours}'} * * *"
-    # The workflow's own expressions are written in double braces too.
+    # GitHub's `${{ ... }}` would clash with Jinja's braces, so these templates use `<< ... >>`.
     environment = templates().overlay(variable_start_string="<<", variable_end_string=">>")
     environment.filters["quoted"] = lambda text: "'" + text.replace("'", "''") + "'"
     values = {"settings": settings, "action": action, "cron": cron, "rechecks_group": "reprobot-rechecks"}
@@ -93,25 +95,27 @@ def installed_from() -> str | None:
         return None
     url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
     is_on_github = re.match(r"(https|ssh)://([^/]*@)?github\.com/", url)
-    repository = _repository(url)
+    repository = _repository_in_url(url)
     return f"{repository}@{commit}" if commit and is_on_github and repository else None
 
 
 def _action_in(workflow: str) -> str | None:
+    """The reprobot action that an existing workflow uses, such as "acme/reprobot@v1"."""
     found = re.search(rf"uses: (?!actions/|YOUR_ACCOUNT/)({_ACTION})", workflow)
     return found[1] if found else None
 
 
 def _other_schedules(root: Path, action: str) -> Iterator[Path]:
-    """Such as a written workflow that was renamed, or the one-step form."""
+    """Other workflow files that run this action on a schedule, such as a renamed copy or the one-step form."""
     for path in sorted((root / WORKFLOW_PATH.parent).glob("*.y*ml")):
-        text = _text(path)
+        text = _text_or_empty(path)
         is_scheduled = re.search(r"(?m)^\s*schedule:", text)
         if path != root / RECHECKS_PATH and is_scheduled and f"uses: {action.partition('@')[0]}@" in text:
             yield path.relative_to(root)
 
 
-def _repository(remote: str | None) -> str | None:
+def _repository_in_url(remote: str | None) -> str | None:
+    """The "owner/name" in a git remote's URL. None for a local path."""
     if not remote or ":" not in remote or remote.startswith("file:"):
         return None
     found = _REMOTE.search(remote.rstrip("/").removesuffix(".git"))
@@ -119,7 +123,7 @@ def _repository(remote: str | None) -> str | None:
 
 
 def _package(given: str | None, repository: str | None, root: Path) -> str:
-    name = given or guess_package(repository or root.name, _read(root / "pyproject.toml"))
+    name = given or guess_package(repository or root.name, _bytes_or_empty(root / "pyproject.toml"))
     try:
         return canonicalize_name(name, validate=True)
     except InvalidName:
@@ -127,18 +131,19 @@ def _package(given: str | None, repository: str | None, root: Path) -> str:
 
 
 def _git(folder: Path, *arguments: str) -> str | None:
+    """What a git command prints, or None if it prints nothing or git is missing."""
     try:
         return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True).stdout.strip() or None
     except OSError:
         return None
 
 
-def _read(path: Path) -> bytes:
+def _bytes_or_empty(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def _text(path: Path) -> str:
-    return _read(path).decode(errors="replace").replace("\r\n", "\n")
+def _text_or_empty(path: Path) -> str:
+    return _bytes_or_empty(path).decode(errors="replace").replace("\r\n", "\n")
 
 
 def _write(path: Path, text: str) -> None:

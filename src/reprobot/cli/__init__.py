@@ -42,14 +42,15 @@ EXAMPLES = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class _CommandLineParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see `{self.prog} --help`.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    # Cancellation must unwind the stack, so that sandboxes are cleaned up. A background job starts with SIGINT ignored.
+    # Both signals raise KeyboardInterrupt, so that sandboxes are cleaned up. SIGINT is set too, since a background
+    # job starts with it ignored.
     for cancellation in (signal.SIGINT, signal.SIGTERM):
         signal.signal(cancellation, signal.default_int_handler)
     try:
@@ -63,13 +64,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("reprobot: interrupted.", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        # The reader, such as `head`, closed the pipe. Redirect stdout, or Python's flush at exit would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
 
 
 def _dispatch(words: list[str]) -> int:
-    top = _Parser(prog="reprobot", description="Runs a bug report's snippet across a package's releases.")
+    top = _CommandLineParser(prog="reprobot", description="Runs a bug report's snippet across a package's releases.")
     if words[:1] == ["--version"]:
         from importlib.metadata import version
 
@@ -81,7 +82,9 @@ def _dispatch(words: list[str]) -> int:
         commands.add_parser(name, help=summary)
     name = top.parse_args(words[:1] or ["--help"]).command
     module = import_module(f"reprobot.cli.{name}")
-    parser = _Parser(prog=f"reprobot {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False)
+    parser = _CommandLineParser(
+        prog=f"reprobot {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False
+    )
     parser.epilog = f"Example: reprobot {name} {EXAMPLES[name]}"
     module.configure(parser)
     return int(module.main(parser.parse_intermixed_args(words[1:])) or 0)

@@ -1,3 +1,5 @@
+"""`reprobot bisect`: find the change in a range, down to nightlies and commits."""
+
 import argparse
 
 from reprobot.cli.show import add_arguments, investigate_and_show

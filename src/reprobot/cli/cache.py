@@ -1,4 +1,4 @@
-"""`reprobot cache`."""
+"""`reprobot cache`: show the cache's size by part, after pruning or clearing it if asked."""
 
 import argparse
 from pathlib import Path

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reprobot.cache import store
+from reprobot.cli.arguments import add_settings_argument
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError, UnknownPackageError
 from reprobot.sandbox.choose import get_bubblewrap, open_docker
 from reprobot.text import one_line
@@ -21,12 +22,12 @@ _ENOUGH_GB = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--settings", metavar="FILE", type=Path, help="default: .github/reprobot.yml, if it is there")
+    add_settings_argument(parser)
     parser.add_argument("--gpu", metavar="PACKAGE", help="also install its latest release, and try that on the GPU")
 
 
 def main(arguments: argparse.Namespace) -> None:
-    """Ends with the exit code of the first fault that would stop a run."""
+    """Run every check, then raise the first error that would stop a run, which sets the exit code."""
     doctor = _Doctor(store.cache_dir())
     with contextlib.closing(doctor):
         doctor.check("Settings", lambda: _settings(arguments.settings))
@@ -50,6 +51,7 @@ class _Doctor:
         self._folder = folder
 
     def check(self, subject: str, attempt: Callable[[], str], *, needed: bool = True) -> bool:
+        """Print one check's line, and return whether it passed. A failure counts as a fault only if `needed`."""
         try:
             mark, text = "ok", attempt()
         except ReprobotError as error:
@@ -93,7 +95,7 @@ class _Doctor:
             sandbox = open_docker(self._folder)
             sandbox.check_container_starts()
         except SandboxError as error:
-            # A cache that the engine cannot see comes with its own advice.
+            # Only a failed pull needs advice added. The error for a cache that cannot be mounted has its own.
             advice = "; set REPROBOT_BASE_IMAGE to a Debian image that the engine has." if "pull" in str(error) else ""
             raise SandboxError(f"{error}{advice}") from error
         self.sandboxes.append(sandbox)
@@ -127,7 +129,7 @@ class _Doctor:
         return f"compiles and runs a kernel in {' and '.join(sandbox.name for sandbox in sandboxes)}"
 
     def framework_on_gpu(self, package: str) -> str:
-        """All the checks that come before a GPU cell."""
+        """Install the package's latest release for the GPU, with the checks that a `--gpu` run makes first."""
         from reprobot.catalog.catalog import Catalog
         from reprobot.catalog.pythons import choose_python
         from reprobot.environment.environments import Environments

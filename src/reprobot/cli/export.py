@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from reprobot.cli.request import add_request_arguments, read_request
-from reprobot.cli.show import working
+from reprobot.cli.show import lab_with_progress
 from reprobot.errors import UsageError
 from reprobot.settings import load_settings
 from reprobot.text import one_line
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from reprobot.investigate.export import export
-    from reprobot.render.fixes import test_in_words
+    from reprobot.render.fixes import regression_test_in_words
 
     output: Path | None = arguments.output
     if output and (output.is_dir() or not output.parent.is_dir()):
@@ -28,7 +28,7 @@ def main(arguments: argparse.Namespace) -> None:
         raise UsageError(f"{output} is there already; pass --force to replace it.")
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings, "export")
-    with working(arguments, settings) as lab:
+    with lab_with_progress(arguments, settings) as lab:
         test = export(request, lab)
     if output is None:
         print(test.source, end="")
@@ -37,4 +37,4 @@ def main(arguments: argparse.Namespace) -> None:
             output.write_text(test.source, encoding="utf-8")
         except OSError as error:
             raise UsageError(f"Cannot write {output}: {error.strerror}.") from None
-    print(f"reprobot: {one_line(test_in_words(test), 1000)}", file=sys.stderr)
+    print(f"reprobot: {one_line(regression_test_in_words(test), 1000)}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""`reprobot image`."""
+"""`reprobot image`: build a standalone image that shows the bug on one build, or write its Dockerfile."""
 
 import argparse
 import contextlib
@@ -38,7 +38,7 @@ def main(arguments: argparse.Namespace) -> None:
 
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings)
-    _check(request.options, arguments.tag, arguments.output)
+    _check_arguments(request.options, arguments.tag, arguments.output)
     with contextlib.ExitStack() as stack:
         api = stack.enter_context(_engine()) if arguments.tag or not arguments.output else None
         lab = stack.enter_context(open_lab(settings, arguments.sandbox, stack.enter_context(progress())))
@@ -55,8 +55,8 @@ def main(arguments: argparse.Namespace) -> None:
     print(result)
 
 
-def _check(options: Options, tag: str | None, output: Path | None) -> None:
-    """What can be refused before anything is installed."""
+def _check_arguments(options: Options, tag: str | None, output: Path | None) -> None:
+    """Refuse bad arguments now, before anything is installed."""
     if options.versions or len(options.pythons) > 1 or len(options.backends) > 1:
         raise UsageError("An image holds one row; give one --version, and at most one --python and --backend.")
     if tag is not None and not _TAG.fullmatch(tag):

@@ -17,7 +17,10 @@ from reprobot.sweep.model import Entry, Group
 
 @contextmanager
 def progress_bar(done: list[Group], total: int) -> Iterator[Callable[[Entry], None]]:
-    """`done` are the groups of the reports that need no run. Away from a terminal, each other report gets a line."""
+    """Yields a function to call with each finished report's entry.
+
+    `done` has the group of each report that needs no run. If stderr is no terminal, each call prints a line instead.
+    """
     counts, started, is_terminal = Counter(done), time.monotonic(), sys.stderr.isatty()
     columns = (BarColumn(12), MofNCompleteColumn(), TextColumn("{task.description}"))
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not is_terminal) as bar:

@@ -6,7 +6,7 @@ import sys
 import msgspec
 
 from reprobot.cli.request import add_request_arguments, read_request
-from reprobot.cli.show import working
+from reprobot.cli.show import lab_with_progress
 from reprobot.settings import load_settings
 from reprobot.text import one_line, printable
 
@@ -17,16 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from reprobot.environment.jobs import steps
     from reprobot.investigate.reduce import reduce
     from reprobot.render.fixes import reduction_in_words
+    from reprobot.render.program import program_as_text
 
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings, "reduce")
-    with working(arguments, settings) as lab:
+    with lab_with_progress(arguments, settings) as lab:
         reduction = reduce(request, lab)
-    files = steps(reduction.program)[0]
-    script = "\n".join(f"# {name}\n{text}" if len(files) > 1 else text for name, text in files.items())
+    script = program_as_text(reduction.program)
     print(f"reprobot: {one_line(reduction_in_words(reduction), 1000)}", file=sys.stderr)
     if arguments.json:
         print(msgspec.json.encode({"schema": 1, "script": script, **msgspec.to_builtins(reduction)}).decode())

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from reprobot.bot.github.issues import fetch_issue, is_issue_reference, issue_url
+from reprobot.cli.arguments import add_sandbox_argument, add_settings_argument
 from reprobot.investigate.model import Request, Work
 from reprobot.options import Options, add_options, read_options
 from reprobot.report.model import Report
@@ -18,8 +19,8 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_options(parser)
     parser.add_argument("--script", metavar="FILE", help="run this in place of the report's code")
-    parser.add_argument("--sandbox", choices=["docker", "bubblewrap"], help="default: Docker where it works")
-    parser.add_argument("--settings", metavar="FILE", type=Path, help="default: .github/reprobot.yml, if it is there")
+    add_sandbox_argument(parser)
+    add_settings_argument(parser)
 
 
 def read_request(arguments: argparse.Namespace, settings: Settings, mode: Work = "run") -> Request:
@@ -31,6 +32,7 @@ def read_request(arguments: argparse.Namespace, settings: Settings, mode: Work =
 
 
 def _read_source(source: str, script: str | None, options: Options, settings: Settings) -> tuple[Report, Options]:
+    """The report, and the options with an issue's opening day as their default date."""
     from reprobot.report.read import with_script
     from reprobot.sources.files import read_text
     from reprobot.sources.reports import profile_for, read_file, read_posts

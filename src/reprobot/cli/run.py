@@ -1,3 +1,5 @@
+"""`reprobot run`: confirm a report, then find where the bug came and went."""
+
 import argparse
 
 from reprobot.cli.show import add_arguments, investigate_and_show

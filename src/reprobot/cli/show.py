@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments that `run` and `bisect` share."""
     add_request_arguments(parser)
     parser.add_argument(
         "--local",
@@ -46,7 +47,7 @@ def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bi
     local = [local_build_for(path, request) for path in arguments.local]
     so_far = SoFar(lambda words: lab.progress(f"so far: {words}"))
     try:
-        with working(arguments, settings) as lab:
+        with lab_with_progress(arguments, settings) as lab:
             findings = investigate(request, lab, local, on_answer=so_far.update)
     except KeyboardInterrupt:
         if so_far.findings:
@@ -56,8 +57,8 @@ def investigate_and_show(arguments: argparse.Namespace, mode: Literal["run", "bi
 
 
 @contextmanager
-def working(arguments: argparse.Namespace, settings: Settings) -> Iterator["Lab"]:
-    """A lab whose progress is shown."""
+def lab_with_progress(arguments: argparse.Namespace, settings: Settings) -> Iterator["Lab"]:
+    """Open a lab that prints its progress. A DeclinedError inside becomes a CannotTellError that says why."""
     from reprobot.investigate.lab import open_lab
 
     try:
@@ -77,7 +78,7 @@ def local_build_for(path: Path, request: Request) -> Build:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Each event as a line. On a terminal, a spinner below them shows that work goes on."""
+    """Yields a function that prints a line of progress on stderr. On a terminal, a spinner turns below the lines."""
     if not sys.stderr.isatty():
         yield lambda line: print(f"reprobot: {line}\n", end="", file=sys.stderr, flush=True)
         return

@@ -9,9 +9,10 @@ from packaging.utils import canonicalize_name
 
 from reprobot.bot.log import say
 from reprobot.cache.store import cache_dir
+from reprobot.cli.arguments import add_sandbox_argument
 from reprobot.cli.overview import add_overview_arguments, open_repository, repository_in, show_overview
 from reprobot.cli.progress_bar import progress_bar
-from reprobot.errors import GitHubError, ReprobotError, SourceError, UsageError
+from reprobot.errors import ReprobotError, SourceError, UsageError
 from reprobot.investigate.lab import open_lab
 from reprobot.investigate.model import Findings
 from reprobot.options import Options, whole_number
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--package", metavar="NAME", help="default: the settings' package, the repository's, or each report's own")
     add("--post", choices=GROUPS, action="append", default=[], help="comment on this group's issues, and label them")
     add("--fresh", action="store_true", help="forget what an earlier sweep of this source has found")
-    add("--sandbox", choices=["docker", "bubblewrap"], help="default: Docker where it works")
+    add_sandbox_argument(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -56,8 +57,9 @@ def main(arguments: argparse.Namespace) -> int:
 def _sweep_repository(arguments: argparse.Namespace, options: Options, settings: Settings) -> int:
     from reprobot.bot.backlog import read_backlog
     from reprobot.bot.github.repository import guess_package
-    from reprobot.bot.stages.answers import Answer
+    from reprobot.bot.stages.answers import TaskAnswer
     from reprobot.bot.stages.model import Sweep
+    from reprobot.bot.stages.publish import exit_code_of
     from reprobot.bot.stages.sweep import post_answers, task_for
 
     if not (repository := repository_in(arguments.source)):
@@ -71,9 +73,11 @@ def _sweep_repository(arguments: argparse.Namespace, options: Options, settings:
     entries, to_post = _sweep(backlog, journal, settings, arguments)
     show_overview(repository, entries, arguments)
     sweep = Sweep(tuple(arguments.post), tuple(item.issue for item, _ in to_post if item.has_table))
-    answers = (Answer(task_for(item), findings) for item, findings in sorted(to_post, key=lambda pair: pair[0].issue))
+    answers = (
+        TaskAnswer(task_for(item), findings) for item, findings in sorted(to_post, key=lambda pair: pair[0].issue)
+    )
     published = post_answers(tracker, replace(plan, sweep=sweep), answers)
-    return GitHubError.exit_code if any(each.effect == "failed" for each in published) else 0
+    return exit_code_of(published)
 
 
 def _check_may_post(tracker: "Tracker") -> None:
@@ -98,27 +102,29 @@ def _journal(source: str, settings: Settings, arguments: argparse.Namespace) -> 
 def _sweep(
     backlog: Backlog, journal: Journal, settings: Settings, arguments: argparse.Namespace
 ) -> tuple[list[Entry], _ToPost]:
+    """Run the reports that have no saved findings. Returns every report's entry, and the findings to post."""
     entries = {each.source: each for each in backlog if isinstance(each, Entry)}
     to_post: _ToPost = []
 
-    def note(item: Item, result: Findings | ReprobotError) -> Entry:
+    def record(item: Item, result: Findings | ReprobotError) -> Entry:
         title = item.request.report.title
         if isinstance(result, ReprobotError):
             return entries.setdefault(item.source, unread(item.source, title, result))
         entry = entries[item.source] = entry_of(item.source, title, result)
-        to_post.extend([(item, result)] if entry.group in arguments.post else [])
+        if entry.group in arguments.post:
+            to_post.append((item, result))
         return entry
 
     with open_lab(settings, arguments.sandbox) as lab:
         items = [each for each in backlog if isinstance(each, Item)]
         for item in items:
             if findings := answered_before(item, lab, journal):
-                note(item, findings)
+                record(item, findings)
         left = [item for item in items if item.source not in entries]
         try:
             with progress_bar([entry.group for entry in entries.values()], len(backlog)) as advance:
                 for item, result in run_items(left, lab, journal):
-                    advance(note(item, result))
+                    advance(record(item, result))
         except KeyboardInterrupt:
             say(f"{len(entries)} of {len(backlog)} reports are done. The same command goes on from here.")
             raise

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from reprobot.cli.request import add_request_arguments, read_request
-from reprobot.cli.show import local_build_for, working
+from reprobot.cli.show import lab_with_progress, local_build_for
 from reprobot.errors import CannotTellError, ReprobotError
 from reprobot.settings import load_settings
 from reprobot.text import one_line
@@ -41,7 +41,7 @@ def _verify(arguments: argparse.Namespace) -> int:
     settings = load_settings(arguments.settings)
     request = read_request(arguments, settings)
     local = local_build_for(arguments.local, request)
-    with working(arguments, settings) as lab:
+    with lab_with_progress(arguments, settings) as lab:
         verification = verify(request, lab, local)
     verdict, exit_code = _VERDICTS[verification.row.mark]
     words = one_line(verification_in_words(verification, str(arguments.local)), 1000)

@@ -1,1 +1,1 @@
-"""Findings to Markdown and terminal text."""
+"""Findings to Markdown, JSON, terminal text and the overview page."""

@@ -8,11 +8,11 @@ from reprobot.investigate.model import Findings, Row
 from reprobot.render.wording import detail, matched, note_in_words
 from reprobot.sweep.entries import group_of
 
-_INNER = ("oracle", "setup", "agreed", "stored_match")
+_INTERNAL_FIELDS = ("oracle", "setup", "agreed", "stored_match")
 
 
 def findings_as_json(findings: Findings) -> dict[str, Any]:
-    fields = {name: value for name, value in msgspec.to_builtins(findings).items() if name not in _INNER}
+    fields = {name: value for name, value in msgspec.to_builtins(findings).items() if name not in _INTERNAL_FIELDS}
     return {
         "schema": 1,
         **fields,

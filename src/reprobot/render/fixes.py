@@ -19,6 +19,7 @@ _DECLINED = {
 
 
 def why_declined(error: DeclinedError) -> str:
+    """Why `verify`, `reduce` or `export` has no result, as a sentence."""
     if error.kind == "not-reproduced":
         return f"The bug must first be seen on a release. {headline(error.findings)}"
     if error.reason:
@@ -27,7 +28,7 @@ def why_declined(error: DeclinedError) -> str:
 
 
 def verification_in_words(verification: Verification, name: str) -> str:
-    """`name` is the local build's."""
+    """Whether the local build, which is called `name`, has the bug, as a sentence."""
     row, confirmed = verification.row, verification.findings.confirmed
     if row.mark == "good":
         return f"Fixed: {name} passes, and {confirmed} shows the bug."
@@ -48,7 +49,7 @@ def reduction_in_words(reduction: Reduction) -> str:
     return f"Reduced {sizes}. It shows the bug on {reduction.bad}{passes}.{more}"
 
 
-def test_in_words(test: RegressionTest) -> str:
+def regression_test_in_words(test: RegressionTest) -> str:
     passes = f" and passes on {test.good}" if test.good else "; no release is known to pass, so it was not seen passing"
     mark = " It is marked as a strict xfail: remove the mark with the fix." if test.is_open else ""
     return f"The test fails on {test.bad}{passes}.{mark}"
@@ -65,4 +66,4 @@ def render_reduction(reduction: Reduction) -> str:
 
 
 def render_test(test: RegressionTest) -> str:
-    return f"**{prose(one_line(test_in_words(test), 400))}**\n\n{fence(test.source, 'python')}"
+    return f"**{prose(one_line(regression_test_in_words(test), 400))}**\n\n{fence(test.source, 'python')}"

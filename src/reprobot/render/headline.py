@@ -24,7 +24,7 @@ def headline(findings: Findings) -> str:
 
 
 def further_facts(findings: Findings) -> list[str]:
-    """What the headline has no room for."""
+    """The sentences after the first two, which the headline has no room for."""
     return _sentences(findings)[2:]
 
 
@@ -54,45 +54,50 @@ def describe(boundary: Boundary) -> str:
 
 
 def _history(findings: Findings) -> list[str]:
-    """First where it was seen and how it came, then how it stands now, then the rest in order of release."""
+    """The sentences for a reproduced bug: where it was seen and came in, its state today, then other changes."""
     origin = next((each for each in findings.boundaries if _is_plain_regression(each)), None)
-    later = [each for each in findings.boundaries if each.kind in ("fix", "return", "change") and _moves(each)]
+    later = [each for each in findings.boundaries if each.kind in ("fix", "return", "change") and _spans_versions(each)]
     latest = findings.row(findings.latest)
     ending = later[-1] if later and not (latest and latest.mark == "bad") else None
     today = [describe(ending)] if ending else []
     # After a fix, the table and the next step say that the latest release passes.
     today += [] if ending and findings.is_fixed_in_latest else _latest(findings)
     changes = _changes(findings, told=[each for each in (origin, ending) if each])
-    # Whoever had an open bug bisected wants the commit most.
+    # For an unfixed bug that was bisected, the commit is the most useful second sentence.
     first = [_narrowed(origin.narrowings[-1])] if origin and origin.narrowings and not ending else today[:1]
     rest = [*_causes(findings), *changes, *today, *_nightly(findings)]
-    return list(dict.fromkeys([f"{_confirmation(findings)}{_came(origin, findings)}.", *first, *rest]))
+    return list(dict.fromkeys([f"{_confirmation(findings)}{_origin_clause(origin, findings)}.", *first, *rest]))
 
 
 def _is_plain_regression(boundary: Boundary) -> bool:
-    return (boundary.kind, boundary.good_side, boundary.dependency) == ("regression", "right", None) and _moves(
-        boundary
-    )
+    """Whether the boundary is a regression from a release that was right, with no dependency as its cause."""
+    is_regression = boundary.kind == "regression" and boundary.good_side == "right"
+    return is_regression and boundary.dependency is None and _spans_versions(boundary)
 
 
-def _moves(boundary: Boundary) -> bool:
-    """False for one that lies between two nightlies or commits of one release."""
+def _spans_versions(boundary: Boundary) -> bool:
+    """Whether the boundary is between two versions, and not between nightlies or commits of one release."""
     return boundary.before != boundary.after
 
 
-def _came(regression: Boundary | None, findings: Findings) -> str:
+def _origin_clause(regression: Boundary | None, findings: Findings) -> str:
+    """The clause on how the bug came in, such as ", a regression in 2.1" or ", caused by numpy". May be empty."""
     if regression is None:
-        return "".join(f", caused by {each.name}" for each in findings.dependencies[:1] if _brought_it(each, findings))
+        return "".join(
+            f", caused by {each.name}" for each in findings.dependencies[:1] if _caused_only_regressions(each, findings)
+        )
     if regression.after == findings.confirmed or regression.hidden:
         return f", a regression from {regression.before}"
     return f", a regression in {regression.after}"
 
 
-def _brought_it(dependency: Dependency, findings: Findings) -> bool:
+def _caused_only_regressions(dependency: Dependency, findings: Findings) -> bool:
+    """Whether the dependency is the cause of regressions only, and of no other boundary such as a fix."""
     return all(each.kind == "regression" for each in findings.boundaries if each.dependency == dependency)
 
 
 def _confirmation(findings: Findings) -> str:
+    """The headline's opening, such as "Reproduced on 2.16.1 on a GPU", with no full stop."""
     row = findings.row(findings.confirmed or findings.reported)
     if row is None:
         return "Reproduced"
@@ -110,12 +115,14 @@ def _confirmation(findings: Findings) -> str:
 
 
 def _causes(findings: Findings) -> list[str]:
-    at_boundaries = {boundary.dependency for boundary in findings.boundaries if _moves(boundary)}
+    """A sentence for each dependency that flips the result, unless a boundary's sentence names it already."""
+    at_boundaries = {boundary.dependency for boundary in findings.boundaries if _spans_versions(boundary)}
     causes = [each for each in findings.dependencies if each not in at_boundaries]
     return [f"With {each.name} {each.reproduces} it fails, and with {each.passes} it passes." for each in causes]
 
 
 def _changes(findings: Findings, told: Sequence[Boundary] = ()) -> list[str]:
+    """A sentence for each boundary that is not in `told`, and for each one's narrowest nightly or commit range."""
     sentences = []
     oldest = next((row for row in findings.results if row.mark == "bad"), None)
     has_origin = any(
@@ -125,7 +132,7 @@ def _changes(findings: Findings, told: Sequence[Boundary] = ()) -> list[str]:
     if findings.mode == "run" and oldest and not has_origin and oldest.version != findings.confirmed:
         sentences.append(f"Already there in {oldest.version}.")
     for boundary in findings.boundaries:
-        if _moves(boundary) and boundary not in told:
+        if _spans_versions(boundary) and boundary not in told:
             sentences.append(describe(boundary))
         sentences += map(_narrowed, boundary.narrowings[-1:])
     return sentences
@@ -150,7 +157,7 @@ def _change(boundary: Boundary) -> str:
 def _narrowed(narrowing: Narrowing) -> str:
     before, after = narrowing.before, narrowing.after
     if narrowing.kind == "nightly":
-        sides = f"{before.version} ({_side(before.outcome)}) and {after.version} ({_side(after.outcome)})"
+        sides = f"{before.version} ({_side_verb(before.outcome)}) and {after.version} ({_side_verb(after.outcome)})"
         return f"The change lies between {narrowing.distribution} {sides}."
     if narrowing.hidden:
         count = len(narrowing.hidden) + 1
@@ -158,11 +165,12 @@ def _narrowed(narrowing: Narrowing) -> str:
     return f"The commit is {after.version}, “{one_line(after.subject or '', 100)}”."
 
 
-def _side(outcome: str) -> str:
+def _side_verb(outcome: str) -> str:
     return "fails" if outcome in ("reproduces", "flaky") else _VERBS[outcome]
 
 
 def _latest(findings: Findings) -> list[str]:
+    """The sentence on the latest release, as a list that is empty if there is nothing to say."""
     latest = findings.row(findings.latest)
     if latest is None:
         return []
@@ -170,13 +178,16 @@ def _latest(findings: Findings) -> list[str]:
         good = findings.latest_good_python
         return [f"Still in the latest release{f' on Python {latest.python}, not on {good}' if good else ''}."]
     if last := _last_seen(findings):
-        return [f"Last seen in {last.version}; {_on_the_latest(latest, findings)}."]
-    words = _on_the_latest(latest, findings)
+        return [f"Last seen in {last.version}; {_latest_clause(latest, findings)}."]
+    words = _latest_clause(latest, findings)
     return [f"{words[0].upper()}{words[1:]}."] if latest.version != findings.reported else []
 
 
-def _on_the_latest(row: Row, findings: Findings) -> str:
-    """An error that was only reworded must not read as if the bug had gone."""
+def _latest_clause(row: Row, findings: Findings) -> str:
+    """A clause on a latest release that does not show the bug.
+
+    It sets apart a failure on the same line, so that an error that was only reworded does not read as a fix.
+    """
     if row.outcome != "other-failure":
         return f"the latest release {_VERBS[row.outcome]}"
     if row.reason.kind != "same-line":
@@ -187,10 +198,9 @@ def _on_the_latest(row: Row, findings: Findings) -> str:
 
 
 def _nightly(findings: Findings) -> list[str]:
-    latest, nightlies = (
-        findings.row(findings.latest),
-        [row.version for row in findings.results if row.kind == "nightly"],
-    )
+    """The sentence on the newest nightly, as a list that is empty unless it differs from the latest release."""
+    latest = findings.row(findings.latest)
+    nightlies = [row.version for row in findings.results if row.kind == "nightly"]
     nightly = findings.row(nightlies[-1]) if nightlies and nightlies[-1] != findings.confirmed else None
     if nightly and latest and nightly.outcome not in (latest.outcome, "untestable"):
         return [f"The nightly {_VERBS[nightly.outcome]}."]
@@ -232,6 +242,7 @@ def _no_change(findings: Findings) -> list[str]:
 
 
 def _by_outcome(rows: Sequence[Row]) -> list[str]:
+    """A sentence for each outcome, such as "Passes on 1.0 and 1.1"."""
     openings = {
         "reproduces": "Reproduced on",
         "flaky": "Flaky on",
@@ -240,14 +251,17 @@ def _by_outcome(rows: Sequence[Row]) -> list[str]:
         "other-failure": "Fails in another way on",
         "untestable": "Could not be tested on",
     }
-    is_wide = len({row.version for row in rows}) < len(rows)
+    has_repeated_versions = len({row.version for row in rows}) < len(rows)
     sentences = []
     for outcome, opening in openings.items():
-        names = [_named(row) if is_wide else row.version for row in rows if row.outcome == outcome]
+        names = [
+            _version_with_setup(row) if has_repeated_versions else row.version for row in rows if row.outcome == outcome
+        ]
         sentences += [f"{opening} {listing(names)}."] if names else []
     return sentences
 
 
-def _named(row: Row) -> str:
+def _version_with_setup(row: Row) -> str:
+    """The row's version with what tells it from that version's other rows, as in "2.1 (Python 3.11, GPU)"."""
     how = [f"Python {row.python}", row.backend, "GPU" if row.device == "gpu" else None]
     return f"{row.version} ({', '.join(filter(None, how))})"

@@ -1,4 +1,4 @@
-"""A stranger's text in GitHub Markdown: it renders as written, links nowhere and mentions no one."""
+"""Escapes untrusted text for GitHub's Markdown, so that it renders as written, links nowhere and mentions no one."""
 
 import html
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from reprobot.text import printable
 
 # GitHub finds mentions, references, links, emoji and maths after rendering, so only a code span stops them.
-_LIVE = re.compile(r"[@#$<>&`\\|\[\]~*{}]|:\S|www\.|\bGH-\d|\b[0-9a-f]{7,40}\b", re.IGNORECASE)
+_NEEDS_CODE_SPAN = re.compile(r"[@#$<>&`\\|\[\]~*{}]|:\S|www\.|\bGH-\d|\b[0-9a-f]{7,40}\b", re.IGNORECASE)
 
 
 def code(text: str) -> str:
@@ -19,12 +19,12 @@ def code(text: str) -> str:
 
 
 def cell(markdown: str) -> str:
-    """Markdown from this module, made fit for a table, where a bar ends the cell even inside a code span."""
+    """Escape Markdown from this module for a table's cell, where `|` ends the cell even inside a code span."""
     return markdown.replace("|", "\\|")
 
 
 def html_code(lines: Iterable[str]) -> str:
-    """For an HTML table's cell. Spaces are kept, and GitHub wraps long lines."""
+    """The lines as code for an HTML table's cell. Unlike in a `<pre>`, GitHub wraps the long ones."""
     return "<br>".join(f"<code>{html.escape(printable(line))}</code>" if line.strip() else "" for line in lines)
 
 
@@ -36,20 +36,21 @@ def fence(text: str, language: str = "") -> str:
 
 def prose(text: str) -> str:
     """Running text on one line. Words that GitHub would act on become code spans."""
-    line = " ".join(map(_word, printable(text).split()))
+    line = " ".join(map(_escaped_word, printable(text).split()))
+    # A leading "-", "+", "=" or "1." would start a list or make a heading.
     return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))", r"\1\\\2", line)
 
 
 def phrase(text: str) -> str:
-    """Like `prose`, for reprobot's own wording, which puts code between backticks."""
+    """Like `prose`, but text between backticks stays a code span. For reprobot's own sentences."""
     parts = re.split(r"(?<!\S)`([^`]+)`(?=[ ,.:;]|$)", text)
     joined = " ".join(filter(None, (code(part) if index % 2 else prose(part) for index, part in enumerate(parts))))
     return re.sub(r"` ([,.:;](?: |$))", r"`\1", joined)
 
 
-def _word(word: str) -> str:
+def _escaped_word(word: str) -> str:
     inner = word.rstrip(".,;:!?)”")
-    return code(inner) + word[len(inner) :] if _LIVE.search(inner) else word.replace("_", "\\_")
+    return code(inner) + word[len(inner) :] if _NEEDS_CODE_SPAN.search(inner) else word.replace("_", "\\_")
 
 
 def _longest_ticks(text: str) -> int:

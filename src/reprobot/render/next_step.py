@@ -1,4 +1,4 @@
-"""The one thing to do next."""
+"""The sentence that ends an answer: the one thing that the reader should do next."""
 
 from reprobot.investigate.model import Findings
 from reprobot.render.origin import Origin
@@ -8,13 +8,13 @@ def next_step(findings: Findings, origin: Origin) -> str:
     if findings.is_unfinished:
         return f"For the whole answer, {'a maintainer can ask again' if origin.is_issue else 'run this again'}."
     if findings.status == "reproduced":
-        return _for_a_bug(findings, origin) if findings.mode == "run" else _for_a_part(findings, origin)
+        return _after_full_run(findings, origin) if findings.mode == "run" else _after_partial_run(findings, origin)
     if any(each.is_another_subject for each in findings.obstacles):
         return "This needs a maintainer's eyes, since only Python scripts are run here."
     if findings.needs_gpu:
         return f"A GPU is needed to tell. Where there is one, {origin.command('/repro --gpu', '--gpu')}."
     if findings.mode != "run":
-        return _for_a_part(findings, origin)
+        return _after_partial_run(findings, origin)
     if findings.status == "unjudged":
         confirm = origin.command("/repro confirm", "--confirm")
         if not origin.is_issue:
@@ -37,7 +37,8 @@ def next_step(findings: Findings, origin: Origin) -> str:
     return f"Add what is missing, and {again}."
 
 
-def _for_a_bug(findings: Findings, origin: Origin) -> str:
+def _after_full_run(findings: Findings, origin: Origin) -> str:
+    """The next step after a full run that reproduced the bug."""
     latest, last = findings.row(findings.latest), next(reversed(findings.boundaries), None)
     fix = last if last and (last.kind, last.good_side) == ("fix", "right") else None
     reported = findings.row(findings.reported)
@@ -69,7 +70,8 @@ def _for_a_bug(findings: Findings, origin: Origin) -> str:
     return f"To find the commit that brought this, {bisect}. Until it is fixed, {start.before} works."
 
 
-def _for_a_part(findings: Findings, origin: Origin) -> str:
+def _after_partial_run(findings: Findings, origin: Origin) -> str:
+    """The next step after `bisect` or `--versions`, which looked at only some releases."""
     if any(boundary.narrowings for boundary in findings.boundaries):
         return "Look at that change."
     whole = "a maintainer can comment `/repro`" if origin.is_issue else "use `reprobot run` with no versions"

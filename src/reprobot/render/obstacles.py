@@ -17,7 +17,7 @@ _SUMMARIES = {
     "never-called": "its code stops short",
     "link": "its code is behind a link that could not be read",
 }
-_REQUESTS = {
+_QUESTIONS = {
     "no-code": "Could you add a short Python script that shows the problem, with its imports and made-up data?",
     "syntax": "This line does not parse: {}. Could you paste the script again, exactly as you ran it, in a code block?",
     "undefined-names": "The script uses {} without defining {it}. Could you add that? Made-up data is fine.",
@@ -29,6 +29,7 @@ _REQUESTS = {
 
 
 def why_not_run(obstacles: Sequence[Obstacle]) -> str:
+    """The headline for a report that could not be run, with at most two reasons."""
     first, *_ = obstacles or [Obstacle("no-code")]
     if first.is_another_subject:
         subject = _SUBJECTS[first.kind].format(*first.subjects[:1], "another language")
@@ -37,17 +38,17 @@ def why_not_run(obstacles: Sequence[Obstacle]) -> str:
     return f"Cannot run this report yet: {', and '.join(list(reasons)[:2])}."
 
 
-def requests(findings: Findings, quote: Quote) -> list[str]:
-    """One request for each thing that is missing. `quote` makes the report's own words safe to show."""
+def questions_for_reporter(findings: Findings, quote: Quote) -> list[str]:
+    """A question for each thing that the report lacks. `quote` makes the report's own words safe to show."""
     if findings.status != "not-runnable" or not findings.needs_info:
         return []
     if not findings.obstacles:
         return ["Scripts get no input or files of yours, and only some downloads. Could this one make up its data?"]
-    return list(dict.fromkeys(_request(each, quote) for each in findings.obstacles[:8]))
+    return list(dict.fromkeys(_question(each, quote) for each in findings.obstacles[:8]))
 
 
-def _request(obstacle: Obstacle, quote: Quote) -> str:
+def _question(obstacle: Obstacle, quote: Quote) -> str:
     subjects = [one_line(subject, 150) for subject in obstacle.subjects[:8]]
     named = ", ".join(map(quote, subjects)) + (" and more" if obstacle.subjects[8:] else "")
     words = {"it": "them", "is": "are"} if len(subjects) > 1 else {"it": "it", "is": "is"}
-    return _REQUESTS[obstacle.kind].format(named or "something", **words)
+    return _QUESTIONS[obstacle.kind].format(named or "something", **words)

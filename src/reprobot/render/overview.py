@@ -28,7 +28,7 @@ def counts_in_words(groups: Sequence[Group] | Counter[Group]) -> str:
 
 
 def short_name(entry: Entry) -> str:
-    """Such as "#12" or "crash.md"."""
+    """The report's name in a list, such as "#12" or "crash.md"."""
     return entry.source[entry.source.rfind("#") :] if issue_url(entry.source) else entry.source.rpartition("/")[2]
 
 
@@ -36,7 +36,8 @@ def overview_as_json(entries: Sequence[Entry]) -> dict[str, Any]:
     return {"schema": 1, "reports": msgspec.to_builtins(entries)}
 
 
-def digest_in_markdown(entries: Sequence[Entry]) -> str:
+def overview_in_markdown(entries: Sequence[Entry]) -> str:
+    """The counts by group, then tables of the issues that can be closed and of the live regressions."""
     parts = [f"**{_summary(entries)}**"]
     for heading, listed, more in _lists(entries):
         rows = (f"| {_link(each)} | {cell(prose(each.title))} | {cell(phrase(each.headline))} |" for each in listed)
@@ -44,7 +45,8 @@ def digest_in_markdown(entries: Sequence[Entry]) -> str:
     return "\n\n".join(parts)
 
 
-def digest_in_lines(entries: Sequence[Entry]) -> Iterator[str]:
+def overview_in_lines(entries: Sequence[Entry]) -> Iterator[str]:
+    """The same as `overview_in_markdown`, as lines for a terminal."""
     yield _summary(entries)
     for heading, listed, more in _lists(entries):
         yield from ("", f"{heading}:")
@@ -60,7 +62,7 @@ def _summary(entries: Sequence[Entry]) -> str:
 
 
 def _lists(entries: Sequence[Entry]) -> Iterator[tuple[str, list[Entry], list[str]]]:
-    """What a maintainer acts on first. The page has the rest."""
+    """The lists that a maintainer acts on first, each as (heading, entries, a line on how many were left out)."""
     ordered = by_urgency(entries)
     lists = {
         "Can be closed": [each for each in ordered if each.group == "fixed"],
@@ -68,7 +70,8 @@ def _lists(entries: Sequence[Entry]) -> Iterator[tuple[str, list[Entry], list[st
     }
     for heading, listed in lists.items():
         more = [f"And {len(listed) - _MOST_IN_A_LIST} more."] if listed[_MOST_IN_A_LIST:] else []
-        yield from [(heading, listed[:_MOST_IN_A_LIST], more)] if listed else []
+        if listed:
+            yield heading, listed[:_MOST_IN_A_LIST], more
 
 
 def _link(entry: Entry) -> str:

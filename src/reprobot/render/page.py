@@ -24,8 +24,10 @@ _MOST_COLUMNS = 48
 
 
 class _Square(NamedTuple):
+    """One release's outcome in a report's row of the chart."""
+
     gap: int
-    """The empty columns before it."""
+    """The number of empty columns before it."""
     version: str
     outcome: str
 
@@ -37,9 +39,9 @@ class _Chart(NamedTuple):
 
 
 def render_page(subject: str, entries: Sequence[Entry]) -> str:
-    """Everything is escaped, and the page's policy lets no script run but its own."""
+    """The page's HTML. Every value is escaped, and its content security policy allows only its own script."""
     ordered = by_urgency(entries)
-    environment = templates().overlay(autoescape=True, finalize=_inert)
+    environment = templates().overlay(autoescape=True, finalize=_printable_value)
     script = environment.get_template("page.js").render()
     return environment.get_template("page.html.j2").render(
         subject=subject,
@@ -59,7 +61,8 @@ def render_page(subject: str, entries: Sequence[Entry]) -> str:
     )
 
 
-def _inert(value: object) -> object:
+def _printable_value(value: object) -> object:
+    """A template's value without control characters. `Markup`, a subclass of str, is left as it is."""
     return printable(value) if type(value) is str else value
 
 
@@ -72,7 +75,7 @@ def _charts(entries: Sequence[Entry]) -> Iterator[_Chart]:
         places = {name: place for place, name in enumerate(dict.fromkeys(column_of.values()))}
         rows = []
         for entry in ran:
-            # Of a series' releases, the newest that ran stands for it.
+            # Where several releases share a column, the newest that ran is shown.
             shown = {places[column_of[version]]: (version, outcome) for version, outcome in entry.outcomes.items()}
             taken = sorted(shown)
             gaps = (place - before - 1 for before, place in zip([-1, *taken], taken, strict=False))

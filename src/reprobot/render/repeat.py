@@ -8,8 +8,8 @@ from reprobot.render.origin import Origin
 
 def repeat_command(findings: Findings, origin: Origin) -> str:
     options, rows = findings.options, [row for row in findings.results if row.kind != "local"]
-    is_deep = findings.mode == "bisect" or any(boundary.narrowings for boundary in findings.boundaries)
-    words = ["reprobot", "bisect" if is_deep else "run", origin.source]
+    needs_bisect = findings.mode == "bisect" or any(boundary.narrowings for boundary in findings.boundaries)
+    words = ["reprobot", "bisect" if needs_bisect else "run", origin.source]
     if findings.mode == "bisect" and rows:
         words.append(f"{rows[0].version}..{rows[-1].version}")
     values = [
@@ -28,7 +28,7 @@ def repeat_command(findings: Findings, origin: Origin) -> str:
         ("--repeat", options.repeat),
     ]
     words += [word for flag, value in values if value for word in (flag, str(value))]
-    # Joined by `=`, the text cannot be taken for an option.
+    # Joined by `=`, so that a text that starts with a hyphen is not taken for an option.
     words += [f"--expect={options.expect}"] if options.expect else []
     flags = {"--confirm": options.confirm, "--gpu": options.gpu, "--quick": options.quick}
     words += [flag for flag, is_set in flags.items() if is_set]

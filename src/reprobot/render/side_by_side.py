@@ -17,27 +17,32 @@ _LONGEST_WORD = 50
 
 
 def columns(findings: Findings) -> dict[str, list[str]]:
-    """The lines under each heading. Empty where nothing ran."""
+    """The lines under the headings "Reported", "Seen here" and "Expected". Empty if there is nothing to compare."""
     row, oracle = findings.main_row, findings.oracle
     if row is None or row.outcome == "untestable":
         return {}
     expected = _printed(oracle.right) or (oracle.symptom.expected if oracle.symptom else "")
-    reported, seen = _start(_reported(oracle.symptom)), _seen(findings, row)
-    # The table above already has a failure that there is nothing to compare with.
+    reported, seen = _first_lines(_reported(oracle.symptom)), _seen(findings, row)
+    # With nothing to compare it with, what was seen would only repeat the table of results.
     if not (reported or expected or findings.status == "unjudged"):
         return {}
-    shown = {"Reported": reported, "Seen here": seen or ["(no output)"], "Expected": _start(expected)}
-    return {heading: [part for line in lines for part in _narrow(line)] for heading, lines in shown.items() if lines}
+    shown = {"Reported": reported, "Seen here": seen or ["(no output)"], "Expected": _first_lines(expected)}
+    return {
+        heading: [part for line in lines for part in _wrap_long_words(line)]
+        for heading, lines in shown.items()
+        if lines
+    }
 
 
-def _narrow(line: str) -> list[str]:
-    """A browser wraps only at spaces, so one long word would push the other columns out of sight."""
+def _wrap_long_words(line: str) -> list[str]:
+    """The line, cut up if it has a very long word, which a browser would not wrap."""
     if max(map(len, line.split()), default=0) <= _LONGEST_WORD:
         return [line]
     return textwrap.wrap(line, _LONGEST_WORD, expand_tabs=False, replace_whitespace=False, drop_whitespace=False)
 
 
 def _reported(symptom: Symptom | None) -> str:
+    """The symptom as the report shows it. Empty if it came from elsewhere, such as a run or a maintainer."""
     if symptom is None or symptom.source in ("run", "maintainer", "assertion"):
         return ""
     code = f"exit code {symptom.exit_code}" if symptom.exit_code else ""
@@ -45,14 +50,15 @@ def _reported(symptom: Symptom | None) -> str:
 
 
 def _seen(findings: Findings, row: Row) -> list[str]:
+    """What the row's run did: its failure, its wrong output, or else the end of what it printed."""
     oracle = findings.oracle
     if oracle.is_confirmed and oracle.failure and oracle.failure.kind != "exit":
-        return _start(_joined(oracle.failure.name, oracle.failure.message))
+        return _first_lines(_joined(oracle.failure.name, oracle.failure.message))
     if oracle.wrong and row.outcome != "other-failure":
-        return _start(_printed(oracle.wrong))
+        return _first_lines(_printed(oracle.wrong))
     if row.outcome not in ("passes", "unjudged"):
-        return _start(detail(row))
-    lines = _lines(row.output)
+        return _first_lines(detail(row))
+    lines = _shortened_lines(row.output)
     return ["…", *lines[-_MOST_LINES:]] if lines[_MOST_LINES:] else lines
 
 
@@ -61,14 +67,15 @@ def _joined(*parts: str | None) -> str:
 
 
 def _printed(statements: Iterable[Lines]) -> str:
+    """The lines that the statements printed, with "…" for the parts that vary between runs."""
     return re.sub(f"[{ANY}{VARIES}]", "…", "\n".join(line for each in statements for line in each.lines))
 
 
-def _start(text: str) -> list[str]:
-    lines = _lines(text)
+def _first_lines(text: str) -> list[str]:
+    lines = _shortened_lines(text)
     return [*lines[:_MOST_LINES], "…"] if lines[_MOST_LINES:] else lines
 
 
-def _lines(text: str) -> list[str]:
+def _shortened_lines(text: str) -> list[str]:
     lines = text.strip("\n").splitlines()
     return [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines]

@@ -1,4 +1,4 @@
-"""Keeps an investigation's findings so far, and says whenever their gist changes."""
+"""Keeps an investigation's findings so far, and reports their headline and open ranges whenever those change."""
 
 from collections.abc import Callable
 

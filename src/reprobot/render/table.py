@@ -20,15 +20,16 @@ RESULTS = {
 
 
 class Line(Struct, frozen=True):
-    """Neighbouring rows with one result."""
+    """One line of the table: neighbouring rows with the same result."""
 
     rows: tuple[Row, ...]
     tags: tuple[str, ...]
+    """Words to show beside the version, such as "reported" or "latest"."""
     cells: tuple[str, ...]
-    """Under the table's further headings."""
+    """The values for the columns that `headings` names."""
     is_reported: bool
     detail: str
-    """Empty where it is the symptom and another line shows that."""
+    """The result in words. Empty if it would repeat the symptom on the confirmed release's line."""
 
     @property
     def first(self) -> Row:
@@ -46,6 +47,7 @@ def headings(findings: Findings) -> list[str]:
 
 
 def lines(findings: Findings) -> list[Line]:
+    """The table's lines. Neighbouring rows with the same result share one, unless they have a tag."""
     columns, shown = headings(findings), findings.row(findings.confirmed)
     pythons = findings.options.pythons if len(findings.options.pythons) > 1 else ()
 
@@ -56,7 +58,7 @@ def lines(findings: Findings) -> list[Line]:
     def column(row: Row) -> tuple[str, str, int]:
         return row.device, row.backend or "", pythons.index(row.python) if row.python in pythons else 0
 
-    def likeness(row: Row) -> tuple[object, ...]:
+    def line_key(row: Row) -> tuple[object, ...]:
         tags = _tags(row, findings)
         return result_key(row), cells(row), tags, row.version if tags else None
 
@@ -68,11 +70,14 @@ def lines(findings: Findings) -> list[Line]:
         words = "" if repeats else detail(first)
         return Line(group, _tags(first, findings), cells(first), first.version == findings.reported, words)
 
-    return [line(tuple(group)) for _, group in groupby(sorted(findings.results, key=column), likeness)]
+    return [line(tuple(group)) for _, group in groupby(sorted(findings.results, key=column), line_key)]
 
 
 def result_key(row: Row) -> tuple[str, str]:
-    """Counters and addresses in a message do not make it another result. In printed output, numbers are the result."""
+    """A key that rows with the same result share.
+
+    Addresses, paths and counters such as `dense_3` are ignored in an error message, but not in printed output.
+    """
     is_message = row.outcome in ("reproduces", "other-failure")
     return row.outcome, re.sub(r"0x[0-9a-f]+|_\d+|/\S+", "", detail(row))[:100] if is_message else detail(row)
 

@@ -12,7 +12,7 @@ from reprobot.investigate.model import Findings
 from reprobot.render import table
 from reprobot.render.headline import further_facts, headline
 from reprobot.render.next_step import next_step
-from reprobot.render.obstacles import requests
+from reprobot.render.obstacles import questions_for_reporter
 from reprobot.render.origin import Origin
 from reprobot.render.wording import credit_in_words, listing, matched, note_in_words
 from reprobot.report.model import Program
@@ -32,7 +32,7 @@ def print_findings(findings: Findings, origin: Origin) -> None:
     remarks = [
         *further_facts(findings),
         *(f"{credit_in_words(each)} post {each.number}, by {each.author}." for each in program.credits),
-        *requests(findings, lambda text: f"`{text}`"),
+        *questions_for_reporter(findings, lambda text: f"`{text}`"),
         *([f"Matched {matched(findings)}."] if matched(findings) else []),
         *map(note_in_words, (*findings.notes, *findings.differences)),
         *(f"Edit to the script: {repair}" for repair in program.repairs),
@@ -50,7 +50,7 @@ def _file_names(findings: Findings) -> list[str]:
 
 
 def _table(findings: Findings, width: int) -> Iterator[RenderableType]:
-    """A detail that does not fit beside its row goes below it, on two lines at most."""
+    """The table, one line at a time. A detail that does not fit beside its row goes below, on two lines at most."""
     lines = table.lines(findings)
     rows = [[Text(one_line(each), "bold") for each in (findings.title, "Result", *table.headings(findings))]]
     for line in lines:

@@ -1,4 +1,4 @@
-"""Reasons, notes and matches, in words. Every decision is made before this, and none reads these."""
+"""Puts reasons, notes and matches into words. No decision depends on this text, so it can be reworded freely."""
 
 from collections.abc import Sequence
 
@@ -43,7 +43,7 @@ _REASONS: dict[ReasonKind, str] = {
     "reference": "the others are compared with it",
     "no-reference": "could not be compared with {}",
 }
-"""The other kinds are told by their quote alone."""
+"""`{}` is the reason's quote. A kind that is not listed is shown as its quote alone."""
 
 _NOTES: dict[NoteKind, str] = {
     "not-on-index": "The reported version, {0}, is not on the index, so {1} was tried in its place.",
@@ -128,6 +128,7 @@ def reason_in_words(reason: Reason) -> str:
 
 
 def detail(row: Row) -> str:
+    """The row's reason in words, such as "2 of 5 runs: exit code 1"."""
     words = reason_in_words(row.reason)
     return f"{row.reason.times} of {row.runs} runs: {words}" if row.reason.times else words
 
@@ -137,7 +138,7 @@ def note_in_words(note: Note | None) -> str:
 
 
 def credit_in_words(credit: Credit) -> str:
-    """To be followed by the post's name."""
+    """The start of a sentence, such as "The script comes from". The caller adds which post that is."""
     return f"The {listing(credit.gave)} {'come' if credit.gave[1:] else 'comes'} from"
 
 
@@ -157,6 +158,11 @@ def symptom_in_words(symptom: Symptom | None) -> str:
     return one_line(": ".join(filter(None, [symptom.exception, symptom.signal, code, told])), 300)
 
 
+def cut_short(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}\n… (cut short)"
+
+
 def listing(items: Sequence[str], most: int = 6) -> str:
+    """The items as "a, b and c". Beyond `most`, the last ones are counted, as in "a, b and 5 more"."""
     shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else list(items)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,4 +1,4 @@
-"""The reports that a sweep is about, and those of a folder."""
+"""The reports that a sweep is to run, and how they are read from a folder. `bot/backlog.py` reads issues."""
 
 from pathlib import Path
 
@@ -15,23 +15,24 @@ _ENDINGS = (".md", ".markdown", ".txt", ".py", ".ipynb")
 
 
 class Item(Struct, frozen=True):
-    """A report that has been read."""
+    """A report that has been read and is ready to run. The fields from `issue` on are only set for an issue."""
 
     source: str
     request: Request
     issue: int = 0
     digest: str = ""
     last_comment: int = 0
-    """For an issue, what its stored state needs."""
+    """`digest` and `last_comment` go into the issue's stored state if the answer is posted."""
     has_table: bool = False
-    """Whether the bot has answered there before."""
+    """Whether the bot has answered on the issue before."""
 
 
 Backlog = list[Item | Entry]
-"""In order of name or number. A report that cannot be read has its entry already."""
+"""A sweep's reports, by name or number. One that cannot be read is already the Entry that says why."""
 
 
 def unread(source: str, title: str, error: ReprobotError) -> Entry:
+    """The entry for a report that got an error in place of findings."""
     return Entry(source, "needs-info" if isinstance(error, EmptyReportError) else "cannot-tell", title, str(error))
 
 

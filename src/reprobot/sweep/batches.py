@@ -1,4 +1,4 @@
-"""Runs many investigations side by side, so that those which need one environment wait for it together."""
+"""Runs many investigations at once, in an order that lets them share environments."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -13,12 +13,15 @@ from reprobot.investigate.versions import parse
 T = TypeVar("T")
 R = TypeVar("R")
 
-SIDE_BY_SIDE = 64
-"""Nearly all of these are waiting, since the lab lets only a few run. More would share more, and hold more memory."""
+REPORTS_AT_ONCE = 64
+"""How many reports a sweep has under way at once.
+
+Most are waiting, since the lab runs only a few. A higher number would share more environments, and take more memory.
+"""
 
 
 def environment_order(request: Request) -> tuple[object, ...]:
-    """Neighbours in this order need the same environments."""
+    """A sort key that puts reports which are likely to need the same environments next to each other."""
     report = request.report
     version = next(filter(None, map(parse, report.versions)), Version("9999"))
     requirements = report.programs[0].requirements if report.programs else ()
@@ -26,7 +29,7 @@ def environment_order(request: Request) -> tuple[object, ...]:
 
 
 def as_finished(work: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[tuple[T, R]]:
-    """Each item with its result. They start in order."""
+    """Call `work` on the items in order, `at_once` at a time, and yield each with its result as it finishes."""
     pool, waiting = ThreadPoolExecutor(at_once), iter(items)
     running: dict[Future[R], T] = {}
     try:
@@ -37,5 +40,5 @@ def as_finished(work: Callable[[T], R], items: Iterable[T], at_once: int) -> Ite
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
     finally:
-        # Runs in progress end when the lab closes.
+        # Do not wait for the runs in progress: closing the lab stops them.
         pool.shutdown(wait=False, cancel_futures=True)

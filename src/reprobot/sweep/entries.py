@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 from reprobot.cache.records import digest
-from reprobot.environment.jobs import steps
 from reprobot.investigate.model import Findings
 from reprobot.render.headline import headline
+from reprobot.render.program import program_as_text
+from reprobot.render.wording import cut_short
 from reprobot.sweep.model import GROUPS, Entry, Group
 from reprobot.text import one_line
 from reprobot.verdict.messages import is_distinctive, words
@@ -17,8 +18,8 @@ _LONGEST_SCRIPT = 6000
 
 
 def entry_of(source: str, title: str, findings: Findings) -> Entry:
-    latest, files = findings.row(findings.latest), steps(findings.program)[0] if findings.program else {}
-    script = "\n".join(f"# {name}\n{text}" if len(files) > 1 else text for name, text in files.items())
+    latest = findings.row(findings.latest)
+    script = program_as_text(findings.program) if findings.program else ""
     fails_elsewhere = latest and latest.outcome == "other-failure" and latest.reason.kind != "same-line"
     return Entry(
         source=source,
@@ -26,7 +27,7 @@ def entry_of(source: str, title: str, findings: Findings) -> Entry:
         title=one_line(title),
         headline=headline(findings),
         package=findings.package,
-        script=script if len(script) <= _LONGEST_SCRIPT else f"{script[:_LONGEST_SCRIPT]}\n… (cut short)",
+        script=cut_short(script, _LONGEST_SCRIPT),
         outcomes=_outcomes(findings),
         is_regression=findings.is_regression,
         is_outdated=findings.status == "reproduced" and bool(fails_elsewhere),
@@ -44,12 +45,12 @@ def group_of(findings: Findings) -> Group:
 
 
 def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
-    """First what can be closed, then live regressions."""
+    """The entries by group, with the fixed ones first. Within a group, regressions come first."""
     return sorted(entries, key=lambda each: (GROUPS.index(each.group), not each.is_regression))
 
 
 def duplicates(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
-    """The reports of each likeness that several share."""
+    """The sets of likely duplicates: the entries that share a `likeness`, keyed by it."""
     alike: dict[str, list[Entry]] = {}
     for entry in entries:
         alike.setdefault(entry.likeness, []).append(entry)
@@ -62,6 +63,7 @@ def _outcomes(findings: Findings) -> dict[str, Outcome]:
 
 
 def _likeness(findings: Findings) -> str:
+    """A digest of the symptom and boundaries, which likely duplicates share. Empty if the symptom is too vague."""
     oracle = findings.oracle
     if not (oracle.is_confirmed and oracle.symptom and findings.program):
         return ""

@@ -18,6 +18,7 @@ class Journal:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def findings(self, request: Request) -> Findings | None:
+        """The findings that an earlier sweep saved for this request."""
         return records.read(self.folder / records.digest(request), Findings)
 
     def runs(self, request: Request) -> Path:
@@ -25,7 +26,10 @@ class Journal:
         return self.folder / f"runs-{records.digest(request)}"
 
     def finish(self, request: Request, findings: Findings) -> None:
-        """An answer that a passing fault cut short is not kept, so the next sweep tries that part again."""
+        """Save the findings, and delete the saved runs that led to them.
+
+        If a row is worth another try, as after a network error, the runs are kept instead and the next sweep goes on.
+        """
         if not any(map(is_worth_another_try, findings.results)):
             records.write(self.folder / records.digest(request), findings)
             shutil.rmtree(self.runs(request), ignore_errors=True)

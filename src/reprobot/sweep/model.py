@@ -1,3 +1,5 @@
+"""The groups that a sweep sorts reports into, and one report's entry in the overview."""
+
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -12,7 +14,7 @@ class Entry(Struct, frozen=True):
     """One report in an overview."""
 
     source: str
-    """As `reprobot run` takes it."""
+    """The report's path or owner/repo#N, as `reprobot run` takes it."""
     group: Group
     title: str = ""
     headline: str = ""

@@ -8,12 +8,12 @@ from reprobot.investigate.lab import Lab
 from reprobot.investigate.model import Findings
 from reprobot.investigate.versions import Versions
 from reprobot.sweep.backlog import Item
-from reprobot.sweep.batches import SIDE_BY_SIDE, as_finished, environment_order
+from reprobot.sweep.batches import REPORTS_AT_ONCE, as_finished, environment_order
 from reprobot.sweep.journal import Journal
 
 
 def answered_before(item: Item, lab: Lab, journal: Journal) -> Findings | None:
-    """An earlier sweep's answer holds until the report changes or a release comes out."""
+    """An earlier sweep's findings for the item. None if the report has changed or a release has come out since."""
     findings = journal.findings(item.request)
     if findings and findings.latest:
         latest = Versions(findings.title, lab.catalog.releases(findings.package), list).latest
@@ -22,7 +22,7 @@ def answered_before(item: Item, lab: Lab, journal: Journal) -> Findings | None:
 
 
 def run_items(items: Sequence[Item], lab: Lab, journal: Journal) -> Iterator[tuple[Item, Findings | ReprobotError]]:
-    """Each with its findings, or the fault that cost it them, as it finishes."""
+    """Investigate the items, and yield each as it finishes, with its findings or its error."""
 
     def run(item: Item) -> Findings | ReprobotError:
         try:
@@ -34,8 +34,9 @@ def run_items(items: Sequence[Item], lab: Lab, journal: Journal) -> Iterator[tup
             return ReprobotError(f"reprobot met an error of its own ({error!r}).")
         return findings
 
-    # What no report could run without fails here, once, and not in each row.
+    # Reach the index and open the sandbox now, so that a failure is one error and not one for every report.
     for package in {item.request.options.package for item in items if item.request.report.programs_to_run}:
-        lab.catalog.releases(package) if package else None
+        if package:
+            lab.catalog.releases(package)
         lab.sandbox  # noqa: B018
-    return as_finished(run, sorted(items, key=lambda item: environment_order(item.request)), SIDE_BY_SIDE)
+    return as_finished(run, sorted(items, key=lambda item: environment_order(item.request)), REPORTS_AT_ONCE)

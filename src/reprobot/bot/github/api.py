@@ -23,7 +23,7 @@ RETRY_PAUSES = (1, 2, 4)
 
 
 class Refused(GitHubError):
-    """GitHub answered, and did not do it."""
+    """GitHub answered with a client error, such as 404, so the request had no effect."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -31,26 +31,26 @@ class Refused(GitHubError):
 
 
 class Unanswered(GitHubError):
-    """A server error or no reply: GitHub may or may not have done it."""
+    """A server error or no usable reply, so the request may or may not have taken effect."""
 
 
 class OutOfRequests(GitHubError):
     """A rate limit or the run's budget is used up, so other requests would fail too."""
 
 
-class _Limited(Exception):
+class _RateLimited(Exception):
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
 
 
 class Api:
-    """Safe to use from several threads: requests go one at a time."""
+    """Sends requests, retries them, and keeps to a budget. Safe for threads: requests go one at a time."""
 
     def __init__(self, url: str, token: str | None, graphql_url: str = "") -> None:
         if not url.startswith(("http://", "https://")):
             raise GitHubError(f"GITHUB_API_URL must start with https://, but is {url}.")
         self.url = url.rstrip("/")
-        # The token is for one server only.
+        # A GraphQL URL on another host is ignored, so that the token goes to one server only.
         self.graphql_url = graphql_url if urlsplit(graphql_url)[:2] == urlsplit(url)[:2] else None
         self.clock = CLOCK.get()
         self.has_token = token is not None
@@ -61,7 +61,7 @@ class Api:
         self.most_requests = self.most_writes = float("inf")
         self._last_write = float("-inf")
         self._lock = threading.Lock()
-        # PyGithub's own retry repeats a POST whose reply was lost, and never a PATCH.
+        # PyGithub's own retry is off: it would repeat a POST whose reply was lost, and never repeats a PATCH.
         self._requester = Github(
             auth=Auth.Token(token) if token else None,
             base_url=self.url,
@@ -74,7 +74,7 @@ class Api:
         return self.requests + requests <= self.most_requests and self.writes + writes <= self.most_writes
 
     def get(self, path: str, shape: type[T]) -> T:
-        return _read(self._call("GET", path)[1], shape)
+        return _as_record(self._call("GET", path)[1], shape)
 
     def pages(self, path: str, shape: type[T], **filters: str) -> Iterator[T]:
         """Every item of a list. A page is fetched only when it is reached."""
@@ -82,16 +82,16 @@ class Api:
         parameters: dict[str, Any] | None = {**filters, "per_page": PAGE_SIZE}
         while url:
             headers, items = self._call("GET", url, parameters=parameters)
-            yield from (_read(item, shape) for item in _read(items, list))
+            yield from (_as_record(item, shape) for item in _as_record(items, list))
             links = requests.utils.parse_header_links(headers.get("link", ""))
             url = next((link["url"] for link in links if link.get("rel") == "next"), None)
             parameters = None
 
     def query(self, text: str, variables: dict[str, object], shape: type[T]) -> T:
-        """A read through GraphQL, where there is a `graphql_url`."""
+        """A GraphQL query's data. The caller must first check that `graphql_url` is set."""
         assert self.graphql_url is not None
         _, reply = self._call("POST", self.graphql_url, body={"query": text, "variables": variables})
-        return _read(_read(reply, dict).get("data"), shape)
+        return _as_record(_as_record(reply, dict).get("data"), shape)
 
     def write(self, verb: str, path: str, body: object = None) -> None:
         """A write that does no harm when it is repeated."""
@@ -99,7 +99,7 @@ class Api:
 
     def create(self, path: str, body: object, shape: type[T]) -> T:
         """A POST that must not happen twice. After `Unanswered`, look before trying again."""
-        return _read(self._call("POST", path, body=body, repeatable=False)[1], shape)
+        return _as_record(self._call("POST", path, body=body, repeatable=False)[1], shape)
 
     def _call(
         self,
@@ -109,13 +109,14 @@ class Api:
         body: object = None,
         repeatable: bool = True,
     ) -> tuple[dict[str, Any], Any]:
+        """The reply's headers and JSON. Waits out rate limits, and retries an unanswered request if `repeatable`."""
         pauses = list(RETRY_PAUSES)
         waits = 0
         while True:
             try:
                 with self._lock:
                     return self._send(verb, path, parameters, body)
-            except _Limited as limited:
+            except _RateLimited as limited:
                 seconds = limited.seconds * 2**waits
                 waits += 1
                 if seconds > self.longest_wait or waits > len(RETRY_PAUSES):
@@ -140,11 +141,11 @@ class Api:
         try:
             return self._requester.requestJsonAndCheck(verb, path, parameters, input=body)
         except GithubException as error:
-            raise _failure(error, f"{verb} {path}", self.clock.time()) from None
+            raise _translated_error(error, f"{verb} {path}", self.clock.time()) from None
         except (requests.RequestException, ValueError) as error:
             raise Unanswered(f"GitHub did not answer {verb} {path} at {self.url} ({type(error).__name__}).") from None
         except (AssertionError, RuntimeError):
-            # How PyGithub declines to take the token to another host.
+            # PyGithub raises these for a redirect or a next page on another host.
             raise GitHubError(f"GitHub sent {verb} {path} away from {self.url}; check GITHUB_API_URL.") from None
         finally:
             if is_write:
@@ -157,11 +158,12 @@ def api_from_environment() -> Api:
     return Api(url, token or None, os.environ.get("GITHUB_GRAPHQL_URL", ""))
 
 
-def _failure(error: GithubException, request: str, now: float) -> Exception:
+def _translated_error(error: GithubException, request: str, now: float) -> Exception:
+    """The exception to raise for one of PyGithub's."""
     headers = error.headers or {}
     is_limit = isinstance(error, RateLimitExceededException) or error.status == 429
     if is_limit or (error.status == 403 and "retry-after" in headers):
-        return _Limited(_seconds_to_wait(headers, now))
+        return _RateLimited(_seconds_to_wait(headers, now))
     reason = error.data.get("message", "") if isinstance(error.data, dict) else ""
     message = f"GitHub answered {request} with {error.status} {reason}".strip(". ")
     if error.status >= 500:
@@ -181,7 +183,8 @@ def _seconds_to_wait(headers: Mapping[str, str], now: float) -> float:
     return 60
 
 
-def _read(data: object, shape: type[T]) -> T:
+def _as_record(data: object, shape: type[T]) -> T:
+    """The JSON as a record of type `shape`."""
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:

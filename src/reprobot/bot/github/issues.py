@@ -1,4 +1,4 @@
-"""An issue as the SOURCE of a command. PyGithub is imported only when one is fetched."""
+"""Fetches an issue that the command line names, by URL or as owner/repo#N. PyGithub is imported only then."""
 
 import datetime
 import os
@@ -26,7 +26,7 @@ def issue_url(reference: str) -> str | None:
     if found is None:
         return None
     host = found.groupdict().get("host")
-    server = f"https://{host}" if host else os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
+    server = f"https://{host}" if host else _server_url()
     return f"{server}/{found['repository']}/issues/{found['number']}"
 
 
@@ -41,7 +41,7 @@ def fetch_issue(reference: str) -> tuple[list[Post], datetime.date]:
         raise SourceError(f"{reference} is neither an issue's URL nor of the form owner/repo#123.")
     api = api_from_environment()
     host = found.groupdict().get("host")
-    servers = {urlsplit(url).netloc for url in (os.environ.get("GITHUB_SERVER_URL") or "https://github.com", api.url)}
+    servers = {urlsplit(url).netloc for url in (_server_url(), api.url)}
     if host and host.lower() not in servers:
         raise SourceError(f"To read issues on {host}, set GITHUB_API_URL to its API, such as https://{host}/api/v3.")
     try:
@@ -54,12 +54,16 @@ def fetch_issue(reference: str) -> tuple[list[Post], datetime.date]:
         raise
     if issue.is_pull_request:
         raise SourceError(f"{reference} is a pull request, not an issue.")
-    # A transferred issue answers from its new repository.
+    # If the issue was transferred, its comments are in the new repository.
     repository = (issue.repository_url or "").partition("/repos/")[2] or found["repository"]
     comments = api.pages(f"/repos/{repository}/issues/{issue.number}/comments", Comment)
-    # Only someone who may write to the repository may ask for others' roles.
+    # Roles are not looked up, since that takes write access to the repository.
     posts = posts_of(issue, comments, may_triage=lambda _: False)
     return posts, issue.created_at.date() if issue.created_at else datetime.date.today()
+
+
+def _server_url() -> str:
+    return os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
 
 
 def _match(text: str) -> re.Match[str] | None:

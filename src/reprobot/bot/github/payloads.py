@@ -37,7 +37,7 @@ class Issue(Struct, frozen=True):
     repository_url: str | None = None
     pull_request: object = None
     comments: int | None = None
-    """How many it has."""
+    """The number of comments."""
 
     @property
     def text(self) -> str:
@@ -61,8 +61,13 @@ class Comment(Struct, frozen=True):
     created_at: datetime | None = None
     updated_at: datetime | None = None
 
+    @property
+    def issue_number(self) -> int | None:
+        number = (self.issue_url or "").rpartition("/")[2]
+        return int(number) if number.isdecimal() else None
+
     def is_unchanged_since(self, moment: datetime) -> bool:
-        """Whether it read at that moment as it does now. Times are in whole seconds, so an edit in that one counts."""
+        """Whether it was not edited since then. Times are in whole seconds, so an edit in that second counts."""
         if self.updated_at is None:
             return False
         return self.updated_at < moment or self.updated_at == moment == (self.created_at or moment)
@@ -95,5 +100,5 @@ class Event(Struct, frozen=True):
 
     @property
     def people(self) -> set[User | None]:
-        """Who caused it, and who wrote its comment."""
+        """The event's sender, and the author of its comment if it has one."""
         return {self.sender, self.comment.user if self.comment else self.sender}

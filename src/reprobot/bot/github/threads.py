@@ -13,7 +13,7 @@ _MOST_PEOPLE_LOOKED_UP = 20
 
 
 def posts_of(issue: Issue, comments: Iterable[Comment], may_triage: Callable[[User], bool]) -> list[Post]:
-    """Bots' comments are left out."""
+    """The issue's body and comments, each with its author's role. Bots' comments are left out."""
     reporter = issue.user.login if issue.user else ""
     posts = [Post(issue.text, reporter)]
     looked_up: set[str] = set()
@@ -30,7 +30,7 @@ def posts_of(issue: Issue, comments: Iterable[Comment], may_triage: Callable[[Us
             continue
         post = Post(text, user.login, "bystander", number, comment.id)
         if has_command(text) and is_maintainer(comment, user):
-            # A command's script is for that command alone.
+            # Left as a bystander's post, so that a command's script is not taken as the report's in later runs.
             posts.append(post)
         elif user.login == reporter:
             posts.append(replace(post, role="reporter"))

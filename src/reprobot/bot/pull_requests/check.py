@@ -14,7 +14,7 @@ from reprobot.bot.github.payloads import PullRequest
 from reprobot.bot.github.tracker import OutOfReach, Tracker
 from reprobot.bot.log import say
 from reprobot.bot.pull_requests.claims import claimed_issues
-from reprobot.bot.pull_requests.summary import Checked, summary
+from reprobot.bot.pull_requests.summary import CheckedIssue, summary
 from reprobot.bot.stages.job_outputs import add_to_summary
 from reprobot.bot.stages.tasks import recheck_task
 from reprobot.bot.state.comment import find_bot_comment
@@ -39,12 +39,15 @@ _RECENTLY = timedelta(days=180)
 def check_pull_request(
     tracker: Tracker, settings: Settings, pull: PullRequest, paths: tuple[str, str], sandbox: SandboxName | None
 ) -> int:
-    """`paths` are the base's and the head's. Returns 1 if a claimed fix is none, or a fixed bug is back."""
+    """Run the stored scripts on `paths`, the base's and the head's, and write the job summary.
+
+    Returns 1 if a bug that the description claims to fix is still there, or a fixed bug is back.
+    """
     if not paths[1]:
         raise UsageError("A pull request's check needs the input `head`: the folder of its checkout, or its wheel.")
     base, head = (_build(path, name, settings) for path, name in zip(paths, ("base", "head"), strict=True))
     claimed = claimed_issues(pull.body or "", tracker.repository)[:_MOST_CLAIMS]
-    numbers = list(dict.fromkeys([*claimed, *_tracked(tracker, settings)]))
+    numbers = list(dict.fromkeys([*claimed, *_tracked_issues(tracker, settings)]))
     deadline = time.monotonic() + 60 * settings.budget_minutes
     release = None
     with open_lab(settings, sandbox, say) as lab:
@@ -55,11 +58,11 @@ def check_pull_request(
         pool = ThreadPoolExecutor(lab.workers)
         try:
             results = list(
-                pool.map(lambda each: _check(tracker, lab, each, each in claimed, builds, deadline), numbers)
+                pool.map(lambda each: _check_issue(tracker, lab, each, each in claimed, builds, deadline), numbers)
             )
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    checked = [each for each in results if isinstance(each, Checked)]
+    checked = [each for each in results if isinstance(each, CheckedIssue)]
     lines = summary(checked, results.count("out-of-time"), release)
     add_to_summary(["\n".join(lines)])
     for line in lines:
@@ -68,6 +71,7 @@ def check_pull_request(
 
 
 def _build(path: str, name: str, settings: Settings) -> Build | None:
+    """The build in the folder or wheel that the input `name` gives. The path may be a glob with one match."""
     if not path:
         return None
     found = [path] if Path(path).exists() else glob.glob(path)  # noqa: PTH207
@@ -76,31 +80,36 @@ def _build(path: str, name: str, settings: Settings) -> Build | None:
     return replace(local_build(Path(found[0]), settings.package), version=name)
 
 
-def _tracked(tracker: Tracker, settings: Settings) -> Iterator[int]:
-    """Closed ones first, since only a fixed bug can come back."""
+def _tracked_issues(tracker: Tracker, settings: Settings) -> Iterator[int]:
+    """The issues labelled as reproduced. Closed ones are first, since only a fixed bug can come back."""
     label = settings.labels.reproduced
     closed = tracker.recent_issues(label, "closed", datetime.now(UTC) - _RECENTLY)
     yield from (issue.number for issue in islice(closed, _MOST_CLOSED))
     yield from (issue.number for issue in islice(tracker.recent_issues(label, "open"), _MOST_OPEN))
 
 
-def _check(
+def _check_issue(
     tracker: Tracker, lab: Lab, number: int, is_claimed: bool, builds: list[Build], deadline: float
-) -> Checked | str:
+) -> CheckedIssue | str:
+    """Run one issue's stored script on the builds. An unclaimed issue may give "out-of-time" or "nothing-to-run"."""
     minutes = (deadline - time.monotonic()) / 60
     if minutes <= 0 and not is_claimed:
         return "out-of-time"
     try:
         state = find_bot_comment(tracker, number).state
     except OutOfReach as error:
-        return Checked(number, is_claimed, why_not=str(error)) if is_claimed else "nothing-to-run"
+        return CheckedIssue(number, is_claimed, why_not=str(error)) if is_claimed else "nothing-to-run"
     approved = state.reproduced
     if approved is None or approved.findings.package != lab.settings.package or (state.paused and not is_claimed):
-        return Checked(number, is_claimed, why_not="It has no stored reproduction.") if is_claimed else "nothing-to-run"
+        return (
+            CheckedIssue(number, is_claimed, why_not="It has no stored reproduction.")
+            if is_claimed
+            else "nothing-to-run"
+        )
     request = recheck_task(number, approved, lab.settings).request
     request = replace(request, options=replace(request.options, budget=max(1, round(minutes))))
     try:
         base, head = check_stored(request, lab, builds)
     except DeclinedError as error:
-        return Checked(number, is_claimed, why_not=why_declined(error))
-    return Checked(number, is_claimed, base, head)
+        return CheckedIssue(number, is_claimed, why_not=why_declined(error))
+    return CheckedIssue(number, is_claimed, base, head)

@@ -14,7 +14,7 @@ _CLAIM = re.compile(
 
 
 def claimed_issues(description: str, repository: str) -> list[int]:
-    """By GitHub's closing keywords. As there, code and a template's HTML comments do not count."""
+    """The issues named with a closing keyword, as in "Fixes #12". Code and HTML comments do not count."""
     numbers = []
     for block in MarkdownIt("commonmark").parse(description):
         text = "".join(each.content if each.type == "text" else " " for each in block.children or ())

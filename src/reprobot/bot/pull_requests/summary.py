@@ -11,9 +11,9 @@ from reprobot.render.table import RESULTS
 from reprobot.render.wording import detail
 from reprobot.text import one_line
 
-Effect = Literal["not-fixed", "back", "fixed", "fixed-by-the-way", "cannot-tell", "same"]
+PullRequestEffect = Literal["not-fixed", "back", "fixed", "fixed-by-the-way", "cannot-tell", "same"]
 
-_WORDS: dict[Effect, str] = {
+_WORDS: dict[PullRequestEffect, str] = {
     "not-fixed": "The description says that this is fixed, but **the bug is still there**.",
     "back": "**This bug was fixed, and is back.**",
     "fixed": "Fixed, as the description says.",
@@ -23,16 +23,19 @@ _WORDS: dict[Effect, str] = {
 }
 
 
-class Checked(Struct, frozen=True):
+class CheckedIssue(Struct, frozen=True):
+    """How one issue's script did on the pull request's base and head."""
+
     issue: int
     is_claimed: bool
+    """Whether the pull request's description says that it fixes the issue."""
     base: Row | None = None
     head: Row | None = None
     why_not: str = ""
     """Why there are no rows."""
 
     @property
-    def effect(self) -> Effect:
+    def effect(self) -> PullRequestEffect:
         if self.base is None or self.head is None or self.head.mark == "neither":
             return "cannot-tell"
         if self.head.mark == "bad":
@@ -46,8 +49,8 @@ class Checked(Struct, frozen=True):
         return self.effect in ("not-fixed", "back")
 
 
-def summary(checked: Sequence[Checked], left: int, release: str | None) -> list[str]:
-    """Its lines. `left` issues were not tried, and `release` stood for the base, if one did."""
+def summary(checked: Sequence[CheckedIssue], left: int, release: str | None) -> list[str]:
+    """The job summary's lines. `left` counts the issues not tried; `release` is the one used for a missing base."""
     lines = [f"- {_line(each)}" for each in sorted(checked, key=lambda each: list(_WORDS).index(each.effect))]
     lines += (
         [f"\nNo base was given, so the latest release, {phrase(one_line(release))}, stands for it."] if release else []
@@ -56,7 +59,7 @@ def summary(checked: Sequence[Checked], left: int, release: str | None) -> list[
     return lines or ["No tracked issue has a reproduction to run."]
 
 
-def _line(checked: Checked) -> str:
+def _line(checked: CheckedIssue) -> str:
     base, head, effect = checked.base, checked.head, checked.effect
     if base is None or head is None:
         return f"#{checked.issue}: not run. {phrase(one_line(checked.why_not, 300))}"

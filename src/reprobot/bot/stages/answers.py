@@ -1,4 +1,4 @@
-"""The run stage's results, checked against the plan. They come from where a stranger's code ran."""
+"""Checks the run stage's results against the plan. They are untrusted, since a reporter's code ran on that runner."""
 
 from pathlib import Path
 
@@ -15,21 +15,24 @@ from reprobot.render.fixes import render_reduction, render_test
 from reprobot.report.program.public_names import with_imports
 
 
-class Answer(Struct, frozen=True):
+class TaskAnswer(Struct, frozen=True):
+    """A task with its checked result, ready to publish. With neither findings nor a reply, `error` says why."""
+
     task: Task
     findings: Findings | None = None
-    """Their program and options are the plan's."""
+    """Their program and options are taken from the plan, and not from the result."""
     error: str = messages.UNFINISHED
     is_transient: bool = True
-    """Whether the lack of findings says nothing about the request, so that another try may succeed."""
+    """Whether another try may succeed, as after a cancelled job or an unreachable index."""
     status: str = ""
+    """A line to show above the findings, such as that the GPU runner gave no result."""
     reply: str = ""
-    """The Markdown that answers a task which is a reply."""
+    """The Markdown of the separate comment that answers `/repro reduce` or `/repro test`."""
 
 
-def collect_answers(plan: Plan, folder: Path) -> list[Answer]:
-    """One for each task. A shard speaks only for the tasks that it was given."""
-    answers = {task.issue: Answer(task) for task in plan.tasks}
+def collect_answers(plan: Plan, folder: Path) -> list[TaskAnswer]:
+    """An answer for each task, even one with no result. Results for another shard's tasks are ignored."""
+    answers = {task.issue: TaskAnswer(task) for task in plan.tasks}
     for shard in (*plan.shards, GPU_SHARD):
         for result in read_results(folder, shard):
             earlier = answers.get(result.issue)
@@ -45,16 +48,17 @@ def collect_answers(plan: Plan, folder: Path) -> list[Answer]:
     ]
 
 
-def _awaits_gpu(plan: Plan, answer: Answer) -> bool:
-    return answer.findings is not None and answer.findings.needs_gpu and plan.may_follow_on_gpu(answer.task)
+def _awaits_gpu(plan: Plan, answer: TaskAnswer) -> bool:
+    return answer.findings is not None and answer.findings.needs_gpu and plan.may_retry_on_gpu(answer.task)
 
 
-def _checked(task: Task, result: Result) -> Answer:
+def _checked(task: Task, result: Result) -> TaskAnswer:
+    """The result as an answer. A result about another package or script than the planned one counts as missing."""
     findings = result.findings
     if task.is_a_reply and (reply := _reply(task, result)):
-        return Answer(task, reply=reply)
+        return TaskAnswer(task, reply=reply)
     if findings is None or task.is_a_reply:
-        return Answer(task, error=result.error or messages.UNFINISHED, is_transient=result.fault != 0)
+        return TaskAnswer(task, error=result.error or messages.UNFINISHED, is_transient=result.fault != 0)
     program = dict(enumerate(task.programs)).get(-1 if result.program is None else result.program)
     program = program and with_imports(program, result.looked_up)
     previous = task.request.previous
@@ -62,9 +66,9 @@ def _checked(task: Task, result: Result) -> Answer:
     # A re-check only adds to what is known, so it can neither end the tracking nor drop the stored script.
     if not is_as_planned or (previous and findings.status != previous.status):
         say(f"Skipping the result for #{task.issue}, which is not about the planned package and script.")
-        return Answer(task)
+        return TaskAnswer(task)
     options = (previous or task.request).options
-    return Answer(task, replace(findings, program=program, options=options, scripted=task.request.report.scripted))
+    return TaskAnswer(task, replace(findings, program=program, options=options, scripted=task.request.report.scripted))
 
 
 def _reply(task: Task, result: Result) -> str:

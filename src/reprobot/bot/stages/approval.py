@@ -1,4 +1,4 @@
-"""Which posts of a thread someone has let run."""
+"""Which posts of a thread a triager saw when they asked for a run. Only their code may be run."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,11 +14,12 @@ class Approval(Struct, frozen=True):
     issue: Issue
     """With the title and body of that moment."""
     moment: datetime | None = None
-    """None for the present."""
+    """When the run was asked for. None approves the thread as it is now."""
     command: Comment | None = None
+    """The comment that asked for the run, if a comment did."""
 
     def earlier(self, comments: Sequence[Comment]) -> Sequence[Comment]:
-        """Those that had been posted. Times are in whole seconds, so the order decides among those of one second."""
+        """The comments that had been posted by then. Times are in whole seconds, so their order breaks ties."""
         if self.command:
             return [each for each in comments if each.id <= self.command.id]
         if self.moment is None:
@@ -27,5 +28,5 @@ class Approval(Struct, frozen=True):
         return posted[: self.issue.comments]
 
     def covers(self, comment: Comment) -> bool:
-        """For one of the earlier comments: whether it still reads as it did."""
+        """Whether a comment from `earlier` has not been edited since the approval."""
         return self.moment is None or comment.is_unchanged_since(self.moment)

@@ -16,19 +16,21 @@ from reprobot.bot.github.repository import repository_settings
 from reprobot.bot.github.tracker import Tracker
 from reprobot.bot.stages.answers import collect_answers
 from reprobot.bot.stages.files import load_plan, save_plan
-from reprobot.bot.stages.job_outputs import flag, plan_outputs, report, set_outputs
+from reprobot.bot.stages.job_outputs import flag, plan_outputs, set_outputs, write_outputs_and_summary
 from reprobot.bot.stages.model import GPU_SHARD, Plan, Sweep
 from reprobot.bot.stages.plan import dispatch_input, is_scheduled, make_plan
-from reprobot.bot.stages.publish import publish
+from reprobot.bot.stages.publish import exit_code_of, publish
 from reprobot.bot.stages.shards import turn_at
 from reprobot.bot.stages.sweep import plan_sweep, publish_sweep
-from reprobot.errors import GitHubError, SourceError, UsageError
+from reprobot.errors import SourceError, UsageError
 from reprobot.sandbox.model import SandboxName
 
-_UNTIL_ANY_RESET = 3700
+_SECONDS_UNTIL_RATE_LIMIT_RESETS = 3700
 
 
 class Inputs(Struct, frozen=True):
+    """The options of `reprobot action`, which `cli/action.py` describes."""
+
     folder: Path
     package: str | None = None
     sandbox: SandboxName | None = None
@@ -42,7 +44,7 @@ class Inputs(Struct, frozen=True):
 
 
 def plan_stage(inputs: Inputs) -> int:
-    tracker, plan = _planned(inputs)
+    tracker, plan = _plan_for_event(inputs)
     plan = replace(plan, account=tracker.account, requests=tracker.api.requests, writes=tracker.api.writes)
     set_outputs(plan_outputs(plan, save_plan(inputs.folder, plan)))
     return 0
@@ -66,15 +68,15 @@ def publish_stage(inputs: Inputs) -> int:
     plan = replace(plan, dry_run=plan.dry_run or inputs.dry_run)
     api = _api()
     api.requests, api.writes = plan.requests, plan.writes
-    _be_patient(api, plan)
+    _allow_long_waits(api, plan)
     return _publish(tracker_for(api, plan), plan, inputs.folder)
 
 
 def all_stages(inputs: Inputs) -> int:
     if inputs.head or inputs.base:
         return _check_pull_request(inputs)
-    tracker, plan = _planned(inputs)
-    # There is only this runner, whatever the settings say of others.
+    tracker, plan = _plan_for_event(inputs)
+    # All stages share this runner, so no task can go to a GPU runner.
     plan = replace(plan, settings=replace(plan.settings, gpu_runner=None))
     save_plan(inputs.folder, plan)
     fault = 0
@@ -84,11 +86,11 @@ def all_stages(inputs: Inputs) -> int:
 
             fault = run_tasks(plan, list(plan.tasks), inputs.folder, inputs.sandbox)
     except BaseException:
-        # A cancelled step has seconds left: enough to tell the one who asked, not for re-checks.
+        # A cancelled step has seconds left: enough to answer one label or command, but not to publish re-checks.
         if not plan.has_a_budget:
             _publish(tracker, plan, inputs.folder)
         raise
-    _be_patient(tracker.api, plan)
+    _allow_long_waits(tracker.api, plan)
     return _publish(tracker, plan, inputs.folder) or fault
 
 
@@ -96,17 +98,17 @@ def _check_pull_request(inputs: Inputs) -> int:
     from reprobot.bot.pull_requests.check import check_pull_request
 
     pull, repository, api = _event().pull_request, _repository(), _api()
-    if pull is None or _variable("GITHUB_EVENT_NAME") != "pull_request":
+    if pull is None or _required_variable("GITHUB_EVENT_NAME") != "pull_request":
         raise UsageError("The inputs `base` and `head` are for the event pull_request, whose token cannot write.")
     settings = repository_settings(api, repository, inputs.package)
     tracker = Tracker(api, repository, settings.account, dry_run=True)
     return check_pull_request(tracker, settings, pull, (inputs.base, inputs.head), inputs.sandbox)
 
 
-def _planned(inputs: Inputs) -> tuple[Tracker, Plan]:
-    name, event, repository, api = _variable("GITHUB_EVENT_NAME"), _event(), _repository(), _api()
+def _plan_for_event(inputs: Inputs) -> tuple[Tracker, Plan]:
+    name, event, repository, api = _required_variable("GITHUB_EVENT_NAME"), _event(), _repository(), _api()
     settings = repository_settings(api, repository, inputs.package)
-    blank = Plan(
+    empty_plan = Plan(
         repository=repository,
         started=datetime.now(UTC),
         settings=settings,
@@ -115,24 +117,28 @@ def _planned(inputs: Inputs) -> tuple[Tracker, Plan]:
         dry_run=inputs.dry_run or dispatch_input(event, "dry-run").lower() == "true",
         account=settings.account,
     )
-    tracker = tracker_for(api, blank)
+    tracker = tracker_for(api, empty_plan)
     if inputs.sweep:
-        return tracker, plan_sweep(tracker, blank, name, event)
-    return tracker, make_plan(tracker, blank, name, event, _turn(blank, name) if inputs.turn is None else inputs.turn)
+        return tracker, plan_sweep(tracker, empty_plan, name, event)
+    turn = _turn(empty_plan, name) if inputs.turn is None else inputs.turn
+    return tracker, make_plan(tracker, empty_plan, name, event, turn)
 
 
 def _turn(plan: Plan, event_name: str) -> int:
-    """Every label and comment takes a run number too, so it tells apart only the runs that are started by hand."""
+    """The number that chooses which slice of issues to re-check.
+
+    For Run workflow it is the run's number. The schedule uses the clock, since labels and comments use up run numbers.
+    """
     run_number = os.environ.get("GITHUB_RUN_NUMBER", "")
     if event_name == "workflow_dispatch" and run_number.isdecimal():
         return int(run_number)
     return turn_at(plan.started, plan.settings.rechecks.every_hours)
 
 
-def _be_patient(api: Api, plan: Plan) -> None:
-    """An answer that someone asked for would be lost, so it waits out any rate limit, even one met before."""
+def _allow_long_waits(api: Api, plan: Plan) -> None:
+    """Let a run for a label or command wait out a rate limit, even one already hit, or its answer would be lost."""
     if not plan.has_a_budget:
-        api.longest_wait, api.most_requests = _UNTIL_ANY_RESET, float("inf")
+        api.longest_wait, api.most_requests = _SECONDS_UNTIL_RATE_LIMIT_RESETS, float("inf")
 
 
 def _publish(tracker: Tracker, plan: Plan, folder: Path) -> int:
@@ -140,11 +146,12 @@ def _publish(tracker: Tracker, plan: Plan, folder: Path) -> int:
     if plan.sweep:
         published = publish_sweep(tracker, plan, answers, folder)
     else:
-        report(plan, published := publish(tracker, plan, answers))
-    return GitHubError.exit_code if any(each.effect == "failed" for each in published) else 0
+        write_outputs_and_summary(plan, published := publish(tracker, plan, answers))
+    return exit_code_of(published)
 
 
 def tracker_for(api: Api, plan: Plan) -> Tracker:
+    """A tracker for the plan's repository. Also sets the plan's pace and budget on `api`."""
     api.seconds_between_writes = plan.settings.seconds_between_writes
     if plan.has_a_budget:
         api.most_requests, api.most_writes = plan.settings.rechecks.requests, plan.settings.rechecks.writes
@@ -152,26 +159,26 @@ def tracker_for(api: Api, plan: Plan) -> Tracker:
 
 
 def _api() -> Api:
-    _variable("GITHUB_TOKEN")
+    _required_variable("GITHUB_TOKEN")
     return api_from_environment()
 
 
 def _repository() -> str:
-    repository = _variable("GITHUB_REPOSITORY")
+    repository = _required_variable("GITHUB_REPOSITORY")
     if not re.fullmatch(REPOSITORY, repository):
         raise UsageError(f"GITHUB_REPOSITORY must be of the form owner/name, but is {repository}.")
     return repository
 
 
 def _event() -> Event:
-    path = _variable("GITHUB_EVENT_PATH")
+    path = _required_variable("GITHUB_EVENT_PATH")
     try:
         return msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=Event)
     except (OSError, ValueError, msgspec.DecodeError) as error:
         raise SourceError(f"Cannot read the event in {path}: {error}.") from None
 
 
-def _variable(name: str) -> str:
+def _required_variable(name: str) -> str:
     if value := os.environ.get(name, "").strip():
         return value
     raise UsageError(f"{name} is not set; `reprobot action` needs it, as a GitHub workflow sets it.")

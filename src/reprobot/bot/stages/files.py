@@ -14,7 +14,7 @@ _LARGEST_RESULT = 8_000_000
 
 
 def save_plan(folder: Path, plan: Plan) -> str:
-    """Returns the file's SHA-256."""
+    """Write `plan.json`, remove earlier results, and return the file's SHA-256."""
     data = msgspec.json.encode(plan)
     write_file(folder / "plan.json", data, "wb")
     # Results that an earlier plan left here would be taken for this one's.
@@ -35,12 +35,12 @@ def load_plan(folder: Path, digest: str | None = None) -> Plan:
 
 
 def add_result(folder: Path, shard: str, result: Result) -> None:
-    """Line by line, so that a shard that is stopped keeps what it finished."""
+    """Append one line to the shard's file, so that a shard that is stopped keeps what it finished."""
     write_file(_results_path(folder, shard), msgspec.json.encode(result) + b"\n", "ab")
 
 
 def read_results(folder: Path, shard: str) -> Iterator[Result]:
-    """A line that is not a result spoils no other."""
+    """The results in a shard's file. A line that is not a valid result is logged and skipped."""
     path = _results_path(folder, shard)
     if not path.is_file():
         return

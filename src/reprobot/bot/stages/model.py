@@ -1,4 +1,4 @@
-"""What passes between the stages. The plan is trusted; results are not."""
+"""The records that pass between the stages. The plan is trusted; results are not, as reporters' code made them."""
 
 from datetime import datetime
 from typing import Literal
@@ -23,19 +23,22 @@ class Task(Struct, frozen=True):
     """`missed`: the schedule found a label whose event never came. `follow-up`: the reporter replied or edited."""
     request: Request
     digest: str = ""
-    """Of the posts that were read; for a re-check, of the stored findings that it builds on."""
+    """A digest of the posts that were read. For a re-check, the fingerprint of the stored findings instead."""
     reading: str = ""
+    """A digest of the report that was read from the posts. It becomes `State.reading`."""
     last_comment: int = 0
-    """As in the stored state."""
+    """The id of the issue's newest comment when the run was asked for. It becomes `State.last_comment`."""
     shard: str = "1"
+    """The runner that takes the task: "1", "2" and so on, or "gpu"."""
 
     @property
     def is_a_reply(self) -> bool:
-        """Whether its result is a comment of its own, and leaves the table alone."""
+        """Whether the result is posted as a separate comment, as for `/repro reduce`, and the table is left alone."""
         return self.request.mode in ("reduce", "export")
 
     @property
     def programs(self) -> tuple[Program, ...]:
+        """The programs that the task may run: the stored one if there is one, or else the report's candidates."""
         previous = self.request.previous
         return (previous.program,) if previous and previous.program else self.request.report.programs
 
@@ -45,13 +48,19 @@ class Task(Struct, frozen=True):
 
 
 class Sweep(Struct, frozen=True):
+    """What a plan needs to know, besides its tasks, when it is a sweep of the open issues."""
+
     post: tuple[Group, ...] = ()
+    """The groups whose issues get a comment."""
     answered: tuple[int, ...] = ()
     """The issues that have the bot's table already."""
     unread: tuple[Entry, ...] = ()
+    """The overview's entries for issues that could not be read, and so have no task."""
 
 
 class Plan(Struct, frozen=True):
+    """What one workflow run is to do. The plan stage writes it as `plan.json`."""
+
     repository: str
     started: datetime
     settings: Settings
@@ -59,24 +68,25 @@ class Plan(Struct, frozen=True):
     scheduled: bool = False
     dry_run: bool = False
     account: str | None = None
+    """The login that the bot comments as, where that is not `github-actions[bot]`."""
     requests: int = 0
     writes: int = 0
-    """What planning cost. A scheduled run's budget covers both stages."""
+    """`requests` and `writes` count what the plan stage sent to GitHub, since publish shares its budget."""
     sweep: Sweep | None = None
 
     @property
     def has_a_budget(self) -> bool:
-        """Whether it keeps to the settings' requests and writes. An answer that one person waits for does not."""
+        """Whether the `rechecks` settings limit its requests, writes and time. A label or command has no such limit."""
         return self.scheduled or self.sweep is not None
 
     @property
     def minutes_to_start_tasks(self) -> int:
-        """After this, a shard starts no further task."""
+        """How long a shard goes on starting tasks. Those that are running by then may finish."""
         return _MINUTES_OF_A_SWEEP if self.sweep else self.settings.rechecks.minutes
 
     @property
     def shards(self) -> list[str]:
-        """Those for ordinary runners."""
+        """The names of the shards for ordinary runners, without the GPU's."""
         return sorted({task.shard for task in self.tasks} - {GPU_SHARD}, key=int)
 
     @property
@@ -85,21 +95,24 @@ class Plan(Struct, frozen=True):
         search = max((task.request.options.budget or self.settings.budget_minutes for task in self.tasks), default=0)
         return min(360, search + 15 + (self.minutes_to_start_tasks if self.has_a_budget else 0))
 
-    def may_follow_on_gpu(self, task: Task) -> bool:
+    def may_retry_on_gpu(self, task: Task) -> bool:
+        """Whether the task may be run again on the GPU runner, should the CPU not reproduce the bug."""
         is_asked = task.cause in ("asked", "missed") and not task.is_a_reply
         return self.settings.gpu_runner is not None and is_asked and task.shard != GPU_SHARD
 
 
 class Result(Struct, frozen=True):
+    """What the run stage made of one task: findings, a reduction, a test or an error."""
+
     issue: int
     findings: Findings | None = None
-    """Without their program."""
+    """With `program` set to None. The publish stage takes the program from the trusted plan."""
     program: int | None = None
-    """Which of the task's programs ran."""
+    """The index in `Task.programs` of the one that ran."""
     reduction: Reduction | None = None
     test: RegressionTest | None = None
     error: str = ""
     fault: int = 0
-    """The exit code of a failure that was not the request's fault."""
+    """The exit code of a failure that another try might not meet, such as an unreachable index. Otherwise 0."""
     looked_up: dict[str, str] = {}
-    """The imports that the program was completed with."""
+    """The imports that the run added to the program for its undefined names, so that publish can add them too."""

@@ -13,7 +13,7 @@ from reprobot.settings import Settings
 
 T = TypeVar("T")
 
-# A runner of its own must build every environment again, which pays only for this many re-checks.
+# One runner is taken for each this many re-checks, since every runner builds its environments anew.
 _RECHECKS_PER_SHARD = 25
 
 
@@ -39,7 +39,7 @@ def assign_shards(tasks: Sequence[Task], settings: Settings) -> tuple[Task, ...]
     shards = {task.issue: GPU_SHARD for task in tasks if task.request.options.gpu and settings.gpu_runner}
     ordinary = [task for task in tasks if task.issue not in shards]
     searches = [task for task in ordinary if task.cause != "recheck"]
-    rechecks = sorted((task for task in ordinary if task.cause == "recheck"), key=_environment)
+    rechecks = sorted((task for task in ordinary if task.cause == "recheck"), key=_environment_key)
     count = min(settings.rechecks.shards, math.ceil(len(rechecks) / _RECHECKS_PER_SHARD))
     for index in range(count):
         shards |= {task.issue: str(index + 1) for task in part(rechecks, index, count)}
@@ -49,10 +49,12 @@ def assign_shards(tasks: Sequence[Task], settings: Settings) -> tuple[Task, ...]
 
 
 def part(items: Sequence[T], index: int, count: int) -> list[T]:
+    """Part `index` of the items, when they are cut into `count` consecutive parts of nearly equal size."""
     return list(items[index * len(items) // count : (index + 1) * len(items) // count])
 
 
-def _environment(task: Task) -> tuple[object, ...]:
+def _environment_key(task: Task) -> tuple[object, ...]:
+    """A sort key that puts re-checks with the same package, Python and requirements next to each other."""
     options, previous = task.request.options, task.request.previous
     latest = previous.row(previous.latest) if previous else None
     requirements = sorted({*options.requirements, *(name for each in task.programs for name in each.requirements)})

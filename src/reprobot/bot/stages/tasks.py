@@ -30,42 +30,43 @@ _REFUSALS = (EmptyReportError, SourceError, UsageError)
 
 
 def task_or_refusal(tracker: Tracker, plan: Plan, approval: Approval, command: Command) -> Task | None:
-    """Where there can be no task, the comment says why."""
+    """The task for a command. If there is none, as for an empty report, the bot's comment on the issue says why."""
     number = approval.issue.number
     comments = list(tracker.comments(number))
-    own = find_bot_comment(tracker, number, comments)
+    bot_comment = find_bot_comment(tracker, number, comments)
     try:
-        return _new_task(tracker, plan, own.state, approval, comments, command)
+        return _new_task(tracker, plan, bot_comment.state, approval, comments, command)
     except _REFUSALS as error:
         reason = str(error)
     say(f"#{number}: {reason}")
-    change_bot_comment(tracker, own, lambda own: status.failed(own, plan.started, reason))
+    change_bot_comment(tracker, bot_comment, lambda current: status.failed(current, plan.started, reason))
     return None
 
 
 def follow_up_task(tracker: Tracker, plan: Plan, issue: Issue) -> Task | None:
-    """The run that a reporter's reply or edit earns. One that adds nothing costs none of their runs."""
+    """The task for a reporter's reply or edit. A post that adds nothing gets none, and is not counted as a run."""
     comments = list(tracker.comments(issue.number))
-    own = find_bot_comment(tracker, issue.number, comments)
-    if not (own.state.approved and own.state.takes_a_follow_up):
+    bot_comment = find_bot_comment(tracker, issue.number, comments)
+    if not (bot_comment.state.approved and bot_comment.state.takes_a_follow_up):
         say("Nothing to do: the bot is not waiting for the reporter, or has run their replies three times.")
         return None
-    options = replace(_inherited(own.state.approved), gpu=False, post=None, confirm=False, same=())
+    options = replace(_inherited_options(bot_comment.state.approved), gpu=False, post=None, confirm=False, same=())
     try:
-        task = _new_task(tracker, plan, own.state, Approval(issue), comments, Command("repro", options))
+        task = _new_task(tracker, plan, bot_comment.state, Approval(issue), comments, Command("repro", options))
     except _REFUSALS as error:
         say(f"#{issue.number}: {error}")
         return None
-    if task.reading == own.state.reading:
+    if task.reading == bot_comment.state.reading:
         say("Nothing to do: the post adds no script, version or output.")
         return None
-    change_bot_comment(tracker, own, lambda own: status.following_up(own, task.reading))
+    change_bot_comment(tracker, bot_comment, lambda current: status.following_up(current, task.reading))
     return replace(task, cause="follow-up")
 
 
 def recheck_task(number: int, approved: Approved, settings: Settings, title: str = "") -> Task:
+    """The task that runs an issue's stored script on the newest builds."""
     _check_package(approved.findings.package, settings)
-    options = replace(_inherited(approved), package=approved.findings.package)
+    options = replace(_inherited_options(approved), package=approved.findings.package)
     request = Request("recheck", replace(approved.report, title=title), options, previous=approved.findings)
     return Task(number, "recheck", request, approved.fingerprint)
 
@@ -73,13 +74,14 @@ def recheck_task(number: int, approved: Approved, settings: Settings, title: str
 def _new_task(
     tracker: Tracker, plan: Plan, state: State, approval: Approval, comments: Sequence[Comment], command: Command
 ) -> Task:
+    """The task for a command, with the stored script if the command builds on it, or else the approved posts'."""
     issue, comments = approval.issue, approval.earlier(comments)
     last = state.approved if command.name == "repro" else state.reproduced
     earlier = last if command.builds_on_the_last_run and last and last.findings.results else None
-    options = _options(issue, command, earlier, plan.settings)
+    options = _merged_options(issue, command, earlier, plan.settings)
     previous = None
     if earlier and earlier.findings.program and not (command.script or command.options.post):
-        # Another option may change what the stored findings rest on.
+        # `reduce` and `export` reuse the stored findings, unless a new option, such as --with, could change them.
         is_as_stored = replace(command.options, budget=None) == Options() and command.name in ("reduce", "export")
         previous = earlier.findings if is_as_stored else None
         program, digest = earlier.findings.program, state.digest
@@ -87,7 +89,7 @@ def _new_task(
     else:
         covered = {None, *(each.id for each in comments if approval.covers(each))}
         posts = [post for post in posts_of(issue, comments, tracker.may_triage) if post.comment_id in covered]
-        report, digest = _read(plan, posts, command.script, options), digest_of_posts(posts, options)
+        report, digest = _read_report(plan, posts, command.script, options), digest_of_posts(posts, options)
     report = report.with_variables(options.variables)
     link = issue_url(f"{plan.repository}#{issue.number}") or ""
     return Task(
@@ -112,12 +114,14 @@ def _check_package(name: str, settings: Settings) -> None:
         raise UsageError(f"{name} is neither this repository's package nor in allowed-packages.")
 
 
-def _inherited(earlier: Approved) -> Options:
+def _inherited_options(earlier: Approved) -> Options:
+    """The stored options that carry over to a later run: all but those that only limited the earlier search."""
     return replace(earlier.findings.options, versions=None, budget=None, quick=False)
 
 
-def _options(issue: Issue, command: Command, earlier: Approved | None, settings: Settings) -> Options:
-    inherited = _inherited(earlier) if earlier else Options()
+def _merged_options(issue: Issue, command: Command, earlier: Approved | None, settings: Settings) -> Options:
+    """The command's options on top of the inherited ones, with the package and the report's date filled in."""
+    inherited = _inherited_options(earlier) if earlier else Options()
     options = replace(inherited, **{name: value for name, value in asdict(command.options).items() if value})
     package = canonicalize_name(options.package or settings.package or "")
     _check_package(package, settings)
@@ -129,7 +133,8 @@ def _options(issue: Issue, command: Command, earlier: Approved | None, settings:
     )
 
 
-def _read(plan: Plan, posts: Sequence[Post], script: str | None, options: Options) -> Report:
+def _read_report(plan: Plan, posts: Sequence[Post], script: str | None, options: Options) -> Report:
+    """The report in the posts. `script`, from the command's comment, replaces their code."""
     from reprobot.investigate.lab import package_profile
     from reprobot.report.read import read_report, with_script
     from reprobot.report.thread import read_thread
@@ -152,7 +157,7 @@ def _read(plan: Plan, posts: Sequence[Post], script: str | None, options: Option
 
 
 def storable(report: Report) -> Report:
-    """With only the programs that fit in a comment."""
+    """The report with only the programs that fit in the stored state. Raises SourceError if the first does not."""
     programs = tuple(filter(can_store, report.programs))
     if report.programs and report.programs[0] not in programs:
         raise SourceError("The script is too long to store in a comment; give a shorter one with /repro.")

@@ -8,12 +8,15 @@ _NO_NIGHTLY = "No nightly was run: its index could not be reached."
 
 
 def upgraded(state: Json) -> Json:
-    """Version 1 has no oracle. The first re-check that has something to run makes one from the symptoms."""
+    """A version 1 state as version 2.
+
+    Version 1 has no oracle. The first re-check that has something to run makes one from the symptoms.
+    """
     if not (approved := state.get("approved")):
         return state
     findings = approved["findings"]
     symptom, program = findings.get("symptom"), findings.get("program")
-    symptoms = [*_seen(findings.get("signature"), symptom), symptom, program and program.get("symptom")]
+    symptoms = [*_observed_symptoms(findings.get("signature"), symptom), symptom, program and program.get("symptom")]
     confirmed: Json = next(
         (row for row in findings.get("results", ()) if row["version"] == findings.get("confirmed")), {}
     )
@@ -29,8 +32,8 @@ def upgraded(state: Json) -> Json:
     return state | {"approved": approved | {"findings": findings | changes}}
 
 
-def _seen(signature: Json | None, symptom: Json | None) -> list[Json]:
-    """How the confirming run ended, as one more symptom. The report's own may be too vague to be found again."""
+def _observed_symptoms(signature: Json | None, symptom: Json | None) -> list[Json]:
+    """How the confirming run ended, as a list of at most one symptom. The report's may be too vague to match."""
     if not signature:
         return []
     if signature.get("exception") or signature.get("signal"):

@@ -1,4 +1,4 @@
-"""Brings an issue's labels in line with the stored state. What a person did to a label stands."""
+"""Makes an issue's labels match the stored state, without undoing what a person did to a label."""
 
 from collections.abc import Container, Sequence
 from datetime import timedelta
@@ -14,6 +14,7 @@ _SET_TOGETHER = timedelta(seconds=2)
 
 
 def all_labels(settings: Settings) -> list[Label]:
+    """Every label that the bot uses, with the colour and description to create it with."""
     names = settings.labels
     described = [
         (names.trigger, "fbca04", "Asks reprobot to run this report"),
@@ -26,6 +27,7 @@ def all_labels(settings: Settings) -> list[Label]:
 
 
 def labels_for(state: State, settings: Settings) -> list[str]:
+    """The names of the labels that an issue with this state should have."""
     names = settings.labels
     if state.reproduced is None:
         return [names.needs_info] if state.needs_info and settings.follow_ups else []
@@ -38,8 +40,12 @@ def labels_for(state: State, settings: Settings) -> list[str]:
     return [name for name, applies in earned.items() if name and applies]
 
 
-def follow_state(tracker: Tracker, settings: Settings, issue: Issue, state: State, decided: Container[str]) -> None:
-    """`decided` are the labels that this run has just settled. For others, the history tells why they differ."""
+def update_labels(tracker: Tracker, settings: Settings, issue: Issue, state: State, decided: Container[str]) -> None:
+    """Add and remove labels so that they match the state.
+
+    Labels in `decided` were just settled by this run, and are set whatever their history. Any other is added only if no
+    person took it off, and removed only if the bot put it on.
+    """
     trigger, wanted = settings.labels.trigger, labels_for(state, settings)
     history = cache(partial(tracker.history, issue.number))
     missing = [
@@ -50,19 +56,19 @@ def follow_state(tracker: Tracker, settings: Settings, issue: Issue, state: Stat
     extra = [
         name
         for name in (each.name for each in all_labels(settings) if each.name not in (trigger, *wanted))
-        if issue.has_label(name) and (name in decided or _is_the_bots(tracker, history(), name, settings))
+        if issue.has_label(name) and (name in decided or _was_put_on_by_bot(tracker, history(), name, settings))
     ]
     is_answered = (
         state.is_settled
         and issue.has_label(trigger)
-        and (trigger in decided or _came_before(history(), trigger, state))
+        and (trigger in decided or _was_put_on_before_answer(history(), trigger, state))
     )
     if missing:
         tracker.create_labels(all_labels(settings))
-    # Without `reproduced`, only the label that asks for a run leads the schedule to this issue.
+    # The trigger label stays if adding the others failed, so that the schedule still finds this issue.
     if (not missing or tracker.add_labels(issue.number, missing)) and is_answered:
         tracker.remove_label(issue.number, trigger)
-    # For the same reason `reproduced` goes last.
+    # For the same reason, `reproduced` is removed last.
     for name in reversed(extra):
         if not tracker.remove_label(issue.number, name):
             break
@@ -74,22 +80,25 @@ def last_event(history: Sequence[IssueEvent], name: str) -> IssueEvent | None:
     return max(events, key=lambda each: each.created_at, default=None)
 
 
-def _came_before(history: Sequence[IssueEvent], name: str, state: State) -> bool:
+def _was_put_on_before_answer(history: Sequence[IssueEvent], name: str, state: State) -> bool:
     """Whether the label was put on before the request that the state answers."""
     event = last_event(history, name)
     return bool(event and state.answered and event.created_at < state.answered)
 
 
 def _was_taken_off(tracker: Tracker, history: Sequence[IssueEvent], name: str, state: State) -> bool:
-    """By a person, since the answer."""
+    """Whether a person has taken the label off since the last answer."""
     event = last_event(history, name)
     if event is None or event.event != "unlabeled" or tracker.is_bot(event.actor):
         return False
     return state.answered is None or event.created_at >= state.answered.replace(microsecond=0)
 
 
-def _is_the_bots(tracker: Tracker, history: Sequence[IssueEvent], name: str, settings: Settings) -> bool:
-    """Other workflows share the bot's account, so a label from before the bot's first verdict is theirs."""
+def _was_put_on_by_bot(tracker: Tracker, history: Sequence[IssueEvent], name: str, settings: Settings) -> bool:
+    """Whether reprobot put the label on, and not a person or another workflow.
+
+    Other workflows share the bot's account, so a label from before the bot first set `reproduced` counts as theirs.
+    """
     event, names = last_event(history, name), settings.labels
     verdicts = (
         each.created_at

@@ -32,7 +32,10 @@ def with_details(findings: Findings, markdown: str) -> Findings:
 
 
 def _sections(markdown: str) -> dict[str, list[Token]]:
-    """The folded parts, by title. Where earlier findings are folded in at the end, those are the stored ones."""
+    """The tokens of each `<details>` section, by title.
+
+    If the comment folds in "Earlier findings", only their sections are returned, since those are the stored findings.
+    """
     sections: dict[str, list[Token]] = {}
     tokens: list[Token] = []
     for token in MarkdownIt("commonmark").enable("table").parse(markdown):
@@ -47,6 +50,7 @@ def _sections(markdown: str) -> dict[str, list[Token]]:
 
 
 def _captioned(tokens: Sequence[Token], before_version: str) -> Iterator[tuple[str, str]]:
+    """Each code block as (version, text). The version follows `before_version` in the block's caption."""
     for caption, block in pairwise(token for token in tokens if token.type in ("inline", "fence")):
         if block.type == "fence":
             yield _text(caption).rpartition(before_version)[2].removesuffix(":"), block.content.rstrip("\n")

@@ -24,14 +24,14 @@ LONGEST_PROGRAM = 20_000
 MOST_FOLLOW_UPS = 3
 MARKER = re.compile(r"<!-- reprobot:state:v(?P<version>\d{1,9}) (?P<data>[^\s<]*) -->(?=\r?\n|\Z)")
 _LARGEST_JSON = 1_000_000
-_OUTPUT_ROOMS = (3000, 1200, 400)
-_ROOM_FOR_THE_REST = 3000
+_OUTPUT_LENGTHS = (3000, 1200, 400)
+_ROOM_FOR_OTHER_FIELDS = 3000
 
 _T = TypeVar("_T")
 
 
 class Approved(Struct, frozen=True):
-    """What a triager let run, and what came of it. Re-checks build on this alone."""
+    """The report that a triager asked to run, and its findings. Re-checks use this, not the issue's text."""
 
     report: Report
     findings: Findings
@@ -42,7 +42,7 @@ class Approved(Struct, frozen=True):
 
 
 class Running(Struct, frozen=True):
-    """A run that release 0.1.0 showed in the comment. Later releases show one with a reaction."""
+    """A run in progress, as release 0.1.0 stored it. Later releases only read it."""
 
     started: datetime
     until: datetime
@@ -50,21 +50,23 @@ class Running(Struct, frozen=True):
 
 
 class Notice(Struct, frozen=True):
-    """A short comment on a change, which is due but not known to be posted."""
+    """A short comment about a change that a re-check found. It is stored until it is known to be posted."""
 
     key: str
     text: str
     claimed: datetime
-    """When the run started that is to post it."""
+    """The start time of the run that has taken on posting it. See `replies.post_notice`."""
 
 
 class State(Struct, frozen=True):
+    """All that the bot remembers of one issue. Times are those at which workflow runs started."""
+
     repository: str
     issue: int
     asked: datetime | None = None
-    """When the newest request was taken up."""
+    """The start of the run for the newest label or command."""
     answered: datetime | None = None
-    """When the request was taken up that the comment answers. Runs that started earlier are out of date."""
+    """The start of the run whose answer the comment shows. Runs that started earlier are out of date."""
     checked: datetime | None = None
     """When a re-check last changed the findings."""
     digest: str = ""
@@ -72,17 +74,19 @@ class State(Struct, frozen=True):
     approved: Approved | None = None
     running: Running | None = None
     paused: bool = False
+    """Whether `/repro off` has stopped the re-checks."""
     repository_id: int | None = None
-    """Unlike the name, it outlasts a renaming."""
+    """GitHub's id for the repository, which stays the same when it is renamed."""
     last_comment: int | None = None
-    """The id of the newest comment when the last `/repro` was given. A `/repro off` after it holds."""
+    """The id of the newest comment at the last `/repro`. Only a `/repro off` after that comment counts."""
     reading: str = ""
     """A digest of the scripts, versions and symptoms that were read from the posts."""
     shown: str = ""
-    """A digest of the answer that the issue's subscribers were last told."""
+    """A digest of the answer that subscribers were last notified of. The same answer again is only an edit."""
     is_settled: bool = False
-    """Whether the request has its answer, so that the label that asks for a run can go."""
+    """Whether the report was run and answered, so that the trigger label can be taken off."""
     needs_info: bool = False
+    """Whether the bot is waiting for the reporter's reply."""
     follow_ups: int = 0
     """How many runs the reporter has started since a triager last did."""
     notice: Notice | None = None
@@ -97,7 +101,7 @@ class State(Struct, frozen=True):
 
 
 class NewerState(GitHubError):
-    pass
+    """The state has a version that this release does not know."""
 
 
 def digest_of(value: object) -> str:
@@ -105,15 +109,19 @@ def digest_of(value: object) -> str:
 
 
 def approve(report: Report, findings: Findings) -> Approved:
-    """Keeps what a re-check needs, and as much of what the comment shows as there is room for."""
-    for room in (*_OUTPUT_ROOMS, 0):
+    """The report and findings as they are stored, with the outputs cut short until they fit in the comment."""
+    for room in (*_OUTPUT_LENGTHS, 0):
         stored = _converted(Approved(report, _shortened(findings, room)), StoredApproved)
-        if _packed(stored, LONGEST_STATE - _ROOM_FOR_THE_REST, _LARGEST_JSON // 2):
+        if _packed(stored, LONGEST_STATE - _ROOM_FOR_OTHER_FIELDS, _LARGEST_JSON // 2):
             break
     return _converted(stored, Approved)
 
 
 def _shortened(findings: Findings, room: int) -> Findings:
+    """The findings with the last `room` characters of each output, and the packages of the main row alone.
+
+    With a `room` of 0, those packages and the cross-checks are dropped too.
+    """
     main = findings.main_row if room else None
     results = (
         replace(row, output=last_characters(row.output, room), packages=row.packages if row is main else {})
@@ -128,6 +136,7 @@ def can_store(program: Program) -> bool:
 
 
 def encode(state: State) -> str:
+    """The state as the HTML comment that starts the bot's comment."""
     data = _packed(_converted(state, StoredState), LONGEST_STATE, _LARGEST_JSON)
     if data is None:
         raise SourceError("The script and its findings are too long to store in a comment; give a shorter script.")
@@ -150,11 +159,15 @@ def decode(body: str) -> State | None:
 
 
 def _converted(value: object, kind: type[_T]) -> _T:
-    """The format and the program's records have the same names today. Where they part, map them here."""
+    """Copy `value` into the record `kind` by field name, as from State to StoredState or back.
+
+    If a field of the program's records is ever renamed, map it to its stored name here.
+    """
     return msgspec.convert(msgspec.to_builtins(value), kind)
 
 
 def _packed(value: Struct, most_characters: int, most_json: int) -> str | None:
+    """The value as compressed JSON in Base64, or None if that or the JSON is too long."""
     data = msgspec.json.encode(value)
     if len(data) > most_json:
         return None

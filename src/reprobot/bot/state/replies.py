@@ -15,7 +15,7 @@ _SECONDS_FOR_A_RIVAL_CLAIM = 2
 
 
 def is_reply(tracker: Tracker, comment: Comment, key: str) -> bool:
-    """Whether it is the bot's reply with a key that starts so."""
+    """Whether the comment is one of the bot's replies, with a key that starts with `key`."""
     return (comment.body or "").startswith(f"<!-- reprobot:reply {key}") and tracker.is_bot(comment.user)
 
 
@@ -35,24 +35,25 @@ def post_once(tracker: Tracker, number: int, key: str, text: str, comments: Iter
             comments = None
 
 
-def post_notice(tracker: Tracker, own: BotComment, started: datetime) -> BotComment:
-    """Post the notice that the state holds, and strike it from there.
+def post_notice(tracker: Tracker, bot_comment: BotComment, started: datetime) -> BotComment:
+    """Post the notice that the state holds, if any, and remove it from the state.
 
     GitHub has no locks. So a run writes its claim into the state, waits, and posts only if no other has written since.
     """
-    if own.state.notice is None:
-        return own
-    number, notice = own.state.issue, replace(own.state.notice, claimed=started)
-    change_bot_comment(tracker, own, lambda own: _with_notice(own, notice.key, notice))
+    if bot_comment.state.notice is None:
+        return bot_comment
+    number, notice = bot_comment.state.issue, replace(bot_comment.state.notice, claimed=started)
+    change_bot_comment(tracker, bot_comment, lambda current: _with_notice(current, notice.key, notice))
     tracker.api.clock.sleep(_SECONDS_FOR_A_RIVAL_CLAIM)
     comments = list(tracker.comments(number))
-    own = find_bot_comment(tracker, number, comments)
-    if own.state.notice != notice:
-        return own
+    bot_comment = find_bot_comment(tracker, number, comments)
+    if bot_comment.state.notice != notice:
+        return bot_comment
     post_once(tracker, number, notice.key, notice.text, comments)
-    return change_bot_comment(tracker, own, lambda own: _with_notice(own, notice.key, None))
+    return change_bot_comment(tracker, bot_comment, lambda current: _with_notice(current, notice.key, None))
 
 
-def _with_notice(own: BotComment, key: str, notice: Notice | None) -> BotComment:
-    is_due = own.state.notice is not None and own.state.notice.key == key
-    return replace(own, state=replace(own.state, notice=notice)) if is_due else own
+def _with_notice(bot_comment: BotComment, key: str, notice: Notice | None) -> BotComment:
+    """The comment with its notice replaced, provided that the stored one still has this key."""
+    is_due = bot_comment.state.notice is not None and bot_comment.state.notice.key == key
+    return replace(bot_comment, state=replace(bot_comment.state, notice=notice)) if is_due else bot_comment
