@@ -1,1 +1,1 @@
-"""A Run to an Outcome, and which Build to try next. Pure."""
+"""Judges runs, and chooses which build to try next. Does no I/O."""

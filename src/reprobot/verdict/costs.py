@@ -7,64 +7,64 @@ from statistics import median
 from reprobot.report.model import Symptom
 from reprobot.sandbox.model import Cost, Limit
 from reprobot.verdict.evidence import Evidence
-from reprobot.verdict.model import Judgement, Oracle, Outcome, Reason
+from reprobot.verdict.model import Judgement, Oracle, Outcome, Reason, ReasonKind
 
 Pair = tuple[Evidence, Evidence]
 """The build's run, and the reference's."""
 
 PAIR_COUNTS = (3, 7, 13, 21)
-"""More pairs are run only while those so far leave it open."""
+"""How many pairs to have run after each round. The next round is run only if the result is still undecided."""
 _LEAST_RATIO = 1.25
 _MOST_RATIO_TO_PASS = 2
 _SMALLEST = Cost(seconds=0.005, memory_mb=30)
-"""Below this, a difference is mostly the cost of a first call."""
+"""Lower costs are rounded up to this, since differences below it are mostly the cost of a first call."""
 
 
 def limit_of(symptom: Symptom) -> Limit:
-    """A run that hits this limit has cost at least that much."""
+    """The sandbox's limit on what the symptom is about. A run that hits it still counts, as costing at least that."""
     return "time" if symptom.kind == "slowdown" else "memory"
 
 
 def ratios_of(symptom: Symptom, pairs: Sequence[Pair]) -> list[float]:
+    """For each pair, the build's cost divided by the reference's, in ascending order."""
     return sorted(_cost(symptom, own) / _cost(symptom, reference) for own, reference in pairs)
 
 
 def is_worse(ratios: Sequence[float]) -> bool | None:
-    """Whether a build is far enough above the noise to have the bug. None if more runs might tell."""
-    low, high = _spread(ratios)
+    """Whether the ratios show a cost clearly above the reference's. None if more pairs are needed to tell."""
+    low, high = _plausible_range(ratios)
     if ratios and low >= _threshold(median(ratios)):
         return True
     return False if high < _LEAST_RATIO else None
 
 
 def judge_cost(oracle: Oracle, pairs: Sequence[Pair]) -> Judgement:
-    """A build that is clearly like neither the bad release nor the reference is unjudged.
+    """Reproduces if the build costs about as much as the baseline, passes if about as much as the reference.
 
-    A run that hit a limit would have cost more, so it is no evidence of a pass.
+    Anything between is unjudged. A run that hit a limit would have cost more, so it is no evidence of a pass.
     """
     assert oracle.symptom and oracle.reference
     ratios = ratios_of(oracle.symptom, pairs)
-    low, high = _spread(ratios)
+    low, high = _plausible_range(ratios)
     outcome: Outcome = "unjudged"
     if low >= _threshold(oracle.ratio):
         outcome = "reproduces"
     elif high <= min(oracle.ratio**0.4, _MOST_RATIO_TO_PASS) and all(own.run.succeeded for own, _ in pairs):
         outcome = "passes"
-    return Judgement(outcome, ratio_reason(oracle.symptom, oracle.reference, ratios))
-
-
-def ratio_reason(symptom: Symptom, reference: str, ratios: Sequence[float]) -> Reason:
-    is_time = symptom.kind == "slowdown"
-    return Reason("time-ratio" if is_time else "memory-ratio", reference, ratio=round(median(ratios), 2))
+    kind: ReasonKind = "time-ratio" if oracle.symptom.kind == "slowdown" else "memory-ratio"
+    return Judgement(outcome, Reason(kind, oracle.reference, ratio=round(median(ratios), 2)))
 
 
 def _threshold(bad: float) -> float:
-    """Half way from the reference to the bad release, as ratios go: 2 on the way to 4."""
+    """The least ratio that reproduces, where the baseline's is `bad`: the geometric midpoint, such as 2 for 4."""
     return max(_LEAST_RATIO, math.sqrt(bad))
 
 
-def _spread(ratios: Sequence[float]) -> tuple[float, float]:
-    """The range that noise allows for sorted ratios: of many, all but the outliers, and of a few, twice as wide."""
+def _plausible_range(ratios: Sequence[float]) -> tuple[float, float]:
+    """The lowest and highest plausible value of these sorted ratios.
+
+    Of many ratios, the outliers are dropped. With only a few, the range is widened by a factor of two at each end.
+    """
     if len(ratios) < PAIR_COUNTS[0]:
         return 0, math.inf
     if len(ratios) < PAIR_COUNTS[1]:
@@ -74,6 +74,7 @@ def _spread(ratios: Sequence[float]) -> tuple[float, float]:
 
 
 def _cost(symptom: Symptom, run: Evidence) -> float:
+    """The run's seconds or megabytes. Start-up and imports are left out, unless the script only imports."""
     step, script = run.run.last_step, run.script
     is_about_imports = script.statements and all(map(script.is_import, script.statements))
     cost = Cost(step.seconds, step.memory_mb) if is_about_imports or not step.cost else step.cost

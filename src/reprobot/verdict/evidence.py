@@ -20,12 +20,15 @@ _TRACEBACK = re.compile(
     r"(?P<frames>(?:(?P=margin)(?:  .*|)\n){1,4000}+)(?P=margin)(?P<name>[A-Za-z_][\w.<>]*)(?::\s*(?P<message>.*))?$"
     r"(?P<chained>(?:\n(?!Traceback).*){0,20}?\n[ |]*(?:During handling of the above|The above exception was))?"
 )
+"""A printed traceback, up to its `ValueError: message` line. `chained` is set if it led to another exception."""
 _VERSION = re.compile(r"(?<![\w.])\d+\.\d+(?:\.\d+\w*)*")
 _PRINTS_FROM_C = re.compile(r"\btf\.print\(")
 _MOST_TRACEBACKS = 1000
 
 
 class Evidence:
+    """A run together with its script, so that failures and output can be traced to statements."""
+
     def __init__(self, run: Run, script: Script, refusal: Reason | None = None) -> None:
         """`refusal` says why the run did not get a download that it asked for."""
         self.run, self.script, self.refusal = run, script, refusal
@@ -37,15 +40,20 @@ class Evidence:
         if step.failure is None or (step.failure.kind == "exit" and set(step.tests) == {"passed"}):
             # Under a strict `xfail`, pytest exits with 1 because the test passed.
             return None
-        return self._placed(step.failure, step.stderr)
+        return self._normalised(step.failure, step.stderr)
 
     @cached_property
     def failures(self) -> list[Failure]:
         """Every failure in any thread, task or child, the ending first."""
         found = [self.ending] if self.ending else []
         for step in self.run.steps:
-            found += (self._placed(each, step.stderr) for each in step.other_failures)
-        shown = [each for step in self.run.steps for text in (step.stdout, step.stderr) for each in self._shown(text)]
+            found += (self._normalised(each, step.stderr) for each in step.other_failures)
+        shown = [
+            each
+            for step in self.run.steps
+            for text in (step.stdout, step.stderr)
+            for each in self._printed_tracebacks(text)
+        ]
         distinct: dict[object, Failure] = {}
         for each in [*found, *shown]:
             key = (each.bare_name, each.places[-1:], each.message.strip().partition("\n")[0][:200])
@@ -62,6 +70,10 @@ class Evidence:
         return frozenset(self.script.statements) if is_complete and self.script.is_straight else None
 
     def reached(self, place: Place) -> bool:
+        """Whether this statement, or one inside it, is known to have run.
+
+        AutoGraph runs a copy of a function `f`, named `tf__f`. If that ran, every statement of `f` counts as reached.
+        """
         function = self.script.function_of(place)
         generated = (name for step in self.run.steps for name in step.generated)
         is_rewritten = bool(function) and any(name.endswith(f"__{function}") for name in generated)
@@ -80,6 +92,7 @@ class Evidence:
 
     @cached_property
     def version_lines(self) -> list[str]:
+        """The lines printed by statements such as `print(np.__version__)`, which `output` leaves out."""
         return [each.text for each in self._lines if self.script.prints_only_versions(each.place)]
 
     @cached_property
@@ -95,22 +108,25 @@ class Evidence:
         return next((self.script.statement(each.place) for each in written if each.place and line in each.text), None)
 
     def lines_at(self, known: Lines) -> list[str]:
+        """What this run prints at the statement that printed `known`."""
         return [each.text for each in self.output if is_at(each, known)]
 
     @cached_property
     def _lines(self) -> list[Printed]:
+        """All of stdout and the script's own lines of stderr, with times and addresses masked."""
         lines: list[Printed] = []
         for step in self.run.steps:
-            own = list(self._attributed(step.stdout, step.printed_to_stdout))
+            own = list(self._with_writers(step.stdout, step.printed_to_stdout))
             from_c = bool(_PRINTS_FROM_C.search(self.script.source))
-            for each in self._attributed(step.stderr, step.printed_to_stderr):
+            for each in self._with_writers(step.stderr, step.printed_to_stderr):
                 is_own = each.is_direct and "warn" not in self.script.text(each.place)
                 own += [each] if is_own or (from_c and not each.place and not is_log(each.text)) else []
             text = noise.masked("\n".join(each.text for each in own), self.run.started, self.run.seconds + 10)
             lines += (replace(each, text=line) for each, line in zip(own, text.split("\n"), strict=False))
         return lines
 
-    def _attributed(self, stream: str, printed: Iterable[Printed]) -> Iterator[Printed]:
+    def _with_writers(self, stream: str, printed: Iterable[Printed]) -> Iterator[Printed]:
+        """Each line of the stream, with the statement that wrote it where `printed` records one."""
         writers: dict[str, deque[Printed]] = {}
         for each in printed:
             for line in each.text.split("\n"):
@@ -121,23 +137,25 @@ class Evidence:
             text = line if line.isprintable() else printable(line.rstrip("\r").rpartition("\r")[2]).replace("\n", "")
             yield Printed(text, place, writer.is_direct)
 
-    def _placed(self, failure: Failure, stderr: str) -> Failure:
+    def _normalised(self, failure: Failure, stderr: str) -> Failure:
+        """The failure with each place moved to its statement's first line. A crash gets its message from `stderr`."""
         places = tuple(dict.fromkeys(map(self.script.statement, failure.places)))
         return replace(
             failure, places=places, message=fatal_line(stderr) if failure.kind == "crash" else failure.message
         )
 
-    def _shown(self, text: str) -> Iterator[Failure]:
+    def _printed_tracebacks(self, text: str) -> Iterator[Failure]:
         """The tracebacks in a stream, which may be all that is known of a thread's or a child's exception."""
         for _, found in zip(range(_MOST_TRACEBACKS), _TRACEBACK.finditer(text), strict=False):
             places = own_places(FRAME.findall(found["frames"]), self.script.files)
-            # Libraries trip over their own clean-up at exit.
+            # Python prints and ignores an error in a library's clean-up at exit. That is no failure of the script.
             is_ignored = not places and "Exception ignored" in text[max(found.start() - 400, 0) : found.start()]
             if not (found["chained"] or is_ignored):
-                yield self._placed(Failure("exception", found["name"], found["message"] or "", places=places), "")
+                yield self._normalised(Failure("exception", found["name"], found["message"] or "", places=places), "")
 
 
 def is_at(printed: Printed, known: Lines) -> bool:
+    """Whether the line comes from the statement of `known`, and from the script itself if `known` requires that."""
     return printed.place == known.place and (printed.is_direct or not known.is_direct)
 
 

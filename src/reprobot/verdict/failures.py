@@ -9,13 +9,14 @@ from reprobot.verdict.messages import fatal_line, is_distinctive, likeness, unwr
 from reprobot.verdict.model import Agreement, Reason
 from reprobot.verdict.script import Script
 
-QUOTE = 160
+LONGEST_QUOTE = 160
+"""The most characters in a reason's quote."""
 _CRASHES = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGTRAP")
-"""One fault ends a process in any of these ways, depending on the build."""
+"""The signals that count as the same crash, since one fault can end in any of them, depending on the build."""
 
 
 def agrees_with_report(failure: Failure, symptom: Symptom, script: Script) -> tuple[Agreement, ...]:
-    """What the two have in common, or nothing if they are different failures."""
+    """What the failure has in common with the reported symptom. Empty if they are different failures."""
     # A traceback from the reporter's real program may name a line that the script does not have.
     named = script.find(symptom.line)
     same_line = any(place in named for place in failure.places) if named and failure.places else None
@@ -43,6 +44,7 @@ def agrees_with_report(failure: Failure, symptom: Symptom, script: Script) -> tu
 
 
 def is_same_failure(failure: Failure, known: Failure, script: Script) -> bool:
+    """Whether a run's failure is the baseline's `known` one, allowing for a reworded message or another signal."""
     if failure.kind != known.kind:
         return False
     same_place = shares_place(failure, known)
@@ -60,23 +62,26 @@ def is_same_failure(failure: Failure, known: Failure, script: Script) -> bool:
 
 
 def shares_place(failure: Failure, known: Failure) -> bool:
-    """A library may hide the inner frames, or run a rewritten copy of the script's function."""
+    """Whether the innermost statement of either failure is on the other's stack. True if a stack is unknown.
+
+    The stacks need not be equal: a library may hide inner frames, or run a rewritten copy of the script's function.
+    """
     if not (failure.places and known.places):
         return True
     return failure.places[-1] in known.places or known.places[-1] in failure.places
 
 
 def describe(failure: Failure, output: str = "") -> Reason:
-    """`output` is what the failing command printed."""
+    """A reason that quotes the failure in one line. For an exit code it adds the last line of `output`."""
     if failure.kind == "exit":
         return Reason(
-            "exit-code", one_line(": ".join([failure.name, *output[-2000:].strip().splitlines()[-1:]]), QUOTE)
+            "exit-code", one_line(": ".join([failure.name, *output[-2000:].strip().splitlines()[-1:]]), LONGEST_QUOTE)
         )
     message = re.sub(r"^\w+Error: | \(/[^()]*\)$", "", unwrapped(failure.message).partition("\n")[0])
-    return Reason("failure", one_line(": ".join(filter(None, [failure.bare_name, message])), QUOTE))
+    return Reason("failure", one_line(": ".join(filter(None, [failure.bare_name, message])), LONGEST_QUOTE))
 
 
 def _refuses_the_same_input(failure: Failure, known: Failure, script: Script) -> bool:
-    """Both messages quote one of the script's strings, and the class is the package's own."""
+    """Whether both messages quote the same string from the failing statement, and the class is not a built-in one."""
     strings = re.findall(r"""["']([^"'\n]{4,200})["']""", script.text(known.place))
     return "." in known.name and any(each in known.message and each in failure.message for each in strings)

@@ -17,25 +17,31 @@ from reprobot.verdict.model import Agreement
 from reprobot.verdict.values import Closeness
 
 _WARNING_LINE = re.compile(r"\wWarning: |^WARNING\b")
-_CLASS = re.compile(r"[\w.]*(?:Error|Exception)")
+EXCEPTION_CLASS = re.compile(r"[\w.]*(?:Error|Exception)")
 
 
 class Match(Struct, frozen=True):
+    """A symptom that a run shows, and how strong that evidence is."""
+
     symptom: Symptom
     agreed: tuple[Agreement, ...]
+    """What the run and the report have in common. Empty if the report gave nothing to compare."""
     failure: Failure | None = None
     lines: tuple[Printed, ...] = ()
-    """The output that shows it."""
+    """The output that shows the symptom."""
     is_weak: bool = False
-    """Whether it counts only on a release that the reporter named: an old release may do the same by chance."""
+    """Whether the match counts only on a release that the reporter named, since another may match by chance."""
     is_of_any_age: bool = False
-    """Whether every release from before some feature fails so, which says little unless the reporter had one."""
+    """Whether a release that simply predates the feature would match too, as with "has no attribute 'x'"."""
     needs_contrast: bool = False
-    """Whether it counts only once another release is seen to differ."""
+    """Whether the match counts only once another release is seen to behave differently."""
 
 
 def match(symptom: Symptom, run: Evidence, others: Sequence[Evidence] = ()) -> Match | None:
-    """`others` are more runs of the same build, which tell what part of the output is noise."""
+    """How the run shows the symptom, or None if it does not.
+
+    `others` are more runs of the same build, which tell what part of the output is noise.
+    """
     if run.run.limit not in (None, "time") or symptom.is_measured:
         return None
     found = _MATCHERS[symptom.kind](symptom, run, run.output)
@@ -45,15 +51,18 @@ def match(symptom: Symptom, run: Evidence, others: Sequence[Evidence] = ()) -> M
 
 
 def as_it_ran(run: Evidence, expected: str = "") -> Match | None:
-    """How the run fails or else what it prints, for when a maintainer says that this is the bug."""
+    """A match for whatever the run did, for when a maintainer says that this is the bug.
+
+    That is a hang, else its failure, else its output, else its last warning. None if the sandbox was at fault.
+    """
     if run.refusal:
         return None
     if run.run.limit:
         return match(Symptom("hang", source="maintainer"), run)
     if failure := next((each for each in run.failures if each.is_shown), None):
-        lacks = missing_resource(failure, run.script)
-        is_our_gap = lacks and lacks.kind not in ("needs-package", "needs-python")
-        return None if is_our_gap else Match(Symptom("exception", source="maintainer"), (), failure)
+        missing = missing_resource(failure, run.script)
+        is_due_to_sandbox = missing and missing.kind not in ("needs-package", "needs-python")
+        return None if is_due_to_sandbox else Match(Symptom("exception", source="maintainer"), (), failure)
     printed = [each for each in run.output if each.text.strip()]
     if lines := tuple(each for each in printed if each.is_direct) or tuple(printed):
         actual = "\n".join(each.text for each in lines)[:2000]
@@ -63,7 +72,7 @@ def as_it_ran(run: Evidence, expected: str = "") -> Match | None:
 
 
 def find_value(value: str, run: Evidence, output: Sequence[Printed]) -> values.Found:
-    """The lines of the value that tell a version are left out, as they are from the output."""
+    """Where `output` shows a value from the report. Lines that only give a version are ignored on both sides."""
     versions = {re.sub(r"\d+", "0", line).strip() for line in run.version_lines}
     lines = value.split("\n")
     kept = [line for line in lines if re.sub(r"\d+", "0", line).strip() not in versions]
@@ -81,31 +90,32 @@ def find_value(value: str, run: Evidence, output: Sequence[Printed]) -> values.F
 def wanted_exception(symptom: Symptom, run: Evidence) -> Failure | None:
     """The exception that the report asks for in place of what happens, if this run raises it."""
     name = symptom.expected.strip().partition(":")[0]
-    if not _CLASS.fullmatch(name):
+    if not EXCEPTION_CLASS.fullmatch(name):
         return None
     script, name = run.script, name.rpartition(".")[2]
     for failure in run.failures:
-        is_own_complaint = script.is_check(failure.place) and (name == "Exception" or len(failure.places) == 1)
-        if failure.kind != "exception" or not failure.is_a(name) or is_own_complaint:
+        is_raised_by_script = script.is_check(failure.place) and (name == "Exception" or len(failure.places) == 1)
+        if failure.kind != "exception" or not failure.is_a(name) or is_raised_by_script:
             continue
         if missing_resource(failure, script) or lacks_feature(failure, script.source):
             continue
-        # A built-in class may come from any step on the way.
-        is_placed = "." in failure.name or all(map(script.is_under_test, failure.places[:1]))
-        if is_placed and (name == "AttributeError" or not does_not_fit(failure)):
+        # A built-in class could come from the script's set-up, so it counts only at the call under test.
+        is_from_tested_call = "." in failure.name or all(map(script.is_under_test, failure.places[:1]))
+        if is_from_tested_call and (name == "AttributeError" or not does_not_fit(failure)):
             return failure
     return None
 
 
 def _exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:
+    """Matches the reported exception, or a failed check of the script's own if the symptom is an assertion."""
     script = run.script
     for failure in run.failures:
         if symptom.source == "assertion":
             is_failed_check = script.is_check(failure.place) and (
                 failure.is_a("AssertionError", "Failed") or script.text(failure.place).startswith("raise ")
             )
-            is_meant = not failure.is_shown and script.expects(failure)
-            if is_failed_check and not (is_meant or missing_resource(failure, script)):
+            is_expected_by_script = not failure.is_shown and script.expects(failure)
+            if is_failed_check and not (is_expected_by_script or missing_resource(failure, script)):
                 return Match(symptom, ("assertion",), failure, is_of_any_age=True)
         elif agreed := agrees_with_report(failure, symptom, script):
             is_vague = agreed == ("class",)
@@ -119,7 +129,7 @@ def _exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match |
 
 
 def _any_failure(symptom: Symptom, run: Evidence) -> Match | None:
-    """The report only says that it fails, and perhaps where."""
+    """Matches the first visible failure, for a report that only says that the script fails, and perhaps where."""
     failure = next((each for each in run.failures if each.is_shown), None)
     if failure is None or failure.kind == "limit" or run.refusal or missing_resource(failure, run.script):
         return None
@@ -131,7 +141,7 @@ def _any_failure(symptom: Symptom, run: Evidence) -> Match | None:
 
 
 def _printed_error(symptom: Symptom, run: Evidence) -> Match | None:
-    """An error that a tool or a library tells of in its own words, with no exception to be seen."""
+    """Matches an error message that a tool or library prints without raising an exception."""
     is_command = any(step.kind == "shell" or step.pytest for step in run.script.program.steps)
     if run.run.last_step.raised and not run.run.last_step.tests:
         return None
@@ -153,6 +163,7 @@ def _crash(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | Non
 
 
 def _wrong_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) -> Match | None:
+    """Matches if the run prints the reported wrong value, and those lines are not just as close to the right one."""
     found, right = find_value(symptom.actual, run, output), find_value(symptom.expected, run, output)
     if not found.lines or (right.closeness >= found.closeness and set(found.lines) <= set(right.lines)):
         return None
@@ -161,28 +172,31 @@ def _wrong_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) ->
     lines = [output[index] for index in found.lines]
     own = {index for index, each in enumerate(output) if each.text.strip() and (each.is_direct or not each.place)}
     has_reason = symptom.is_marked or (symptom.stands_alone and own <= set(found.lines))
-    # A lone False or 0 behind some label may answer another question, when the right value shows too.
-    is_lone = len(symptom.actual.split()) == 1 and all(each.text.strip() != symptom.actual.strip() for each in lines)
-    is_unsure = found.closeness == Closeness.WITHOUT_WHAT_VARIES or (is_lone and bool(right.lines))
-    # The lines that the right output has too are right already.
+    # If the right value is printed too, a one-word match such as the False in `cached: False` may be chance.
+    is_word_after_label = len(symptom.actual.split()) == 1 and all(
+        each.text.strip() != symptom.actual.strip() for each in lines
+    )
+    is_unsure = found.closeness == Closeness.WITHOUT_WHAT_VARIES or (is_word_after_label and bool(right.lines))
+    # A line that is also in the expected output is not part of the bug.
     right_lines = {line.strip() for line in symptom.expected.splitlines()}
     wrong = [each for each in lines if each.text.strip() not in right_lines] or lines
     return Match(symptom, ("output",), lines=tuple(wrong), needs_contrast=is_unsure or not has_reason)
 
 
 def _is_formatted_code(value: str, run: Evidence) -> bool:
-    """In what a formatter prints, the line breaks and spaces are the bug."""
+    """Whether the value is Python code that a command printed. For a formatter's output, spacing must match too."""
     return "\n" in value and run.script.program.steps[-1].kind == "shell" and parse(value) is not None
 
 
 def _missing_output(symptom: Symptom, run: Evidence, output: Sequence[Printed]) -> Match | None:
-    """Any script lacks any text, so this counts only beside a release that prints it."""
+    """Matches any run that does not raise, crash or hit a limit. It counts only if another release prints the text."""
     if run.run.limit or run.run.last_step.raised or run.run.last_step.signal:
         return None
     return Match(symptom, ("missing-output",), is_weak=True, needs_contrast=True)
 
 
 def _missing_exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:
+    """Matches a run that is known to have skipped no work, and in which nothing failed."""
     if run.ran is None or run.failures or run.script.skipped(run.ran):
         return None
     return Match(symptom, ("missing-exception",), is_of_any_age=True, needs_contrast=not symptom.is_marked)
@@ -211,6 +225,7 @@ def _warning(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | N
 
 
 def _hang(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:
+    """Matches a run that hit the time limit. A slow import counts only if the report is about that import."""
     if run.run.limit != "time" or run.refusal:
         return None
     script, failure = run.script, run.ending or Failure("limit", "time")
@@ -221,6 +236,7 @@ def _hang(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None
 
 
 def _text(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:
+    """Matches the text of `--expect`, in a failure or anywhere in the output."""
     wanted = " ".join(symptom.message.split())
     for failure in run.failures:
         if (

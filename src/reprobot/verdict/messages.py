@@ -1,4 +1,4 @@
-"""Whether two messages tell of the same failure, once their noise is gone."""
+"""Compares error and warning messages, ignoring what varies: paths, addresses and a framework's added text."""
 
 import re
 from collections.abc import Iterator
@@ -34,28 +34,36 @@ _LOG_PREFIX = re.compile(
     r"|^(?:WARNING|ERROR|INFO):[\w.]*:?",
     re.MULTILINE,
 )
+"""The start of a log line, such as `2024-01-31 12:00:00.5: W tensorflow/op.cc:12] ` or `WARNING:absl:`."""
 _NOISE = re.compile(
     r"https?://\S+|(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+){2,}|0x[0-9a-fA-F]+"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|_\d+(?![a-z])|\b[A-Z]\w{0,60}(?:Error|Exception|Warning):"
     r"|(?:is|are|has been|was) deprecated(?: and will be removed)?(?: in a future \w+)?"
 )
+"""Parts of a message that are not compared.
+
+These are URLs, paths, addresses, UUIDs, the counter in `dense_1`, a class such as `ValueError:`, and the stock phrase
+"is deprecated and will be removed".
+"""
 _FATAL = re.compile(
     r"^.*(?:\bF\d{0,4} \S.*\] |Check failed|Fatal Python error|LLVM ERROR|what\(\):|Assertion .* failed"
     r"|double free|\w+\(\): (?:invalid|corrupted|unaligned)|corrupted (?:size|double)).*",
     re.MULTILINE,
 )
+"""A line that a process prints before it aborts, such as `Check failed: n > 0` or `free(): invalid pointer`."""
 _FILLER = frozenset("a an and are as at be but by for from in is it not of on or that the this to was with".split())
 
-# Python's own messages differ in one name only, and that name is the whole difference.
-_MISSING = re.compile(
+# Captures `x` in "has no attribute 'x'" and its like. Two such messages are the same failure only if the name agrees.
+_MISSING_NAME = re.compile(
     r"(?:has no attribute|cannot import name|No module named|unexpected keyword argument|not have attribute) "
     r"['\"]?([\w.]+)|name '(\w+)' is not defined|required (?:positional|keyword-only) arguments?: '(\w+)"
 )
 _BUILT_IN_TYPE = re.compile(r"'(NoneType|int|float|str|list|tuple|dict|set|bool|bytes)'")
 _CONDITION = re.compile(r"Check failed: (.{1,300}?)(?: \(\S+ vs\. |$)", re.MULTILINE)
+"""Captures `n > 0` in `Check failed: n > 0 (0 vs. 0)`."""
 _QUOTED_NAME = re.compile(r"[`'\"]([A-Za-z][A-Za-z_.]*)[`'\"]")
 
-# Python has reworded these, and a search may cross from one Python to another.
+# Messages that differ between Pythons, each with the one wording to compare. A search may use several Pythons.
 _REWORDED_BY_PYTHON = [
     (re.compile(pattern), plain)
     for pattern, plain in [
@@ -72,22 +80,23 @@ _REWORDED_BY_PYTHON = [
 
 def missing_name(message: str) -> str | None:
     """The name in a message of the kind "no such attribute, module or argument"."""
-    found = _MISSING.search(core(message).partition("\n")[0].replace("\u2018", "'").replace("\u2019", "'"))
+    found = _MISSING_NAME.search(core(message).partition("\n")[0].replace("\u2018", "'").replace("\u2019", "'"))
     return found[found.lastindex or 0].rstrip(".") if found else None
 
 
 def built_in_types(message: str) -> set[str]:
-    """In Python's stock messages, such as "'NoneType' object is not iterable", these tell one fault from another."""
+    """The built-in types that the message's first line quotes: {"int"} for "'int' object is not iterable"."""
     return set(_BUILT_IN_TYPE.findall(core(message).partition("\n")[0]))
 
 
 def fatal_line(text: str) -> str:
-    """The last words of a process that was about to abort."""
+    """The line near the end of `text` that says why the process aborted, or "" if there is none."""
     found = _FATAL.findall("\n".join(line[:1000] for line in text[-200_000:].splitlines()[-200:]))
     return unwrapped(found[0]) if found else ""
 
 
 def is_log(line: str) -> bool:
+    """Whether the line looks like a library's logging, and so is not the script's own output."""
     return bool(_LOG_PREFIX.match(line) or _WRAPPING.match(line.strip()) or line.startswith("To enable "))
 
 
@@ -99,12 +108,13 @@ def unwrapped(message: str) -> str:
 
 
 def core(message: str) -> str:
-    """What is compared of a message. A reporter may add or drop the punctuation around it."""
+    """The unwrapped message without full stops and colons at its ends, which a reporter may add or drop."""
     inner = unwrapped(message)
     return inner.strip(" \t\n.:") or inner
 
 
 def words(message: str) -> list[str]:
+    """The message's first words in lower case, without numbers, paths and other noise."""
     return re.findall(r"[^\W\d]\w*", _NOISE.sub(" ", core(message)).lower())[:_MOST_WORDS]
 
 
@@ -120,25 +130,24 @@ def likeness(known: str, seen: str) -> Likeness:
     if (names := {missing_name(known), missing_name(seen)}) != {None}:
         return "same" if len(names) == 1 else "different"
     known_words, seen_words = words(known), words(seen)
-    if len(_telling(known_words)) < 2:
+    if len(_without_filler(known_words)) < 2:
         return "same" if _skeleton(known) == _skeleton(seen) else "different"
-    shared = _shared(known_words, seen_words)
-    if len(shared) == len(known_words) and _is_run(known_words, seen_words):
+    shared = _shared_words(known_words, seen_words)
+    if len(shared) == len(known_words) and _is_phrase_in(known_words, seen_words):
         return "same"
-    shortest = min(len(known_words), len(seen_words))
-    if len(_telling(shared)) >= 3 and len(_telling(shared)) >= 0.7 * len(
-        _telling(min(known_words, seen_words, key=len))
-    ):
+    fewer_words = min(known_words, seen_words, key=len)
+    if len(_without_filler(shared)) >= max(3, 0.7 * len(_without_filler(fewer_words))):
         return "reworded"
     # A long message keeps its first sentence while its advice is rewritten.
     opening = known_words[:10]
-    return "reworded" if shortest > 10 and len(_telling(opening)) >= 5 and _is_run(opening, seen_words) else "different"
+    starts_alike = len(fewer_words) > 10 and len(_without_filler(opening)) >= 5 and _is_phrase_in(opening, seen_words)
+    return "reworded" if starts_alike else "different"
 
 
 def find_line(message: str, output: str) -> str | None:
     """The line of `output` that says what the first line of `message` says."""
     first = core(message).partition("\n")[0]
-    wanted = _telling(words(first)[:30])
+    wanted = _without_filler(words(first)[:30])
     if len(set(wanted)) < 2:
         literal = " ".join(first.split())
         return next((line for line in output.splitlines() if len(literal) > 3 and literal in line), None)
@@ -148,7 +157,7 @@ def find_line(message: str, output: str) -> str | None:
             continue
         seen = words(line)
         if len(wanted) > 5:
-            if len(_shared(wanted, _telling(seen))) >= 0.75 * len(wanted):
+            if len(_shared_words(wanted, _without_filler(seen))) >= 0.75 * len(wanted):
                 return line
         # In a short message every word counts, though `true_divide` may have become `divide`.
         elif all(any(word == other or other in word.split("_") for other in seen) for word in wanted):
@@ -158,7 +167,7 @@ def find_line(message: str, output: str) -> str | None:
 
 def similar_lines(message: str, output: str) -> Iterator[str]:
     """The lines of `output` that have half the words of the first line of `message`."""
-    wanted = set(_telling(words(core(message).partition("\n")[0])[:30]))
+    wanted = set(_without_filler(words(core(message).partition("\n")[0])[:30]))
     for line in dict.fromkeys(output.splitlines()):
         lowered = line.lower()
         if sum(word in lowered for word in wanted) >= max(2, len(wanted) / 2):
@@ -167,23 +176,25 @@ def similar_lines(message: str, output: str) -> Iterator[str]:
 
 def is_distinctive(message: str) -> bool:
     """Whether it is unlikely that two different faults would give this message."""
-    return len(_telling(words(message))) >= 7 and not missing_name(message)
+    return len(_without_filler(words(message))) >= 7 and not missing_name(message)
 
 
-def _telling(some: list[str]) -> list[str]:
+def _without_filler(some: list[str]) -> list[str]:
     return [word for word in some if word not in _FILLER]
 
 
-def _shared(first: list[str], second: list[str]) -> list[str]:
+def _shared_words(first: list[str], second: list[str]) -> list[str]:
+    """The words that both lists have, in the same order."""
     blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
     return [word for start, _, size in blocks for word in first[start : start + size]]
 
 
-def _is_run(part: list[str], whole: list[str]) -> bool:
+def _is_phrase_in(part: list[str], whole: list[str]) -> bool:
+    """Whether the words of `part` occur in `whole`, one right after the other."""
     return f" {' '.join(part)} " in f" {' '.join(whole)} "
 
 
 def _skeleton(message: str) -> str:
-    """For a message that is all values: keep its integers and brackets, and forget its measurements."""
+    """A message with too few words to compare, reduced to compare as text: `[1, np.float32(2.5)]` gives `[1,#]`."""
     text = re.sub(r"-?\b\d+\.\d*(?:e[-+]?\d+)?", "#", _NOISE.sub("", core(message)))
     return re.sub(r"""[\s'"]|\bnp\.\w+|[()]""", "", text)

@@ -25,8 +25,9 @@ _MESSAGES: dict[Resource, re.Pattern[str]] = {
 }
 _ASKS_FOR_GPU = re.compile(r"(?i)gpus?\b|physical_devices|cuda\.(?:is_available|device_count)|is_gpu_available")
 _NO_FILE = re.compile(r"No such file|[Nn]o file or directory|does not exist|[Nn]ot found|Could not open|Unable to open")
-_PATH = re.compile(r"""["']([^"'\n]{2,300})["']""")
+_STRING_LITERAL = re.compile(r"""["']([^"'\n]{2,300})["']""")
 _FROM_MODULE = re.compile(r"^(?:No module named|module) '(\w+)|^cannot import name '\w+' from '(\w+)")
+"""Captures `m` in "No module named 'm'", "module 'm' has no ..." and "cannot import name 'x' from 'm'"."""
 _NO_SUCH_API = re.compile(
     r"has no attribute|cannot import name|No module named|(?:was|been) removed|no longer supported"
     r"|positional argument|(?i:un(?:expected|recognized) keyword)"
@@ -34,7 +35,7 @@ _NO_SUCH_API = re.compile(
 
 
 def missing_resource(failure: Failure, script: Script) -> Reason | None:
-    """What the run needed and did not have."""
+    """What the run needed and did not have, if that is why it failed."""
     if failure.kind != "exception":
         return None
     if resource := next((name for name, pattern in _MESSAGES.items() if pattern.search(failure.message)), None):
@@ -58,23 +59,23 @@ def lacks_feature(failure: Failure | None, source: str) -> bool:
 
 
 def does_not_fit(failure: Failure) -> bool:
-    """Whether the script is broken, or was written for another release, so that its failure is no answer."""
+    """Whether the failure suggests a broken script, or one written for another release, as an AttributeError does."""
     classes = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "SyntaxError")
     return failure.is_a(*classes) or bool(_NO_SUCH_API.search(failure.message[:1000]))
 
 
 def _missing_file(failure: Failure, source: str) -> str | None:
-    """A path that the error names and the script uses only once: it is read, and nothing writes it."""
+    """The path of a file that the error says is missing, if the script uses it only once and so never writes it."""
     if failure.is_a("KeyError") or not (_NO_FILE.search(failure.message) or failure.is_a("FileNotFoundError")):
         return None
-    for path in dict.fromkeys(_PATH.findall(source)):
+    for path in dict.fromkeys(_STRING_LITERAL.findall(source)):
         looks_like_path = re.search(r"[/\\]|\.\w{1,8}$", path)
-        if looks_like_path and len(path) > 3 and path in failure.message and _uses(path, source) == 1:
+        if looks_like_path and len(path) > 3 and path in failure.message and _count_uses(path, source) == 1:
             return str(path)
     return None
 
 
-def _uses(path: str, source: str) -> int:
+def _count_uses(path: str, source: str) -> int:
     """How often the snippet uses a path, as it stands or through a variable."""
     bound = re.search(rf"(?m)^\s*(\w+) *= *[\w.]*\(?r?.{re.escape(path)}.\)?\s*$", source)
     return source.count(path) + (len(re.findall(rf"\b{bound[1]}\b", source)) - 2 if bound else 0)

@@ -1,3 +1,5 @@
+"""The records of a verdict: the oracle that runs are judged by, and the judgement of one run."""
+
 from typing import Literal
 
 from msgspec import Struct
@@ -7,10 +9,12 @@ from reprobot.sandbox.model import Failure, Place
 
 Outcome = Literal["reproduces", "passes", "other-failure", "untestable", "flaky", "unjudged"]
 Mark = Literal["good", "bad", "neither"]
+"""What an outcome means to a search. See `repeats.mark`."""
 
 Resource = Literal[
     "needs-network", "needs-gpu", "needs-display", "needs-input", "needs-file", "needs-package", "needs-python"
 ]
+"""Something that a run needed and did not have."""
 Refusal = Literal[
     "host-not-listed", "download-too-large", "too-many-downloads", "download-forbidden", "download-failed"
 ]
@@ -21,7 +25,7 @@ ReasonKind = (
     | Literal[
         "no-environment", "not-fetched", "no-build", "no-build-for-python", "no-gpu", "out-of-time", "too-few-runs"
     ]
-    | Literal["stored"]  # Words from a release that had no typed reasons.
+    | Literal["stored"]  # Free text in `quote`, stored by a reprobot from before reasons had kinds.
     | Literal["time-ratio", "memory-ratio", "reference", "no-reference"]
     | Resource
     | Refusal
@@ -30,6 +34,7 @@ Agreement = Literal[
     "class", "message", "reworded-message", "line", "signal", "output", "missing-output", "missing-exception",
     "assertion", "exit-code", "warning", "category", "time-limit", "text", "measurement",
 ]  # fmt: skip
+"""One thing that a run has in common with the report's symptom."""
 
 
 class Reason(Struct, frozen=True):
@@ -39,16 +44,19 @@ class Reason(Struct, frozen=True):
     quote: str = ""
     """What the run, the script or the installer said: an exception, some output, a line of code, a path."""
     times: int = 0
-    """For a flaky build, how many of its runs ended so."""
+    """For a flaky build, how many of its runs had the outcome that this reason explains."""
     ratio: float = 0.0
-    """How many times the time or memory of the quoted release it takes."""
+    """The build's time or memory, divided by that of the release named in `quote`."""
 
 
 class Judgement(Struct, frozen=True):
     outcome: Outcome
     reason: Reason = Reason()
     change: Literal["none", "output", "exception"] | None = None
-    """What stands where the baseline failed or printed: the same, other output, or an exception in place of a crash."""
+    """How the run differs from the baseline where the bug showed, or None if that is unknown.
+
+    "none": it does the same. "output": it prints something else. "exception": it raises where the baseline crashed.
+    """
 
 
 class Lines(Struct, frozen=True):
@@ -58,19 +66,19 @@ class Lines(Struct, frozen=True):
     """None for output that no Python line wrote, such as a shell command's."""
     lines: tuple[str, ...]
     is_whole: bool = True
-    """Whether the statement prints nothing else."""
+    """Whether `lines` is all that the statement prints."""
     is_direct: bool = False
-    """Whether what libraries print meanwhile is left aside."""
+    """Whether only what the script itself writes counts, and not what a library prints during the statement."""
 
 
 class Oracle(Struct, frozen=True):
-    """What every run of an investigation is judged by."""
+    """What every run of an investigation is judged by: how the bug showed in the baseline's run, and where."""
 
     symptom: Symptom | None
     is_confirmed: bool = False
     """Whether a run showed the symptom. If none did, no run reproduces."""
     failure: Failure | None = None
-    """How that run failed."""
+    """The failure that showed the symptom in the baseline's run."""
     places: tuple[Place, ...] = ()
     """The statements that a run must reach before it says anything about the bug."""
     wrong: tuple[Lines, ...] = ()
@@ -78,16 +86,17 @@ class Oracle(Struct, frozen=True):
     right: tuple[Lines, ...] = ()
     """The right output, where a release showed it."""
     usual: tuple[tuple[str, Place | None], ...] = ()
-    """The name and place of each other failure in that run. These are nothing new."""
+    """The name and place of each other failure in the baseline's run. A build that has these can still pass."""
     usual_lines: tuple[str, ...] = ()
-    """The log lines of that run that resemble the reported warning."""
+    """The baseline's log lines that resemble the reported warning, so that they are not taken for a rewording of it."""
     exit_code: int | None = 0
+    """The exit code of the baseline's run."""
     same: tuple["Oracle", ...] = ()
     """Other ways of going wrong that a maintainer declared to be this bug."""
     reference: str | None = None
     """For a slowdown or memory growth, the release that every build is compared with."""
     ratio: float = 0.0
-    """How many times that release's time or memory the confirming build took."""
+    """The baseline's time or memory, divided by that of `reference`."""
 
     @property
     def is_hang(self) -> bool:

@@ -17,13 +17,20 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 TOKEN = re.compile(
     rf"{_UUID}|0x[0-9a-f]+|{_DATE}|{_TIME}|{_DURATION}|\d+(?:\.\d+){{2,}}\w*|[^\W\d]\w*|{_NUMBER}|[^\S\n]+|.|\n"
 )
+"""Splits output into units to compare. A UUID, date, time, duration, version, word or number is one token."""
 _ALWAYS_NOISE = re.compile(rf"\b0x[0-9a-f]{{9,}}|(?<=/tmp/)tmp\w{{8}}|(?<![\w.])(?:{_DURATION})")
-_MOMENT = re.compile(rf"(?<![\d.])(?:{_DATE}|{_TIME}|\d{{10}}(?:\.\d+)?(?!\d))")
+"""An address (`0x7f3a5c001230`), a temporary name (`/tmp/tmpab12cd34`) or a duration (`1.5s`, `3ms/step`)."""
+_TIMESTAMP = re.compile(rf"(?<![\d.])(?:{_DATE}|{_TIME}|\d{{10}}(?:\.\d+)?(?!\d))")
+"""A date, a time of day, or a Unix time."""
 _SET = re.compile(r"(?<=\{)[^{}:\n]{1,2000}(?=\})")
+"""What is between the braces of a printed set, such as `{'b', 'a'}`."""
 
 
 def masked(text: str, started: float, seconds: float) -> str:
-    """A date or time is noise only if it is the run's own. Any other may be the result."""
+    """The text with sets sorted, and ANY in place of addresses, durations, and dates and times within the run.
+
+    The run began at the Unix time `started` and took `seconds`. Any other date or time stays: it may be the result.
+    """
     window = range(int(started) - 1, int(started + seconds) + 3)
     moments = [datetime.fromtimestamp(second, UTC) for second in window]
     now = {*map(str, window), *(f"{each:%Y-%m-%d}" for each in moments), *(f"{each:%H:%M:%S}" for each in moments)}
@@ -31,7 +38,7 @@ def masked(text: str, started: float, seconds: float) -> str:
     def mask(found: re.Match[str]) -> str:
         return ANY if re.split("[.,]", found[0].removeprefix("T"))[0] in now else found[0]
 
-    return with_sorted_sets(_MOMENT.sub(mask, _ALWAYS_NOISE.sub(ANY, text)))
+    return with_sorted_sets(_TIMESTAMP.sub(mask, _ALWAYS_NOISE.sub(ANY, text)))
 
 
 def with_sorted_sets(text: str) -> str:

@@ -21,7 +21,10 @@ _MOST_USUAL = 40
 
 
 def confirmed_oracle(found: Match, runs: Sequence[Evidence]) -> Oracle:
-    """`runs` are those of one build that show the match. One of them should tell which statements ran."""
+    """The oracle for a symptom that was seen.
+
+    `runs` are those of one build that show the match. One of them should tell which statements ran.
+    """
     symptom, failure, script = found.symptom, found.failure, runs[0].script
     failures = [each for run in runs for each in run.failures]
     same = [each for each in failures if failure and is_same_failure(each, failure, script)]
@@ -46,7 +49,7 @@ def confirmed_oracle(found: Match, runs: Sequence[Evidence]) -> Oracle:
 
 
 def unconfirmed_oracle(symptom: Symptom | None, runs: Sequence[Evidence]) -> Oracle:
-    """With no symptom seen, runs can still pass, and their output can still be compared with these runs'."""
+    """The oracle for a symptom that no run showed. Builds can still pass, or differ in output from these `runs`."""
     if not runs:
         return Oracle(symptom)
     script, clean = runs[0].script, [run for run in runs if not run.ending]
@@ -62,31 +65,36 @@ def unconfirmed_oracle(symptom: Symptom | None, runs: Sequence[Evidence]) -> Ora
 
 
 def with_right_output(oracle: Oracle, *builds: Sequence[Evidence]) -> Oracle:
-    """The oracle, knowing what these builds print in place of the wrong output. Unchanged unless they agree."""
+    """The oracle with `right` set to what these builds print in place of the wrong output.
+
+    Each of `builds` is one build's runs. The oracle is unchanged unless they all print the same new output somewhere.
+    """
     wrong, right = [], []
     for known in oracle.wrong:
-        seen = [_replacement(known, runs) for runs in builds]
+        seen = [_printed_instead(known, runs) for runs in builds]
         if None in seen or not all(compare(seen[0].lines, each.lines) for each in seen if each and seen[0]):
             continue
-        if seen[0] and compare(known.lines, seen[0].lines) < Closeness.ROUGH + (not known.is_whole):
+        still_wrong = Closeness.ROUGH if known.is_whole else Closeness.SAME_VALUE
+        if seen[0] and compare(known.lines, seen[0].lines) < still_wrong:
             wrong.append(known)
             right.append(seen[0])
     return replace(oracle, wrong=tuple(wrong), right=tuple(right)) if right else oracle
 
 
 def in_place_of(expected: str, runs: Sequence[Evidence], good: Evidence) -> tuple[Printed, ...]:
-    """What a build prints where the `good` run prints the expected output."""
+    """What the first of `runs` prints at the statements where the `good` run prints the expected output."""
     places = {good.output[index].place for index in find_value(expected, good, good.output).lines}
     right = Counter(each.text for each in good.output)
     return tuple(each for each in runs[0].output if each.place in places and (each.place or not right[each.text]))
 
 
-def _replacement(known: Lines, runs: Sequence[Evidence]) -> Lines | None:
+def _printed_instead(known: Lines, runs: Sequence[Evidence]) -> Lines | None:
+    """What these runs of one build print at the statement of `known`. None if that is too long, or all noise."""
     lines = [each.text for each in steady_output(runs) if is_at(each, known)]
     if not known.is_whole and not set(lines).isdisjoint(known.lines):
         return known
-    kept = lines if known.is_whole else [line for line in lines if _has_substance([line])]
-    is_usable = (not lines or _has_substance(lines)) and sum(map(len, kept)) <= _MOST_OUTPUT
+    kept = lines if known.is_whole else [line for line in lines if _has_more_than_noise([line])]
+    is_usable = (not lines or _has_more_than_noise(lines)) and sum(map(len, kept)) <= _MOST_OUTPUT
     return replace(known, lines=tuple(kept), is_whole=known.is_whole or not kept) if is_usable else None
 
 
@@ -102,24 +110,25 @@ def _steady_lines(chosen: Iterable[Printed], runs: Sequence[Evidence]) -> tuple[
         there = [(raw.text, steady.text) for raw, steady in pairs if is_at(raw, known)]
         lines = [steady for raw, steady in there if raw in texts or steady in texts]
         kept = [line for line in lines if (room := room - len(line) - 1) >= 0]
-        if _has_substance(kept):
+        if _has_more_than_noise(kept):
             found.append(replace(known, lines=tuple(kept), is_whole=len(kept) == len(there)))
     return tuple(found)
 
 
-def _has_substance(lines: Iterable[str]) -> bool:
+def _has_more_than_noise(lines: Iterable[str]) -> bool:
+    """Whether some line holds more than masked noise. An empty line counts, since it can be a result."""
     return any(line.strip(f" {ANY}{VARIES}") or not line for line in lines)
 
 
 def _statements_that_ran(runs: Sequence[Evidence]) -> list[Place]:
-    """Where no line is to blame, as for a log line from C++, a build must get as far as the baseline did."""
+    """The statements that a build must reach to get as far as these runs did. For a symptom with no line to blame."""
     script = runs[0].script
     ran = next((run.ran for run in runs if run.ran is not None), frozenset())
     return [place for each in ran if not script.is_import(each) and (place := script.deciding([each]))]
 
 
 def _symptom_of(failure: Failure, vague: Symptom) -> Symptom:
-    """The report did not say how the script fails, so the run does."""
+    """A symptom that describes this failure, to replace a `vague` one that only says that the script fails."""
     if failure.kind == "crash":
         return Symptom("crash", signal=failure.name, source=vague.source)
     if failure.kind == "exit":

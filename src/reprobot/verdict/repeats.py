@@ -13,29 +13,41 @@ from reprobot.verdict.model import Judgement, Mark, Outcome
 Question = Literal["bug", "change", "passing"]
 """What a search looks for: where the bug comes or goes, where its symptom merely changes, or where passing ends."""
 
-FOR_A_RATE = 12
-_MOST = 60
-_MOST_BESIDE_STEADY = 8
-_MISS = 0.001
+_RUNS_TO_MEASURE_RATE = 12
+"""How many runs measure how often a flaky bug shows."""
+_MOST_RUNS = 60
+_MOST_RUNS_UNLESS_FLAKY = 8
+"""The most runs of a good build, where the bug is not known to be flaky."""
+_CHANCE_OF_A_MISS = 0.001
 """The accepted chance that a flaky bug stays hidden in every run of a build."""
 
 
 def mark(outcome: Outcome, hits: int) -> Mark:
-    """The one definition of good and bad."""
+    """Bad if any run reproduced the bug (`hits`), good if the build passes, else neither.
+
+    The only definition of these.
+    """
     return "bad" if hits else "good" if outcome == "passes" else "neither"
 
 
 class Tally(Struct, frozen=True):
+    """One build's runs, summed up."""
+
     judgement: Judgement
     runs: int
     hits: int
+    """How many of the runs reproduced the bug."""
 
     @property
     def is_flaky(self) -> bool:
         return 0 < self.hits < self.runs
 
     def mark(self, question: Question = "bug") -> Mark:
-        """The other two questions take some of the builds that are neither good nor bad as one side of a boundary."""
+        """Which side of a boundary the build is on, in a search for `question`.
+
+        Builds that are good or bad stay so. Of the rest, "change" counts one that does as the baseline as bad, and one
+        that differs as good. "passing" counts one that fails in another way on the baseline's line as bad.
+        """
         judgement = self.judgement
         if (plain := mark(judgement.outcome, self.hits)) != "neither" or judgement.outcome == "flaky":
             return plain
@@ -45,13 +57,16 @@ class Tally(Struct, frozen=True):
 
 
 def tally(judgements: Sequence[Judgement]) -> Tally:
+    """Sums up the judgements of one build's runs. If their outcomes differ, the build is flaky."""
     hits = [each for each in judgements if each.outcome == "reproduces"]
     outcomes = Counter(each.outcome for each in judgements)
     if len(outcomes) == 1:
         is_steady = len({each.change for each in judgements}) == 1
         return Tally(judgements[0] if is_steady else replace(judgements[0], change=None), len(judgements), len(hits))
-    odd = (hits or [each for each in judgements if each.outcome != "passes"])[0]
-    return Tally(Judgement("flaky", replace(odd.reason, times=outcomes[odd.outcome])), len(judgements), len(hits))
+    not_passing = (hits or [each for each in judgements if each.outcome != "passes"])[0]
+    return Tally(
+        Judgement("flaky", replace(not_passing.reason, times=outcomes[not_passing.outcome])), len(judgements), len(hits)
+    )
 
 
 def runs_wanted(counted: Tally, others: Sequence[Tally], question: Question, *, confirm: bool) -> int:
@@ -59,23 +74,26 @@ def runs_wanted(counted: Tally, others: Sequence[Tally], question: Question, *, 
     # Half the measured rate, since a dozen runs measure it roughly.
     rate = min((each.hits / each.runs / 2 for each in others if each.is_flaky), default=None)
     if counted.is_flaky:
-        return FOR_A_RATE if confirm or rate is None else counted.runs
+        return _RUNS_TO_MEASURE_RATE if confirm or rate is None else counted.runs
     side = counted.mark(question)
     if side != "good":
         return 2 if confirm and side == "bad" else 1
     if rate is not None:
-        return min(_MOST, math.ceil(math.log(_MISS) / math.log(1 - rate)))
+        return min(_MOST_RUNS, math.ceil(math.log(_CHANCE_OF_A_MISS) / math.log(1 - rate)))
     if not confirm:
         return 1
     if any(each.judgement.outcome == "flaky" for each in others):
         # Next to a build that fails now and then for another reason, a few passes may be luck.
-        return _MOST_BESIDE_STEADY
-    # The first hit tells nothing of the rate, since without it there would be no search.
+        return _MOST_RUNS_UNLESS_FLAKY
+    # Leave out the first bad run. Every search starts from one, so it says nothing of how often the bug shows.
     bad = max(1, sum(each.runs for each in others if each.mark(question) == "bad") - 1)
-    return next((good for good in range(3, _MOST_BESIDE_STEADY) if _luck(bad, good) <= _MISS), _MOST_BESIDE_STEADY)
+    return next(
+        (good for good in range(3, _MOST_RUNS_UNLESS_FLAKY) if _chance_if_flaky(bad, good) <= _CHANCE_OF_A_MISS),
+        _MOST_RUNS_UNLESS_FLAKY,
+    )
 
 
-def _luck(bad: int, good: int) -> float:
-    """The chance of so many bad runs and then so many good ones, at the rate of flakiness that makes it likeliest."""
+def _chance_if_flaky(bad: int, good: int) -> float:
+    """The highest chance that one flaky bug, at any rate, gives `bad` bad runs and then `good` good ones."""
     rate = bad / (bad + good)
     return rate**bad * (1 - rate) ** good
