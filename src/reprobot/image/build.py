@@ -14,12 +14,12 @@ from reprobot.text import one_line
 
 
 def build_image(api: APIClient, row: InstalledRow, base_image: str, tag: str, cache: Path) -> None:
-    # In the cache, since /tmp can be held in memory.
+    # The archive can be large and /tmp can be held in memory, so it goes in the cache.
     with tempfile.TemporaryFile(dir=cache) as archive:
         with store.writing(cache):
             write_archive(row, base_image, archive)
             archive.seek(0)
-        with engine.talking():
+        with engine.as_sandbox_errors():
             events = api.build(
                 fileobj=archive,
                 custom_context=True,

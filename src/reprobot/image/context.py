@@ -1,4 +1,4 @@
-"""A row as what `docker build` takes. It holds the very files that the row ran with, so nothing is fetched."""
+"""Writes a row's Docker build context, with the very files that the row ran with, so that nothing is fetched."""
 
 import io
 import re
@@ -17,6 +17,7 @@ from reprobot.templating import templates
 from reprobot.text import one_line
 
 _BOOKKEEPING = ".reprobot-"
+"""The prefix of the cache's own marker files, which stay out of the image."""
 
 
 def default_tag(row: InstalledRow) -> str:
@@ -27,8 +28,8 @@ def default_tag(row: InstalledRow) -> str:
 
 
 def write_folder(row: InstalledRow, base_image: str, folder: Path) -> None:
-    """Copies, not hard links: an edit there must not reach the cache."""
-    for name, content in _own_files(row, base_image).items():
+    """Writes the build context to a folder. Files are copied, since an edit to a hard link would change the cache."""
+    for name, content in _generated_files(row, base_image).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     ignore = shutil.ignore_patterns(f"{_BOOKKEEPING}*")
@@ -39,16 +40,18 @@ def write_folder(row: InstalledRow, base_image: str, folder: Path) -> None:
 
 
 def write_archive(row: InstalledRow, base_image: str, file: IO[bytes]) -> None:
+    """Writes the build context as a tar file."""
     with tarfile.open(fileobj=file, mode="w") as archive:
         for inside, source in row.job.mounts.items():
             archive.add(source, inside, filter=lambda member: None if f"/{_BOOKKEEPING}" in member.name else member)
-        for name, content in _own_files(row, base_image).items():
+        for name, content in _generated_files(row, base_image).items():
             member = tarfile.TarInfo(name)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
 
 
-def _own_files(row: InstalledRow, base_image: str) -> dict[str, bytes]:
+def _generated_files(row: InstalledRow, base_image: str) -> dict[str, bytes]:
+    """The context's files that are not from the cache: the script's, `run.sh` and the Dockerfile."""
     try:
         files = {f"work/{name}": content for name, content in layout.files(row.job).items()}
     except UnsupportedJobError as error:
@@ -69,14 +72,14 @@ def _dockerfile(row: InstalledRow, base_image: str) -> str:
         conda=[one_line(spec) for spec in row.lock.conda],
         base_image=_quoted(row.job.image or base_image),
         own_image=bool(row.job.image),
-        variables={_name(name): _quoted(value) for name, value in variables.items()},
+        variables={_checked_name(name): _quoted(value) for name, value in variables.items()},
         gpu=row.job.gpu,
         user=layout.USER,
         work=WORK,
     )
 
 
-def _name(name: str) -> str:
+def _checked_name(name: str) -> str:
     if not re.fullmatch(r"\w+", name):
         raise UsageError(f"A Dockerfile cannot set the variable {name!r}; rename it in the profile.")
     return name

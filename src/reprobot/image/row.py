@@ -30,12 +30,12 @@ class InstalledRow(Struct, frozen=True):
 
 @contextlib.contextmanager
 def open_row(request: Request, version: str, lab: Lab) -> Iterator[InstalledRow]:
-    """The row, with its environment installed and held against eviction."""
+    """The row of this version. Its environment is installed, and is not evicted from the cache until the block ends."""
     try:
         with case_for(request, lab) as case:
             build = case.versions.named(version)
-            checker = _checker(case, for_others=build != case.reported)
-            lock, outcome = _lock(checker, build, case.reported)
+            checker = _confirmed_checker(case, for_others=build != case.reported)
+            lock, outcome = _lock_and_outcome(checker, build, case.reported)
             # The files are the same for either device, and this machine need not have a GPU to copy them.
             as_cpu = replace(lock, recipe=replace(lock.recipe, device="cpu"))
             with lab.environments(case.profile).use(as_cpu, checked=False) as environment:
@@ -51,15 +51,18 @@ def open_row(request: Request, version: str, lab: Lab) -> Iterator[InstalledRow]
         ) from None
 
 
-def _checker(case: Case, *, for_others: bool) -> Checker:
-    """The run that confirms the report settles the script, and the Python and dependencies of every other row."""
+def _confirmed_checker(case: Case, *, for_others: bool) -> Checker:
+    """Confirms the report, which settles the script, and the Python and dependencies of every other row.
+
+    `for_others` says that the wanted row is not the reported release's.
+    """
     confirmation = confirm(case)
     checker = Checker(case, confirmation.baseline, confirmation.table)
     return with_reporters_dependencies(checker, confirmation.cell)[0] if confirmation.cell and for_others else checker
 
 
-def _lock(checker: Checker, build: Build, reported: Build) -> tuple[Lock, str]:
-    """With --gpu, of the row's GPU cell."""
+def _lock_and_outcome(checker: Checker, build: Build, reported: Build) -> tuple[Lock, str]:
+    """Runs the row, and returns its lock and outcome. With --gpu these are its GPU cell's, even with no GPU here."""
     case, column = checker.case, checker.case.columns[-1]
     cell = checker.row(build, column)
     lock: Lock | Unavailable | None = cell.lock

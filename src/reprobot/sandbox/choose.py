@@ -15,7 +15,9 @@ from reprobot.sandbox.model import Sandbox, SandboxName
 if TYPE_CHECKING:
     from reprobot.sandbox.docker import DockerSandbox
 
-GET_DOCKER = "start a Docker engine that this user may use, and let it pull the base image or set REPROBOT_BASE_IMAGE"
+_DOCKER_ADVICE = (
+    "start a Docker engine that this user may use, and let it pull the base image or set REPROBOT_BASE_IMAGE"
+)
 
 _REMEMBER_SECONDS = 3600
 
@@ -35,14 +37,14 @@ def open_sandbox(name: SandboxName | None, cache: Path, say: Callable[[str], Non
         except SandboxError as error:
             reasons.append(f"Docker cannot be used ({str(error).rstrip('.')})")
     if name == "docker":
-        raise SandboxError(f"{reasons[0]}; {GET_DOCKER}.")
+        raise SandboxError(f"{reasons[0]}; {_DOCKER_ADVICE}.")
     from reprobot.sandbox.bubblewrap import BubblewrapSandbox
 
     try:
         sandbox = BubblewrapSandbox(cache)
     except SandboxError as error:
         reasons.append(f"bubblewrap cannot be used ({error})")
-        other_way = "choose Docker as the sandbox" if name else GET_DOCKER
+        other_way = "choose Docker as the sandbox" if name else _DOCKER_ADVICE
         raise SandboxError(f"{' and '.join(reasons)}; {other_way}, or {get_bubblewrap()}.") from error
     for reason in reasons:
         say(f"{reason}, so bubblewrap is used")
@@ -50,6 +52,7 @@ def open_sandbox(name: SandboxName | None, cache: Path, say: Callable[[str], Non
 
 
 def get_bubblewrap() -> str:
+    """Advice for an error message: what the user can do to make bubblewrap work here."""
     from reprobot.sandbox.bubblewrap import APPARMOR_SYSCTL, is_barred_by_apparmor
 
     if is_barred_by_apparmor():
@@ -58,17 +61,17 @@ def get_bubblewrap() -> str:
 
 
 def open_docker(cache: Path, insist: bool = True) -> "DockerSandbox":
-    """Unless we insist, a container is tried now, while there is still another sandbox to choose.
+    """The Docker sandbox. Without `insist`, it also tries a container, so that the caller can still use bubblewrap.
 
-    That takes a third of a second, and a pull can take a long time to fail, so neither is repeated within the hour.
+    That trial takes a third of a second, and a pull can take long to fail, so neither is repeated within the hour.
     """
     from reprobot.sandbox import engine
     from reprobot.sandbox.docker import DockerSandbox
 
     api, name = engine.connect(), engine.base_image()
-    started = _Note(cache, "started", f"{os.environ.get('DOCKER_HOST')} {engine.checked_version(api)} {name}")
-    failure = _Note(cache, "no-pull", name)
-    with engine.talking():
+    started = _Timestamp(cache, "started", f"{os.environ.get('DOCKER_HOST')} {engine.checked_version(api)} {name}")
+    failure = _Timestamp(cache, "no-pull", name)
+    with engine.as_sandbox_errors():
         if failure.is_recent() and not insist and not engine.find_image(api, name):
             raise SandboxError(f"the image {name} could not be pulled within the last hour")
         try:
@@ -82,7 +85,7 @@ def open_docker(cache: Path, insist: bool = True) -> "DockerSandbox":
     return sandbox
 
 
-class _Note:
+class _Timestamp:
     """An empty file in the cache, whose date says when something last happened."""
 
     def __init__(self, cache: Path, event: str, subject: str) -> None:

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 _OWNER_LABEL = "reprobot.sandbox"
-_CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
+_IN_CONTAINER_FILES = ("/.dockerenv", "/run/.containerenv")
+"""Files that exist where reprobot itself runs in a container."""
 _STDOUT = 1
 
 
@@ -40,9 +41,9 @@ class DockerSandbox:
         self._exchanges = Exchanges()
         owner = uuid.uuid4().hex
         self._labels = {engine.LABEL: os.environ.get("REPROBOT_RUN_LABEL") or owner, _OWNER_LABEL: owner}
-        with engine.talking():
+        with engine.as_sandbox_errors():
             engine.remove_abandoned(api)
-            if os.environ.get("DOCKER_HOST") or any(Path(mark).exists() for mark in _CONTAINER_MARKS):
+            if os.environ.get("DOCKER_HOST") or any(Path(mark).exists() for mark in _IN_CONTAINER_FILES):
                 self.check_cache_is_shared()
 
     @property
@@ -50,16 +51,16 @@ class DockerSandbox:
         return "docker"
 
     def has_gpu(self) -> bool:
-        return self._gpu_answers
+        return self._can_start_with_gpu
 
     def run(self, job: Job) -> Run:
         self._exchanges.check_open()
         if job.gpu and not self.has_gpu():
             raise UnsupportedJobError("Docker has no NVIDIA GPU here, or lacks the NVIDIA container toolkit")
-        with engine.talking():
+        with engine.as_sandbox_errors():
             container = self._create(job, layout.driver_command(job), layout.mounts(job, self._cache))
             try:
-                with contextlib.closing(_Box(self._api, container)) as box:
+                with contextlib.closing(_ContainerBox(self._api, container)) as box:
                     self._start(job, container)
                     return self._exchanges.run(job, box)
             except BaseException:
@@ -69,19 +70,19 @@ class DockerSandbox:
 
     def close(self) -> None:
         self._exchanges.close()
-        with contextlib.suppress(*engine.FAULTS):
+        with contextlib.suppress(*engine.REQUEST_ERRORS):
             engine.remove_labelled(self._api, f"{_OWNER_LABEL}={self._labels[_OWNER_LABEL]}")
 
     def check_cache_is_shared(self) -> None:
-        """The engine takes a mount's source for a path on its own machine, so it must find a file just made here."""
+        """Raises SandboxError unless the engine sees the cache at the same path, which every mount relies on."""
         with store.writing(self._cache):
             self._cache.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._cache, prefix=".probe-") as probe, engine.talking():
+            with tempfile.NamedTemporaryFile(dir=self._cache, prefix=".probe-") as probe, engine.as_sandbox_errors():
                 self._remove(self._create(Job("true", ()), ["true"], {"/probe": Path(probe.name)}))
 
     def check_container_starts(self) -> None:
-        """An engine can answer and still refuse a container with the sandbox's options."""
-        with engine.talking():
+        """Raises SandboxError if the engine, though it answers, refuses a container with the sandbox's options."""
+        with engine.as_sandbox_errors():
             try:
                 self._start_empty_container(gpu=False)
             except APIError as error:
@@ -90,9 +91,9 @@ class DockerSandbox:
                 ) from error
 
     @functools.cached_property
-    def _gpu_answers(self) -> bool:
-        # The engine's description does not say, and in reprobot's own image /dev does not either.
-        with engine.talking():
+    def _can_start_with_gpu(self) -> bool:
+        # Only trying tells: `docker info` does not list GPUs, nor does /dev where reprobot runs in a container.
+        with engine.as_sandbox_errors():
             try:
                 self._start_empty_container(gpu=True)
             except APIError:
@@ -142,7 +143,7 @@ class DockerSandbox:
         options = f"exec,uid={layout.USER},gid={layout.USER}"
         scratch = {path: f"{options},size={size}" for path, size in layout.scratch_sizes(job.limits).items()}
         binds = [Mount(inside, str(source), "bind", read_only=True) for inside, source in mounts.items()]
-        # A volume with no name goes with the container, and has the image's mode: anyone may write.
+        # An anonymous volume is removed with the container. It gets the mode of the image's folder: anyone may write.
         disk = [Mount(ON_DISK, None, "volume")] if job.has_disk else []
         return self._api.create_host_config(
             network_mode="none",
@@ -169,7 +170,7 @@ class DockerSandbox:
             raise
 
     def _remove(self, container: str) -> None:
-        with contextlib.suppress(*engine.FAULTS):
+        with contextlib.suppress(*engine.REQUEST_ERRORS):
             self._api.remove_container(container, force=True, v=True)
 
 
@@ -180,7 +181,9 @@ def _gpu_variables(job: Job) -> dict[str, str]:
     return {"NVIDIA_VISIBLE_DEVICES": "void"} if job.image else {}
 
 
-class _Box:
+class _ContainerBox:
+    """A container with its streams attached. Implements `exchange.Box`."""
+
     own_user_namespace = False
 
     def __init__(self, api: APIClient, container: str) -> None:
@@ -200,11 +203,11 @@ class _Box:
     def kill(self) -> None:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        with contextlib.suppress(*engine.FAULTS):
+        with contextlib.suppress(*engine.REQUEST_ERRORS):
             self._api.kill(self._container)
 
     def explain_silence(self, out_of_time: bool) -> Limit:
-        # Asked in any case: if the engine is what fell silent, the snippet did not hang.
+        # Ask the engine even after a timeout. If the engine is down, this raises, and no hang is reported.
         filters = {"container": self._container, "event": "oom"}
         if list(self._api.events(since=self._since, until=round(time.time() + 1), filters=filters, decode=True)):
             return "memory"

@@ -17,9 +17,10 @@ from reprobot.text import one_line
 
 DEFAULT_BASE_IMAGE = "debian:bookworm-slim"
 LABEL = "reprobot.run"
-"""Every container has it. Its value is REPROBOT_RUN_LABEL, where that is set."""
+"""The label on every container of reprobot's. Its value is REPROBOT_RUN_LABEL, where that is set."""
 
-FAULTS = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
+REQUEST_ERRORS = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
+"""All that a request to the engine can raise."""
 
 _CONNECT_SECONDS = 10
 _REQUEST_SECONDS = 120
@@ -38,7 +39,7 @@ def base_image() -> str:
 def connect() -> docker.APIClient:
     try:
         api = docker.from_env(timeout=_CONNECT_SECONDS, max_pool_size=64).api
-    except FAULTS as error:
+    except REQUEST_ERRORS as error:
         denied = "Permission denied" in str(error)
         raise SandboxError("this user may not use the engine's socket" if denied else "no engine answers") from error
     api.timeout = _REQUEST_SECONDS
@@ -46,13 +47,13 @@ def connect() -> docker.APIClient:
 
 
 @contextlib.contextmanager
-def talking() -> Iterator[None]:
+def as_sandbox_errors() -> Iterator[None]:
     """Turns the engine's refusal or absence into a SandboxError."""
     try:
         yield
     except APIError as error:
         raise SandboxError(f"The Docker engine refused a request ({explanation(error)}).") from error
-    except FAULTS as error:
+    except REQUEST_ERRORS as error:
         raise SandboxError("The Docker engine stopped answering; start it and run again.") from error
 
 
@@ -62,7 +63,7 @@ def checked_version(api: docker.APIClient) -> str:
     Podman 5.8 refuses the sandbox's tmpfs options. Given others, it lets a snippet make user namespaces, adds writable
     folders with no cap, and starts a container that asks for a GPU without one.
     """
-    with talking():
+    with as_sandbox_errors():
         about = api.version()
     if any("Podman" in part["Name"] for part in about.get("Components") or ()):
         raise SandboxError("the engine is Podman, which does not isolate a snippet as Docker does")
@@ -100,11 +101,12 @@ def remove_containers(label: str) -> int:
         api = connect()
     except SandboxError:
         return 0
-    with talking(), contextlib.closing(api):
+    with as_sandbox_errors(), contextlib.closing(api):
         return remove_labelled(api, f"{LABEL}={label}")
 
 
 def remove_labelled(api: docker.APIClient, label: str) -> int:
+    """Removes the containers with this `name=value` label, waits until they are gone, and says how many there were."""
     found = containers = api.containers(all=True, quiet=True, filters={"label": label})
     give_up = time.monotonic() + _REMOVAL_SECONDS
     while containers and time.monotonic() < give_up:
@@ -115,7 +117,10 @@ def remove_labelled(api: docker.APIClient, label: str) -> int:
 
 
 def remove_abandoned(api: docker.APIClient, label: str = LABEL, seconds: float = _ABANDONED_SECONDS) -> None:
-    """A container removes itself when it ends, but one that a killed reprobot never started does not end."""
+    """Removes old containers that were created and never started, as when reprobot was killed in between.
+
+    A container that did start removes itself when it ends.
+    """
     unstarted = api.containers(all=True, filters={"label": label, "status": "created"})
     _remove(api, [container for container in unstarted if container["Created"] < time.time() - seconds])
 

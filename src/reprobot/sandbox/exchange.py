@@ -28,12 +28,14 @@ class Box(Protocol):
     """One started sandbox, with the driver waiting for its request."""
 
     own_user_namespace: bool
+    """Whether the sandbox has its own user namespace. If so, the driver limits processes with an rlimit."""
     output: IO[bytes]
+    """The driver's stdout."""
 
     def send(self, request: bytes) -> None: ...
 
     def kill(self) -> None:
-        """Ends it, and with it any read of `output`. Safe from any thread, and more than once."""
+        """Ends the sandbox, and so any read of `output`. Safe from any thread, and more than once."""
 
     def explain_silence(self, out_of_time: bool) -> Limit:
         """The cap that ended the driver before it answered. Raises if no cap did."""
@@ -78,7 +80,7 @@ def _exchange(job: Job, box: Box) -> Run:
             box.send(_request(job, box))
             _await_driver(job, box.output)
         with _deadline(job.limits.seconds + _GRACE_SECONDS + (60 if job.collect else 0), box, out_of_time):
-            return _answer(job, box.output, steps)
+            return _read_answer(job, box.output, steps)
     except (_NoAnswerError, OSError, msgspec.DecodeError):
         box.kill()
         return Run(tuple(steps), limit=box.explain_silence(out_of_time.is_set()))
@@ -86,6 +88,8 @@ def _exchange(job: Job, box: Box) -> Run:
 
 @contextlib.contextmanager
 def _deadline(seconds: float, box: Box, passed: threading.Event) -> Iterator[None]:
+    """If the block takes longer than `seconds`, sets `passed` and kills the box."""
+
     def expire() -> None:
         passed.set()
         box.kill()
@@ -119,32 +123,36 @@ def _request(job: Job, box: Box) -> bytes:
         "on_disk": ON_DISK if job.has_disk else None,
         "own_user_namespace": box.own_user_namespace,
     }
-    # Every Python reads this version, and needs no import to do so. Nothing is ever unmarshalled on the host.
+    # Every Python reads version 2 of marshal, which is built in. Nothing is ever unmarshalled on the host.
     return marshal.dumps(request, 2)
 
 
 def _await_driver(job: Job, output: IO[bytes]) -> None:
-    name, content = _frame(job, output)
+    name, content = _read_frame(job, output)
     if name == "refused":
         raise UnsupportedJobError(content.decode(errors="replace"))
     if name != "ready":
         raise _NoAnswerError
 
 
-def _answer(job: Job, output: IO[bytes], steps: list[StepRun]) -> Run:
-    name, content = _frame(job, output)
+def _read_answer(job: Job, output: IO[bytes], steps: list[StepRun]) -> Run:
+    """Reads the driver's frames into a Run.
+
+    Fills `steps` as it goes, so the caller has them if the answer breaks off.
+    """
+    name, content = _read_frame(job, output)
     for command in job.commands:
         if name != _STEP_FRAMES[0]:
             break
-        frames = dict([(name, content), *(_frame(job, output) for _ in _STEP_FRAMES[1:])])
+        frames = dict([(name, content), *(_read_frame(job, output) for _ in _STEP_FRAMES[1:])])
         if tuple(frames) != _STEP_FRAMES:
             raise _NoAnswerError
         steps.append(read_step(command, job.files, frames))
-        name, content = _frame(job, output)
+        name, content = _read_frame(job, output)
     collected = None
     if name == "collected" and job.collect:
         collected = content
-        name, content = _frame(job, output)
+        name, content = _read_frame(job, output)
     limit = content.decode(errors="replace") or None
     if name != "end" or limit not in (None, *get_args(Limit)):
         raise _NoAnswerError
@@ -157,7 +165,8 @@ def _answer(job: Job, output: IO[bytes], steps: list[StepRun]) -> Run:
     return Run(tuple(steps), cast(Limit | None, limit), collected)
 
 
-def _frame(job: Job, output: IO[bytes]) -> tuple[str, bytes]:
+def _read_frame(job: Job, output: IO[bytes]) -> tuple[str, bytes]:
+    """Reads one frame's name and content. Raises _NoAnswerError if it is malformed, too large or cut short."""
     header = re.fullmatch(rb"([a-z]+) (\d+)\n", output.readline(40))
     if not header:
         raise _NoAnswerError

@@ -13,7 +13,7 @@ Positive = Annotated[int, Meta(gt=0)]
 WORK = "/work"
 """The scratch folder inside, where every command starts."""
 ON_DISK = "/var/tmp"
-"""One more, for a job that asks for it. The others are held in memory."""
+"""A scratch folder on disk, for a job with `has_disk`. The other scratch folders are held in memory."""
 
 
 class UnsupportedJobError(Exception):
@@ -22,7 +22,7 @@ class UnsupportedJobError(Exception):
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     seconds: Positive = 120
-    """For all of a job's commands together."""
+    """The time for all of a job's commands together."""
     memory_mb: Positive = 4096
     """Scratch files count too, since they are held in memory."""
     processes: Positive = 1024
@@ -32,7 +32,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
 
 
 class BuildLimits(Limits, frozen=True):
-    """Of one build from source. Its scratch files are on disk."""
+    """The limits of one build from source. Its scratch files are on disk, not in memory."""
 
     seconds: Positive = 1200
     memory_mb: Positive = 6144
@@ -40,12 +40,14 @@ class BuildLimits(Limits, frozen=True):
 
 
 class Job(Struct, frozen=True):
+    """The commands to run in one sandbox, with the files, mounts and limits that they get."""
+
     python: str
     """The interpreter's path inside the sandbox, or its name on the image's PATH. Python 3.6 or later."""
     commands: tuple[tuple[str, ...], ...]
-    """Run in order in one scratch folder, until one fails."""
+    """They run in order in one scratch folder, until one fails."""
     files: dict[str, str] = {}
-    """Written to the scratch folder first, by relative path."""
+    """The text of each file to write to the scratch folder first, by relative path."""
     mounts: dict[str, Path] = {}
     """Read-only host paths, by their path inside."""
     variables: dict[str, str] = {}
@@ -71,6 +73,8 @@ class Place(Struct, frozen=True, order=True):
 
 
 class Failure(Struct, frozen=True):
+    """An uncaught or caught exception, a crash, a non-zero exit code, or a limit that was hit."""
+
     kind: Literal["exception", "crash", "exit", "limit"]
     name: str
     """The exception's class as a traceback prints it, the signal such as SIGSEGV, or the exit code."""
@@ -104,34 +108,37 @@ class Printed(Struct, frozen=True):
 
 
 class Cost(Struct, frozen=True):
-    """Of a script's own work, without start-up and imports."""
+    """The time and memory of a script's own work, without start-up and imports."""
 
     seconds: float
     memory_mb: float
 
 
 class StepRun(Struct, frozen=True):
+    """What one command of a job did."""
+
     exit_code: int | None = 0
     """None if a signal or a limit ended it."""
     failure: Failure | None = None
-    """What ended it, unless that was exit code 0. Never a signal that the sandbox sent."""
+    """What ended the command, or None after exit code 0. A kill by the sandbox is a limit, never a crash."""
     stdout: str = ""
     stderr: str = ""
     other_failures: tuple[Failure, ...] = ()
-    """Those of children and tests and, in a traced run, each exception that passed through the job's own lines."""
+    """Failures of child processes and tests and, in a traced run, each exception that passed through the job's lines.
+    """
     printed_to_stdout: tuple[Printed, ...] = ()
     printed_to_stderr: tuple[Printed, ...] = ()
     """The part of each stream that Python code wrote, up to 3 MB of it."""
     ran: frozenset[Place] = frozenset()
-    """Known only in a traced run."""
+    """The job's own lines that ran. Known only in a traced run."""
     generated: frozenset[str] = frozenset()
-    """In a traced run, the names of the functions that ran from files which the job generated."""
+    """In a traced run, the names of the functions that ran from generated files, such as AutoGraph's `tf__f`."""
     tests: tuple[TestResult, ...] = ()
     finished: bool = False
     """Whether Python is known to have run the script to its last line. From 3.13 on, only tracing tells."""
     seconds: float = 0.0
     memory_mb: int = 0
-    """The peak of its largest process."""
+    """The peak memory of the command's largest process."""
     cost: Cost | None = None
     """Known only in a measured run of Python."""
 
@@ -151,7 +158,7 @@ class Run(Struct, frozen=True):
     collected: bytes | None = None
     is_traced: bool = False
     started: float = 0.0
-    """In seconds since the epoch."""
+    """When the run began, in seconds since the epoch."""
 
     @property
     def succeeded(self) -> bool:
@@ -167,7 +174,7 @@ class Run(Struct, frozen=True):
 
 
 class Sandbox(Protocol):
-    """Safe to use from several threads."""
+    """Runs jobs in isolation. Safe to use from several threads."""
 
     @property
     def name(self) -> SandboxName: ...
@@ -175,7 +182,7 @@ class Sandbox(Protocol):
     def has_gpu(self) -> bool: ...
 
     def run(self, job: Job) -> Run:
-        """Raises UnsupportedJobError if this job cannot run here, and SandboxError if none can."""
+        """Runs the job. Raises UnsupportedJobError if this job cannot run here, and SandboxError if none can."""
 
     def close(self) -> None:
         """End every run in progress, whose `run` then raises SandboxError, and refuse new ones."""

@@ -1,4 +1,4 @@
-"""Reads what the driver and the observer tell of one command into a StepRun. Pure."""
+"""Turns what the driver and the observer recorded about one command into a StepRun. Pure."""
 
 import posixpath
 import re
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from reprobot.sandbox.model import WORK, Cost, Failure, Place, Printed, StepRun, TestResult
 
 FRAME = re.compile(r'^[ |]*File "(.{1,4096})", line (\d{1,9})\b', re.MULTILINE)
+"""Captures the path and line in `File "/work/a.py", line 3`, in a traceback or a faulthandler dump."""
 
 _SHELLS = ("bash", "sh")
 _SIGNALS = {member.value: member for member in signal.Signals}
@@ -27,7 +28,7 @@ _START_OF_DUMP = "Fatal Python error: "
 
 
 class _Notes:
-    """The observer's records, by what they tell. A snippet can write to the notes, so malformed ones are skipped."""
+    """The observer's records, sorted by kind. A snippet can write to the notes, so malformed records are skipped."""
 
     def __init__(self, text: str, files: Collection[str]) -> None:
         self._files = files
@@ -40,9 +41,10 @@ class _Notes:
         self.finished = False
         self.cost: Cost | None = None
         for record in text.split("\x1e"):
-            self._take(record.split("\0"))
+            self._add_record(record.split("\0"))
 
-    def _take(self, record: list[str]) -> None:
+    def _add_record(self, record: list[str]) -> None:
+        """Files one record: its kind, then the fields that `note` in `_reprobot_observer.py` was given."""
         match record:
             case ["start"]:
                 # A shell step may start several Pythons, and only the last can have ended it.
@@ -76,6 +78,7 @@ class _Notes:
 
 
 def read_step(command: Sequence[str], files: Collection[str], frames: dict[str, bytes]) -> StepRun:
+    """The StepRun of one command, from the frames that the driver sent. `files` names the job's own files."""
     returncode, seconds, memory_mb = msgspec.json.decode(frames["status"], type=tuple[int | None, float, int])
     stdout, stderr, events, crash_notes, stack = (
         frames[name].decode(errors="replace") for name in ("stdout", "stderr", "events", "crashes", "stack")
@@ -85,7 +88,7 @@ def read_step(command: Sequence[str], files: Collection[str], frames: dict[str, 
         returncode = 128 + signal.SIGINT  # Since 3.8, Python ends that way after the traceback. It is no crash.
     # pytest points faulthandler at stderr.
     crashes = _crashes(crash_notes, files) + _crashes(stderr, files)
-    killer = _signal(command, returncode, stderr)
+    killer = _killing_signal(command, returncode, stderr)
     ending = None
     if killer:
         ending = crashes.pop() if crashes and crashes[-1].name == killer else Failure("crash", killer)
@@ -112,12 +115,13 @@ def read_step(command: Sequence[str], files: Collection[str], frames: dict[str, 
 
 
 def own_places(lines: Sequence[tuple[str, str]], files: Collection[str]) -> tuple[Place, ...]:
-    """Those of these paths and line numbers that are in the job's own files."""
+    """A Place for each (path, line number) that is in one of the job's own `files`."""
     named = ((posixpath.relpath(posixpath.join(WORK, path), WORK), number) for path, number in lines)
     return tuple(Place(name, int(number)) for name, number in named if name in files)
 
 
-def _signal(command: Sequence[str], returncode: int | None, stderr: str) -> str | None:
+def _killing_signal(command: Sequence[str], returncode: int | None, stderr: str) -> str | None:
+    """The name of the signal that killed the command, or None."""
     if returncode is None:
         return None
     if returncode < 0:
@@ -135,12 +139,12 @@ def _signal_name(number: int) -> str:
 
 
 def _crashes(text: str, files: Collection[str]) -> list[Failure]:
-    """One for each of faulthandler's dumps."""
+    """A Failure for each crash dump that faulthandler wrote into the text."""
     dumps = (dump[:100_000].partition("\n") for dump in text.split(_START_OF_DUMP)[1:100])
     return [Failure("crash", _CRASHES[name], places=_stack(rest, files)) for name, _, rest in dumps if name in _CRASHES]
 
 
 def _stack(dump: str, files: Collection[str]) -> tuple[Place, ...]:
-    """The own lines of one thread, outermost first: the current thread, or else the first that has any."""
+    """The job's own lines in a dump, outermost first: the current thread's, or else those of the first that has any."""
     threads = sorted(re.split(r"(?m)^(?=Current thread |Thread 0x)", dump), key=lambda each: each[:7] != "Current")
     return next((places[::-1] for each in threads if (places := own_places(FRAME.findall(each), files))), ())

@@ -41,10 +41,11 @@ class Caps:
         return "output" if self.printed > self._request["output"] else None
 
     def exceeded(self) -> "str | None":
+        """The cap other than output that the running job has hit, if any."""
         return self._overused() or ("time" if time.monotonic() >= self._deadline else None)
 
     def after_step(self, returncode: int, stderr: bytes) -> "str | None":
-        """The cap that a step hit on its way out, between two samples."""
+        """The cap that a step hit just before it ended, too late for the last sample, if any."""
         limit = self._overused() or self.too_much_output()
         if limit or returncode == 0:
             return limit
@@ -55,6 +56,7 @@ class Caps:
         return "disk" if b"No space left on device" in stderr else None
 
     def _overused(self) -> "str | None":
+        """Takes one sample, and gives "disk", "processes" or "memory" if the job is over that cap."""
         first_pid = _last_pid()
         statuses = {pid: _fields(f"/proc/{pid}/status") for pid in os.listdir("/proc") if pid.isdigit()}
         scratch = sum(map(_used, self._request["scratch"]))
@@ -67,7 +69,10 @@ class Caps:
         return "memory" if _holds_more(statuses, scratch, self._request["memory"]) else None
 
     def _on_disk(self) -> int:
-        """The folder is on a disk that others share, so its files are counted, for at most a twentieth of the time."""
+        """The bytes in the job's folder on disk, or the whole cap if the host's disk is nearly full.
+
+        Others share that disk, so the files are counted one by one, for at most a twentieth of the time.
+        """
         folder, started = self._request["on_disk"], time.monotonic()
         if not folder:
             return 0
@@ -79,9 +84,12 @@ class Caps:
         return self._disk_use if usage.f_bavail * usage.f_frsize > _KEPT_FREE else int(self._request["disk"])
 
     def _too_many_tasks(self, tasks: int, first_pid: int) -> bool:
-        """`first_pid` was the newest before `tasks` were counted, so a task that began meanwhile is not lost."""
+        """Whether there are more processes and threads than the cap, or a fork was refused.
+
+        `first_pid` was the newest before `tasks` were counted, so a task that began meanwhile is not lost.
+        """
         most = self._request["processes"]
-        # No counter tells of a refused fork without a control group, but process ids tell how many tasks began.
+        # Without a control group, refused forks are not counted. The rise in process ids shows how many tasks began.
         if self._request["own_user_namespace"] and self._tasks + _last_pid() - self._last_pid > most:
             self._may_have_run_out_of_tasks = True
         self._tasks, self._last_pid = tasks, first_pid
@@ -89,12 +97,13 @@ class Caps:
 
 
 def _holds_more(statuses: "dict[str, dict[bytes, int]]", scratch: int, most: int) -> bool:
+    """Whether the processes' memory and the `scratch` bytes of files together are more than `most` bytes."""
     files = scratch + _memory_files(list(statuses))
     private = sum(status.get(b"RssAnon", 0) for status in statuses.values()) * 1024
     shared = sum(status.get(b"RssShmem", 0) for status in statuses.values()) * 1024
     if private + max(shared, files) <= most:
         return False
-    # Forked workers share pages, which the sums above count once each. The exact shares are slow to read.
+    # The sums above count a page again for each forked worker that shares it. Exact shares are slow, so come second.
     private = shared = 0
     for pid, status in statuses.items():
         shares = _fields(f"/proc/{pid}/smaps_rollup")
@@ -105,7 +114,7 @@ def _holds_more(statuses: "dict[str, dict[bytes, int]]", scratch: int, most: int
 
 
 def _memory_files(pids: "list[str]") -> int:
-    """The bytes in memfd files and System V segments, which need be in no process and no scratch folder."""
+    """The bytes in memfd files and System V segments, which may show in no process's memory and no scratch folder."""
     sizes = {}
     for pid in pids:
         with contextlib.suppress(OSError):
@@ -118,7 +127,7 @@ def _memory_files(pids: "list[str]") -> int:
 
 
 def _used(folder: str) -> int:
-    """An empty file costs memory too, so each counts as a kilobyte."""
+    """The bytes in use on the folder's file system. An empty file costs memory too, so each file adds a kilobyte."""
     usage = os.statvfs(folder)
     return (usage.f_blocks - usage.f_bfree) * usage.f_frsize + (usage.f_files - usage.f_ffree) * 1024
 
@@ -137,6 +146,7 @@ def _last_pid() -> int:
 
 
 def _machine_kills() -> int:
+    """How many processes the kernel has killed for lack of memory, on the whole machine."""
     return _counter(("/proc/vmstat",), b"oom_kill")
 
 

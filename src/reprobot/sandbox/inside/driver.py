@@ -58,6 +58,7 @@ def _prepare(request: "dict[str, Any]") -> None:
 
 
 def _run(request: "dict[str, Any]", caps: Caps) -> "str | None":
+    """Runs the commands until one fails, and sends each one's frames. Gives the cap that was hit, if any."""
     variables = dict(os.environ, HOME=request["home"])
     variables.pop("PWD", None)
     variables["PATH"] = ":".join(dict.fromkeys([os.path.dirname(sys.executable), *variables["PATH"].split(":")]))
@@ -75,6 +76,7 @@ def _run(request: "dict[str, Any]", caps: Caps) -> "str | None":
 
 
 def _collect(name: str, most: int) -> "str | None":
+    """Sends the file, if it is a regular one. Gives "disk" instead if it has more than `most` bytes."""
     try:
         descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:

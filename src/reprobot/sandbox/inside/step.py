@@ -54,6 +54,7 @@ class Process:
             os.close(stream.writer)
 
     def _become(self, command: "list[str]", variables: "dict[str, str]") -> None:
+        """In the forked child, executes the command. Never returns."""
         try:
             os.setsid()
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -89,6 +90,7 @@ class Process:
         return limit or caps.after_step(self.returncode or 0, self._streams[1].content())
 
     def _wait(self) -> int:
+        """Waits briefly for output or a child's exit. Gives the number of bytes read."""
         pipes = [stream.reader for stream in self._streams if stream.open]
         ready = select.select([_STDIN, self._wakeup, *pipes], [], [], _LOOK_SECONDS)[0]
         if _STDIN in ready:
@@ -116,7 +118,7 @@ class Process:
                     return
 
     def _ask_for_stack(self) -> None:
-        """Our observer answers SIGURG with its stack. Other programs ignore that signal."""
+        """Has each Python process write its stack, by sending SIGURG. Other programs ignore that signal."""
         if not os.path.exists(self._notes + ".stack"):
             return
         with contextlib.suppress(ProcessLookupError):
@@ -140,18 +142,19 @@ class Process:
 
 
 def _offer_to_oom_killer() -> None:
-    """When memory runs out, in the container or on the whole machine, the kernel should pick the snippet."""
+    """Makes this process the kernel's first pick when memory runs out, in the container or on the whole machine."""
     set_traceable(True)
     with open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
 
 
 def set_traceable(traceable: bool) -> None:
-    """Whether processes of the same user may trace this one, and open its files under /proc."""
+    """Sets whether processes of the same user may trace this one, and open its files under /proc."""
     ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, int(traceable), 0, 0, 0)
 
 
 def _wake_on_child_exit() -> int:
+    """A file descriptor that becomes readable when a child process ends."""
     reader, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(writer)

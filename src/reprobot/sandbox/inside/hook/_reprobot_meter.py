@@ -29,13 +29,14 @@ class _Meter:
         self.not_counted_seconds, self.not_counted_kb = _clock(), _kilobytes(b"VmRSS")
         self.is_importing = False
         self.readings: list[float] = []
-        """Of the work so far, at the script's first and last look at a clock."""
+        """`work_so_far` at the first and the last time that the script read a clock."""
         self.per_call: dict[object, float] = {}
 
     def work_so_far(self) -> float:
         return _clock() - self.not_counted_seconds
 
     def leave_out_imports(self) -> None:
+        """Wraps the import system, so that the time and memory of imports are not counted."""
         machinery: Any = sys.modules["_frozen_importlib"]
         load = machinery._find_and_load
 
@@ -54,6 +55,8 @@ class _Meter:
         machinery._find_and_load = _find_and_load
 
     def noting_readings(self, clock: "Callable[[], float]") -> "Callable[[], float]":
+        """Wraps a clock function, so that each call from the script is noted in `readings`."""
+
         def read(*_: object) -> float:  # As a class's attribute, unlike a built-in, this is given `self`.
             if _is_the_scripts(sys._getframe(1)):
                 self.readings = [*self.readings[:1], self.work_so_far()]
@@ -62,6 +65,7 @@ class _Meter:
         return read
 
     def note_calls_of_timeit(self) -> None:
+        """Wraps `timeit`, to keep each timer's best time per call."""
         repeat = timeit.Timer.timeit
 
         def timed(timer: timeit.Timer, number: int = 1_000_000) -> float:

@@ -17,7 +17,7 @@ _SIGURG = 23
 _MOST_PRINTED = 3 << 20
 _MOST_MESSAGE = 40_000
 _STANDARD = os.path.dirname(os.__file__)
-# A snippet may replace these, as `unittest.mock` does.
+# Keep the originals, since a snippet may replace these functions, as with `unittest.mock`.
 _open, _write, _close, _seek, _getpid = os.open, os.write, os.close, os.lseek, os.getpid
 _notes = ""
 
@@ -68,7 +68,7 @@ def note_exception(event: str, error: BaseException, places: "list[str]") -> Non
 
 
 def is_own(file: str) -> bool:
-    """Whether it can be a file of the job's. Before 3.9, Python leaves the script's path relative."""
+    """Whether the path can be one of the job's own files. Before 3.9, Python leaves the script's path relative."""
     return file.endswith(".py") and (file.startswith("/work/") or not file.startswith("/"))
 
 
@@ -90,7 +90,10 @@ def _message(error: BaseException) -> str:
 
 
 def _caller(frame: "FrameType | None") -> "tuple[str, str]":
-    """The nearest own line on the stack, and whether only the standard library lies between it and here."""
+    """The job's innermost line on the stack, and "direct" or "library".
+
+    It is "direct" if only the standard library lies between that line and `frame`.
+    """
     route = "direct"
     while frame:
         file = frame.f_code.co_filename
@@ -103,6 +106,7 @@ def _caller(frame: "FrameType | None") -> "tuple[str, str]":
 
 
 def _note_end(first_pid: "int | None") -> None:
+    """At exit, notes the uncaught exception, or that the script ran to its end."""
     is_first = _getpid() == first_pid
     error = getattr(sys, "last_value", None)
     if isinstance(error, BaseException):
@@ -113,6 +117,7 @@ def _note_end(first_pid: "int | None") -> None:
 
 
 def _watch_children() -> None:
+    """Wraps `os.waitpid`, to note the exit code of each failed child that the script itself waits for."""
     wait = os.waitpid
 
     def waitpid(pid: int, options: int) -> "tuple[int, int]":
@@ -126,7 +131,10 @@ def _watch_children() -> None:
 
 
 def _watch_stream(name: str) -> None:
-    """Text and bytes both pass through the buffer's `write`, and an attribute there leaves the stream's type alone."""
+    """Notes which line writes what to `sys.stdout` or `sys.stderr`.
+
+    Text and bytes both pass through the buffer's `write`. Replacing only that leaves the stream's type alone.
+    """
     buffer = getattr(sys, name).buffer
     original, unfinished, size = buffer.write, bytearray(), [0]
 
@@ -152,7 +160,7 @@ def _watch_stream(name: str) -> None:
 
 
 def join_pytest() -> None:
-    """pytest catches a test's exception, so this module also serves as a plugin."""
+    """Makes pytest load this module as a plugin. pytest catches a test's exception, so nothing else would see it."""
     os.environ.setdefault("PYTEST_PLUGINS", __name__)
 
 

@@ -28,6 +28,7 @@ def start() -> None:
 
 
 def _on_call(frame: "FrameType", event: str, argument: object) -> "Any":
+    """The trace function. It traces the lines of the job's own files only."""
     # At exit, Python empties this module while other code still runs.
     if _kinds is None:
         return None
@@ -54,6 +55,7 @@ def _on_own_event(frame: "FrameType", event: str, argument: "Any") -> "Any":
 
 
 def _on_exception(frame: "FrameType", error: BaseException, traceback: "Any") -> None:
+    """Notes an exception once, in the innermost of the job's frames that it passes through."""
     key = (type(error), frame.f_code.co_filename, frame.f_lineno)
     is_noted_already = traceback and observer.places_in(traceback.tb_next)
     if is_noted_already or _exceptions.get(key, 0) >= _MOST_EXCEPTIONS:
@@ -69,7 +71,7 @@ def _on_exception(frame: "FrameType", error: BaseException, traceback: "Any") ->
 
 
 def _pause_during_imports() -> None:
-    """Tracing the import of a large package takes seconds, and tells nothing of the snippet."""
+    """Turns tracing off while a module that is not the job's is imported. Tracing a large import takes seconds."""
     machinery: Any = sys.modules["_frozen_importlib"]
     load = machinery._find_and_load
 
@@ -86,7 +88,7 @@ def _pause_during_imports() -> None:
         finally:
             sys.settrace(tracer)
 
-    # Warnings and tracebacks skip the frames that have importlib's file name.
+    # Give the wrapper importlib's file name, so that warnings and tracebacks skip its frame too.
     code = _find_and_load.__code__
     sys.modules["_imp"]._fix_co_filename(code, load.__code__.co_filename)
     machinery._find_and_load = _find_and_load

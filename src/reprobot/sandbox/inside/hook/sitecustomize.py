@@ -9,6 +9,7 @@ import sys
 
 
 def _hide(name: str) -> str:
+    """Removes a variable from `os.environ` but not from the C library's environment, and gives its value."""
     return os.fsdecode(os.environ._data.pop(os.fsencode(name), b""))  # type: ignore[attr-defined]
 
 
@@ -27,6 +28,7 @@ def _start() -> None:
 
 
 def _run_the_environments_own() -> None:
+    """Imports the environment's own `sitecustomize`, which this file shadows, if there is one."""
     this = sys.modules.pop(__name__)
     try:
         __import__(__name__)
