@@ -10,6 +10,7 @@ from reprobot.regression_test.parts import long_string, module, output_checks
 
 
 def in_a_process(subject: Subject) -> str:
+    """The source of a pytest file that writes out the script, runs it as a subprocess, and checks the result."""
     files, commands = steps(subject.program)
     has_shell = any(command[0] != "python" for command in commands)
     variables = [f"{name!r}: {value!r}" for name, value in subject.program.variables.items()]
@@ -17,7 +18,7 @@ def in_a_process(subject: Subject) -> str:
     options = f"cwd=tmp_path, {'env=env, ' if variables else ''}timeout={subject.seconds}"
     captured = 'stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace"'
     body = [
-        *_writing(files),
+        *_lines_that_write(files),
         *([f"env = {{**os.environ, {', '.join(variables)}}}"] if variables else []),
         *(f"subprocess.run({_command(command)}, {options}, check=True)" for command in commands[:-1]),
         f"result = subprocess.run({_command(commands[-1])}, {options}, {captured})",
@@ -33,7 +34,8 @@ def _is_one_script(files: dict[str, str]) -> bool:
     return len(files) == 1 and "/" not in next(iter(files))
 
 
-def _writing(files: dict[str, str]) -> Iterator[str]:
+def _lines_that_write(files: dict[str, str]) -> Iterator[str]:
+    """The test's lines that write the script's files to `tmp_path`."""
     if _is_one_script(files):
         yield f'(tmp_path / {next(iter(files))!r}).write_text(SCRIPT, encoding="utf-8")'
         return
@@ -43,6 +45,7 @@ def _writing(files: dict[str, str]) -> Iterator[str]:
 
 
 def _command(command: tuple[str, ...]) -> str:
+    """The command as the source of a list, with `sys.executable` in place of `python`."""
     return re.sub(r"^\['python'", "[sys.executable", repr(list(command)))
 
 

@@ -13,12 +13,16 @@ _CHANGES_THE_PROCESS = re.compile(
     r"\benviron\b|\.(?:disable|enable|set)_(?!seed|index|weights)\w+\(|\bexit\(|\bchdir\(|\bsys\.(?:path|modules|argv)"
     r"|\bglobal |import \*|__file__|(?:simplefilter|filterwarnings|basicConfig)\("
 )
+"""Code that could affect other tests or needs to be a script, such as `os.environ[...]` or `sys.exit(1)`."""
 _WRITES_FILES = re.compile(r"\bopen\(|save|export|write|dump\(|\.to_(?:csv|excel|parquet|pickle|hdf)|mk\w*dir|makedirs")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def inline(subject: Subject) -> str | None:
-    """None if the script would not run as it does alone, or would disturb other tests."""
+    """The source of a pytest file whose test has the script as its body.
+
+    None if the script would not run there as it does alone, or would disturb other tests.
+    """
     program, right = subject.program, subject.right
     step, name = program.steps[0], step_names(program)[0]
     has_more = program.steps[1:] or program.files or program.variables or step.pytest or step.arguments
@@ -30,7 +34,7 @@ def inline(subject: Subject) -> str | None:
     statements = [each for node in tree.body for each in _without_main_guard(node) if not _prints_a_version(each)]
     imports = [node for node in statements if isinstance(node, ast.Import | ast.ImportFrom)]
     rest = [node for node in statements if node not in imports]
-    outside = _stand_alone(rest)
+    outside = _module_level_definitions(rest)
     body = _with_checks([node for node in rest if node not in outside], right, name)
     if not body:
         return None
@@ -55,8 +59,11 @@ def _prints_a_version(node: ast.stmt) -> bool:
     return bool(re.fullmatch(r"print\([^()]*\.(?:__version__|version\.\w+)[^()]*\)", ast.unparse(node)))
 
 
-def _stand_alone(statements: list[ast.stmt]) -> list[ast.stmt]:
-    """The definitions that use none of the script's variables. pytest would take one named `test` for its own."""
+def _module_level_definitions(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """The functions and classes that can go outside the test, because they use none of the script's variables.
+
+    One whose name starts with `test` stays inside, or pytest would collect it.
+    """
     inside, outside = set(), []
     for node in statements:
         if not isinstance(node, _Definition):
@@ -75,14 +82,15 @@ def _stand_alone(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def _with_checks(body: list[ast.stmt], right: Right, file: str) -> list[ast.stmt]:
+    """The test's body with what `right` requires: `pytest.raises`, assertions in place of prints, or output checks."""
     if right.raises:
         line = right.raises.places[0].line if right.raises.places else body[-1].lineno
         before = [node for node in body if node.lineno <= line]
         guard = ast.parse(f"with pytest.raises({right.raises.bare_name}): pass").body[0]
-        guard.body = [_without_showing(node) for node in before[-1:]]  # type: ignore[attr-defined]
+        guard.body = [_without_print(node) for node in before[-1:]]  # type: ignore[attr-defined]
         return [*before[:-1], guard] if before else []
     compared = {
-        node: check for node in body if (check := _comparison(node, right.values.get(Place(file, node.lineno))))
+        node: check for node in body if (check := _print_as_assertion(node, right.values.get(Place(file, node.lineno))))
     }
     if compared and len(compared) == len(right.values):
         return [compared.get(node, node) for node in body]
@@ -91,15 +99,16 @@ def _with_checks(body: list[ast.stmt], right: Right, file: str) -> list[ast.stmt
     return [*body, *ast.parse("\n".join(output_checks(right, "capsys.readouterr().out"))).body]
 
 
-def _without_showing(node: ast.stmt) -> ast.stmt:
+def _without_print(node: ast.stmt) -> ast.stmt:
+    """`f(x)` for `print(f(x))`. Any other statement is unchanged."""
     match node:
         case ast.Expr(ast.Call(ast.Name("print") | ast.Attribute(_, "displayhook"), [ast.Call() as call], [])):
             return ast.Expr(call)
     return node
 
 
-def _comparison(node: ast.stmt, value: str | None) -> ast.stmt | None:
-    """An assertion in place of `print(x)`."""
+def _print_as_assertion(node: ast.stmt, value: str | None) -> ast.stmt | None:
+    """An assertion that `x` prints as `value`, to replace `print(x)`. None for any other statement."""
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("sys"), "displayhook"), [shown])) if value is not None:
             return ast.parse(f"assert repr({ast.unparse(shown)}) == {value!r}").body[0]
@@ -113,5 +122,6 @@ def _comparison(node: ast.stmt, value: str | None) -> ast.stmt | None:
 
 
 def _import_of(failure: Failure | None) -> list[str]:
+    """The import that the exception's class needs, if it is not built in."""
     home = failure.name.rpartition(".")[0] if failure else ""
     return [f"from {home} import {failure.bare_name}"] if failure and home else []

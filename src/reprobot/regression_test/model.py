@@ -15,25 +15,30 @@ class Right(Struct, frozen=True):
     """None where all that is known is that it does not crash or hang."""
     raises: Failure | None = None
     prints: tuple[str, ...] = ()
-    """Whole lines."""
+    """Whole lines that the output must have."""
     does_not_print: tuple[str, ...] = ()
-    """Parts of lines."""
+    """Text that must be nowhere in the output."""
     values: dict[Place, str] = {}
-    """All that these statements print, where they are the only ones that the bug shows in."""
+    """The exact output of each statement that shows the bug. Empty unless it is known and steady for all of them."""
 
 
 class Subject(Struct, frozen=True):
+    """The bug that a test is written for."""
+
     program: Program
     right: Right
     link: str
     title: str
     is_open: bool
+    """Whether the bug is still unfixed, so that the test is marked `xfail`."""
     needs_a_process: bool
     """Whether the bug would crash or hang pytest, or shows only on a process's streams."""
     seconds: int
+    """The time limit of each subprocess."""
 
     @property
     def name(self) -> str:
+        """The test function's name: `test_issue_123`, or else words from the title."""
         number = re.search(r"/issues/(\d+)$", self.link)
         words = (
             ["issue", number[1]] if number else re.findall(r"(?!bug\b)\b[a-z]\w*", self.title.lower(), re.ASCII)[:12]

@@ -7,23 +7,25 @@ from difflib import SequenceMatcher
 from reprobot.regression_test.model import Right
 from reprobot.sandbox.model import Failure
 from reprobot.verdict.evidence import Evidence, is_at, steady_output
+from reprobot.verdict.matching import EXCEPTION_CLASS
 from reprobot.verdict.messages import find_line, unwrapped
 from reprobot.verdict.model import Oracle
 from reprobot.verdict.noise import ANY, VARIES
 
 _MOST_LINES = 12
-_LONGEST_SIGN = 80
+_LONGEST_EXCERPT = 80
 
 
 def from_runs(oracle: Oracle, bad: Sequence[Evidence], good: Sequence[Evidence]) -> Right:
+    """What the test should require, from the runs of a `bad` and a `good` build."""
     ending, code = good[0].ending, good[0].run.last_step.exit_code
     if ending and ending.kind == "exception":
         return Right(code, raises=ending)
     if bad[0].ending and bad[0].run.last_step.exit_code != code and not oracle.wrong:
         return Right(code)
-    if sign := _sign(oracle, bad[0], good[0].text):
-        return Right(code, does_not_print=(sign,))
-    wrong, right = (_lines(oracle, runs) for runs in (bad, good))
+    if excerpt := _error_excerpt(oracle, bad[0], good[0].text):
+        return Right(code, does_not_print=(excerpt,))
+    wrong, right = (_steady_lines(oracle, runs) for runs in (bad, good))
     values = {known.place: "\n".join(good[0].lines_at(known)) for known in oracle.wrong if known.place}
     is_exact = len(values) == len(oracle.wrong) and all(
         line in right for text in values.values() for line in text.split("\n")
@@ -34,10 +36,10 @@ def from_runs(oracle: Oracle, bad: Sequence[Evidence], good: Sequence[Evidence])
 
 
 def from_report(oracle: Oracle, bad: Evidence) -> Right | None:
-    """None if the report does not say what is right."""
+    """What the test should require where no build passes. None if the report does not say what is right."""
     symptom = oracle.symptom
     assert symptom is not None
-    if re.fullmatch(r"[\w.]*(?:Error|Exception)", symptom.expected):
+    if EXCEPTION_CLASS.fullmatch(symptom.expected):
         return Right(1, raises=Failure("exception", symptom.expected))
     if symptom.kind in ("wrong-output", "missing-output"):
         lines = tuple(line for line in symptom.expected.splitlines() if line and line not in bad.text.splitlines())
@@ -46,21 +48,21 @@ def from_report(oracle: Oracle, bad: Evidence) -> Right | None:
         return Right(None)
     if bad.ending:
         return Right()
-    return Right(does_not_print=(sign,)) if (sign := _sign(oracle, bad, "")) else None
+    return Right(does_not_print=(excerpt,)) if (excerpt := _error_excerpt(oracle, bad, "")) else None
 
 
-def _sign(oracle: Oracle, bad: Evidence, good_text: str) -> str | None:
-    """A part of the warning, or of the error that the script survives."""
-    told = oracle.failure.message if oracle.failure else oracle.symptom.message if oracle.symptom else ""
-    line = (find_line(told, bad.text) or "")[:1000] if told else ""
+def _error_excerpt(oracle: Oracle, bad: Evidence, good_text: str) -> str | None:
+    """A part of the warning or caught error, which the test will forbid. None if `good_text` has it too."""
+    message = oracle.failure.message if oracle.failure else oracle.symptom.message if oracle.symptom else ""
+    line = (find_line(message, bad.text) or "")[:1000] if message else ""
     # What the report and the run have in common holds no time or path.
-    shared = SequenceMatcher(None, line, unwrapped(told)[:1000], autojunk=False).find_longest_match()
-    sign = line[shared.a : shared.a + min(shared.size, _LONGEST_SIGN)].strip()
-    return sign if sign and sign not in good_text else None
+    shared = SequenceMatcher(None, line, unwrapped(message)[:1000], autojunk=False).find_longest_match()
+    excerpt = line[shared.a : shared.a + min(shared.size, _LONGEST_EXCERPT)].strip()
+    return excerpt if excerpt and excerpt not in good_text else None
 
 
-def _lines(oracle: Oracle, runs: Sequence[Evidence]) -> list[str]:
-    """What every run prints where the bug shows."""
+def _steady_lines(oracle: Oracle, runs: Sequence[Evidence]) -> list[str]:
+    """The distinct lines, free of noise, that these runs all print at the statements where the bug shows."""
     there = (
         each for each in steady_output(runs) if not oracle.wrong or any(is_at(each, known) for known in oracle.wrong)
     )

@@ -1,4 +1,4 @@
-"""A baseline with its Python files rewritten, and its oracle moved to their new lines."""
+"""Rewrites a baseline's Python files, and moves the oracle's places to the new line numbers."""
 
 import ast
 from collections.abc import Callable, Mapping
@@ -14,15 +14,18 @@ from reprobot.verdict.model import Lines, Oracle
 
 
 def trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
-    """A tree that `parse` gives is shared, so these are parsed anew."""
-    return {name: ast.parse(text) for name, text in files.items() if name.endswith(".py") and _is_plain(text)}
+    """The tree of each Python file that parses. Unlike those from `parse`, they are the caller's to change."""
+    return {name: ast.parse(text) for name, text in files.items() if name.endswith(".py") and _can_unparse(text)}
 
 
 def rewritten(baseline: Baseline, files: Mapping[str, str], layout: Callable[[str], str] = str) -> Baseline:
-    """`files` have each statement on the line that it has in the baseline. The result has no comments."""
+    """The baseline with `files` as its code, laid out anew by `layout` and without comments.
+
+    In `files`, each statement must still be on the line that it has in the baseline.
+    """
     texts, lines = dict(files), {}
     for name, tree in trees_of(files).items():
-        _drop_idle_passes(tree)
+        _drop_needless_passes(tree)
         texts[name] = layout(f"{ast.unparse(tree)}\n")
         pairs = zip(_statements(tree), _statements(ast.parse(texts[name])), strict=True)
         lines[name] = {old.lineno: new.lineno for old, new in pairs}
@@ -32,7 +35,9 @@ def rewritten(baseline: Baseline, files: Mapping[str, str], layout: Callable[[st
             return place
         return Place(place.file, lines[place.file][place.line]) if place.line in lines[place.file] else None
 
-    return replace(baseline, program=_with_files(baseline.program, texts), oracle=_moved(baseline.oracle, moved))
+    return replace(
+        baseline, program=_with_files(baseline.program, texts), oracle=_with_places_moved(baseline.oracle, moved)
+    )
 
 
 def lines_of_code(program: Program) -> int:
@@ -40,8 +45,8 @@ def lines_of_code(program: Program) -> int:
     return sum(bool(line) and not line.startswith("#") for line in lines)
 
 
-def _is_plain(text: str) -> bool:
-    """Whether this Python parses it as it stands."""
+def _can_unparse(text: str) -> bool:
+    """Whether this Python can parse and unparse the text, without the fallback of `parse` for newer syntax."""
     try:
         return parse(text) is not None and bool(ast.unparse(ast.parse(text)))
     except (SyntaxError, ValueError, RecursionError):
@@ -52,7 +57,8 @@ def _statements(tree: ast.AST) -> list[ast.stmt]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
 
 
-def _drop_idle_passes(tree: ast.Module) -> None:
+def _drop_needless_passes(tree: ast.Module) -> None:
+    """Removes each `pass`, except where a block would be empty and cannot be left out."""
     for node in list(ast.walk(tree)):
         for field in ("body", "orelse", "finalbody"):
             if isinstance(block := getattr(node, field, None), list):
@@ -65,7 +71,9 @@ def _with_files(program: Program, texts: Mapping[str, str]) -> Program:
     return replace(program, steps=tuple(new_steps), files={name: texts[name] for name in program.files}, repairs=())
 
 
-def _moved(oracle: Oracle, moved: Callable[[Place | None], Place | None]) -> Oracle:
+def _with_places_moved(oracle: Oracle, moved: Callable[[Place | None], Place | None]) -> Oracle:
+    """The oracle with `moved` applied to each place. `moved` gives None for a statement that was deleted."""
+
     def printed(statements: tuple[Lines, ...]) -> tuple[Lines, ...]:
         return tuple(replace(each, place=moved(each.place)) for each in statements)
 
@@ -77,5 +85,5 @@ def _moved(oracle: Oracle, moved: Callable[[Place | None], Place | None]) -> Ora
         wrong=printed(oracle.wrong),
         right=printed(oracle.right),
         usual=tuple((name, moved(place)) for name, place in oracle.usual),
-        same=tuple(_moved(each, moved) for each in oracle.same),
+        same=tuple(_with_places_moved(each, moved) for each in oracle.same),
     )

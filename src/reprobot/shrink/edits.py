@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
-Span = tuple[str, int, int, str]
+TextSpan = tuple[str, int, int, str]
 """A file's name, where a stretch of it starts and ends, and the text to put there."""
 
 _LONGEST_INLINED = 30
@@ -20,24 +20,27 @@ _Import = ast.Import | ast.ImportFrom
 
 
 class Edit(Struct, frozen=True):
-    spans: tuple[Span, ...]
+    spans: tuple[TextSpan, ...]
     key: str
-    """Tells the same edit again after others have moved it."""
+    """Identifies the edit by its text, so that it is recognised after other edits have shifted the file."""
     gone: str = ""
-    """A pattern for a name that the edit leaves undefined. While that is in use, the edit is not worth a trial."""
+    """A regex for the names that the edit leaves undefined. While the file still matches it, the edit is not tried."""
 
 
 class Editor:
-    """One file, laid out as `ast.unparse` does. The statements on `kept` lines must stay."""
+    """Proposes edits to one file, which is laid out as by `ast.unparse`. The statements on `kept` lines must stay."""
 
     def __init__(self, name: str, text: str, tree: ast.Module, kept: Collection[int]) -> None:
         self._name, self._text, self._tree, self._kept = name, text, tree, kept
         self._lines = text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
-        self._bindings = Counter(name for node in ast.walk(tree) for name in _bound(node))
+        self._bindings = Counter(name for node in ast.walk(tree) for name in _names_bound(node))
 
     def unrelated_statements(self) -> Iterator[Edit]:
-        """Those that only print or check, or share no variable with the kept ones. Its meaning stays."""
+        """Deletes imports, and statements that only print or check or share no variable with the kept ones.
+
+        These edits do not change what the kept statements compute.
+        """
         unrelated = self._unrelated()
         if unrelated[1:]:
             yield self._edit((node, "pass") for node in unrelated)
@@ -45,19 +48,19 @@ class Editor:
         yield from map(self._deletion, [*reversed(unrelated), *imports])
 
     def statements(self) -> Iterator[Edit]:
-        """From the last to the first, so that a name's uses go before its definition."""
+        """Deletes statements, last first so that a name's uses go before its definition. Then unwraps blocks."""
         yield from self._deletions(self._tree.body)
         for block in (self._tree.body, *(block for node in ast.walk(self._tree) for block in _blocks(node))):
             for node, following in pairwise([*block, None]):
                 yield from self._unwrapping(node, following)
 
     def parts(self) -> Iterator[Edit]:
-        """Arguments, items, decorators and calls, and variables that only name a short expression."""
+        """Removes arguments, items, decorators, calls and unused imports, and inlines variables with short values."""
         for node in reversed(self._tree.body):
             for inner in ast.walk(node):
                 yield from self._removals(_items(inner))
                 yield from self._without_unused_names(inner) if isinstance(inner, _Import) else ()
-                yield from (self._edit([(inner, ast.unparse(each))]) for each in _stand_ins(inner))
+                yield from (self._edit([(inner, ast.unparse(each))]) for each in _simpler_expressions(inner))
                 for decorator in inner.decorator_list if isinstance(inner, _Definition) else ():
                     yield Edit(
                         ((self._name, self._start(decorator) - 1, self._end(decorator), ""),), ast.dump(decorator)
@@ -65,7 +68,7 @@ class Editor:
         yield from self._inlinings(lambda value: len(ast.unparse(value)) <= _LONGEST_INLINED)
 
     def literals(self) -> Iterator[Edit]:
-        """Variables that only name a literal. The script's meaning stays."""
+        """Inlines variables that only name a literal. These edits keep the script's meaning."""
         return self._inlinings(lambda value: len(ast.unparse(value)) <= _LONGEST_LITERAL and _is_literal(value))
 
     def _deletions(self, block: Sequence[ast.stmt]) -> Iterator[Edit]:
@@ -77,13 +80,13 @@ class Editor:
 
     def _deletion(self, node: ast.stmt) -> Edit:
         targets = node.targets if isinstance(node, ast.Assign) else [node]
-        only = [name for each in targets for name in _bound(each) if self._bindings[name] == 1]
-        # A method or a test is called without its name being written.
+        only = [name for each in targets for name in _names_bound(each) if self._bindings[name] == 1]
+        # Only for top-level statements: a method or a test can be called without its name being written.
         gone = "" if node.col_offset else "|".join(rf"(?<![\w.'\"]){re.escape(name)}\b(?!=)" for name in only)
         return self._edit([(node, "pass")], gone)
 
     def _unwrapping(self, node: ast.stmt | None, following: ast.stmt | None) -> Iterator[Edit]:
-        """A block takes the place of the statement around it, or of a function and its one call."""
+        """Replaces a statement such as `with` or `if` by one of its blocks, or `def f()` and then `f()` by the body."""
         is_main = isinstance(node, ast.FunctionDef) and following and ast.unparse(following) == f"{node.name}()"
         if node is None or node.lineno in self._kept or (isinstance(node, _Definition) and not is_main):
             return
@@ -96,7 +99,10 @@ class Editor:
                 yield self._edit([(node, text), *([(following, "pass")] if is_main and following else [])])
 
     def _removals(self, items: Sequence[Sequence[ast.expr | ast.keyword]]) -> Iterator[Edit]:
-        """Each item is one node, or a key and its value. Long lists go by halves first."""
+        """Removes all items, then halves of a long list, then single ones.
+
+        An item is a node, or a key and its value.
+        """
         starts = [*(self._start(item[0]) for item in items), *(self._end(item[-1]) for item in items[-1:])]
         size = len(items)
         while size:
@@ -109,11 +115,12 @@ class Editor:
     def _without_unused_names(self, node: _Import) -> Iterator[Edit]:
         used = {each.id for each in ast.walk(self._tree) if isinstance(each, ast.Name)}
         shorter = copy.copy(node)
-        shorter.names = [alias for alias, name in zip(node.names, _bound(node), strict=True) if name in used]
+        shorter.names = [alias for alias, name in zip(node.names, _names_bound(node), strict=True) if name in used]
         if 0 < len(shorter.names) < len(node.names):
             yield self._edit([(node, ast.unparse(shorter))])
 
     def _inlinings(self, is_short: Callable[[ast.expr], bool]) -> Iterator[Edit]:
+        """Replaces a variable that is assigned once by its value. Only a short name, constant or tuple is repeated."""
         for node in ast.walk(self._tree):
             match node:
                 case ast.Assign([ast.Name(name)], value) if self._bindings[name] == 1 and not self._is_kept(node):
@@ -125,16 +132,19 @@ class Editor:
                         yield self._edit([(node, "pass"), *((each, f"({ast.unparse(value)})") for each in uses)])
 
     def _unrelated(self) -> list[ast.stmt]:
+        """The top-level statements that cannot affect the kept ones, going by the variables that they share."""
         body = self._tree.body
-        shared = {*dir(builtins), *(name for node in body if isinstance(node, _Import) for name in _bound(node))}
+        shared = {*dir(builtins), *(name for node in body if isinstance(node, _Import) for name in _names_bound(node))}
         names = {node: _names_in(node) - shared for node in body if not isinstance(node, _Import)}
         related = {node for node in names if self._is_kept(node)}
-        # What comes after the last of them cannot change it.
+        # A statement after the last kept one cannot affect any of them.
         last = max((node.lineno for node in related), default=0)
         while more := [
             node
             for node in names.keys() - related
-            if node.lineno < last and not _only_shows(node) and any(names[node] & names[each] for each in related)
+            if node.lineno < last
+            and not _only_prints_or_asserts(node)
+            and any(names[node] & names[each] for each in related)
         ]:
             related.update(more)
         return [node for node in names if node not in related] if related else []
@@ -143,6 +153,7 @@ class Editor:
         return any(node.lineno <= line <= (node.end_lineno or 0) for line in self._kept)
 
     def _edit(self, changes: Iterable[tuple[ast.AST, str]], gone: str = "") -> Edit:
+        """An edit that replaces each node by its text, padded with line breaks so that no later line moves."""
         spans, key = [], ""
         for node, text in changes:
             start, end = self._start(node), self._end(node)
@@ -158,7 +169,7 @@ class Editor:
         return self._offset(node.end_lineno, node.end_col_offset)  # type: ignore[attr-defined]
 
     def _offset(self, line: int, column: int) -> int:
-        """Columns count bytes."""
+        """The index in the text of a position from `ast`, whose columns count bytes and not characters."""
         return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode(errors="ignore"))
 
 
@@ -173,7 +184,8 @@ def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
         yield from filter(None, blocks)
 
 
-def _bound(node: ast.AST) -> list[str]:
+def _names_bound(node: ast.AST) -> list[str]:
+    """The names that this node itself defines."""
     match node:
         case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
             return [name]
@@ -187,20 +199,22 @@ def _is_literal(value: ast.expr) -> bool:
     return all(isinstance(each, kinds) for each in ast.walk(value))
 
 
-def _only_shows(node: ast.stmt) -> bool:
+def _only_prints_or_asserts(node: ast.stmt) -> bool:
+    """Whether the statement only prints or asserts."""
     match node:
         case ast.Assert() | ast.Pass() | ast.Expr(ast.Call(ast.Name("print"))):
             return True
         case ast.If() | ast.For():
-            return all(_only_shows(each) for block in _blocks(node) for each in block)
+            return all(_only_prints_or_asserts(each) for block in _blocks(node) for each in block)
     return False
 
 
 def _names_in(node: ast.stmt) -> set[str]:
-    return {*_bound(node), *(each.id for each in ast.walk(node) if isinstance(each, ast.Name))}
+    return {*_names_bound(node), *(each.id for each in ast.walk(node) if isinstance(each, ast.Name))}
 
 
 def _items(node: ast.AST) -> Sequence[Sequence[ast.expr | ast.keyword]]:
+    """The arguments of a call other than `print`, or the items of a list, set, tuple or dict."""
     match node:
         case ast.Call(ast.Name("print")):
             return []
@@ -213,8 +227,8 @@ def _items(node: ast.AST) -> Sequence[Sequence[ast.expr | ast.keyword]]:
     return []
 
 
-def _stand_ins(node: ast.AST) -> list[ast.expr]:
-    """What a step was applied to, as `x` in `layer(x)` or `x.astype(int)`, or in `x + 1`."""
+def _simpler_expressions(node: ast.AST) -> list[ast.expr]:
+    """An inner expression that might replace this one: `x` for `layer(x)` or `x + 1`, and `f()` for `f().sum()`."""
     match node:
         case ast.Call(ast.Name("print")):
             return []

@@ -1,4 +1,4 @@
-"""Tries edits one after the other, and prints the number of each that can stay with those before it.
+"""Tries edits one after the other, each on top of those kept so far, and prints `kept N` if the result is the same.
 
 The script's imports are made once, and each trial is a fork. That is fast but rough, so the host checks the result.
 """
@@ -43,7 +43,7 @@ def main() -> None:
 
 
 def applied(files: "dict[str, str]", spans: "list[Any]") -> "dict[str, str] | None":
-    """Each span is a file's name, a start, an end and the new text. None if two overlap in part."""
+    """The files with the spans replaced, or None if two overlap. A span is a file's name, start, end and new text."""
     changed, limits = dict(files), {name: len(text) for name, text in files.items()}
     for name, start, end, text in sorted(spans, key=lambda span: span[1], reverse=True):
         if end > limits[name]:
@@ -53,7 +53,7 @@ def applied(files: "dict[str, str]", spans: "list[Any]") -> "dict[str, str] | No
 
 
 def attempt(files: "dict[str, str]", commands: "list[list[str]]", seconds: int) -> "tuple[list[int], str]":
-    """How each command ended, and all that they printed."""
+    """Runs the commands on these files in a new folder. Gives each one's wait status, and all that they printed."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         for name, text in files.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
@@ -79,6 +79,7 @@ def attempt(files: "dict[str, str]", commands: "list[list[str]]", seconds: int) 
 
 
 def run(command: "list[str]") -> int:
+    """In a forked child, runs one command and gives its exit code. A script runs in place, to reuse the imports."""
     try:
         if command[0] != "python" or command[1] == "-m":
             os.execvp(command[0], command)
