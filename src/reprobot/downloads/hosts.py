@@ -29,13 +29,13 @@ DEFAULT_HOSTS = (
     "*.openml.org",
 )
 HOST = r"(?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)+(?:(?:/[\w.~-]+)+/)?"
-"""A host's name or `*.` and a domain, perhaps with a folder."""
+"""The pattern of one entry in a list of hosts: `example.org`, `*.example.org` or `example.org/data/`."""
 
 _PLAIN_URL = re.compile(r"https?://([a-z0-9.-]{1,250})(/[!-~]{0,4000})?")
 
 
 def is_listed(url: str, hosts: Iterable[str]) -> bool:
-    """A URL with a port, a password or a path that leads out of its folder is never listed."""
+    """Whether one of `hosts` allows the URL. None allows a port, a password, or `..` in the path."""
     found = _PLAIN_URL.fullmatch(url)
     path = (found[2] or "/").partition("?")[0] if found else ""
     if not found or ".." in re.split(r"[/\\]", unquote(path)):

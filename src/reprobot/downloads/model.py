@@ -9,8 +9,8 @@ class Download(Struct, frozen=True):
     sha256: str
 
 
-class Answer(Struct, frozen=True):
-    """What a host said to one URL. "There is no such file" is an answer too."""
+class HostAnswer(Struct, frozen=True):
+    """A host's response to one URL. A 404 is kept and served too."""
 
     download: Download
     status: int

@@ -21,11 +21,14 @@ _DATA_SETS = {
     "cifar10.load_data": "https://www.cs.toronto.edu/~kriz/cifar-10-python.tar.gz",
     "cifar100.load_data": "https://www.cs.toronto.edu/~kriz/cifar-100-python.tar.gz",
 }
-"""Keras has these in its own code. Whatever is not named here is found by running the script."""
+"""The URL that each of Keras's loaders fetches. Any other library's URLs are found by running the script."""
 
 
 def named_urls(program: Program) -> Iterator[str]:
-    """Left out are those that the script can do without, and those that it may not get to before the bug shows."""
+    """The URLs that the script must fetch before the bug shows.
+
+    Calls in a `try`, or from the failing line on, are left out.
+    """
     failing = next((symptom.line for symptom in program.symptoms if symptom.line), "")
     trees = {step.code: tree for step in program.steps if step.kind == "python" and (tree := parse(step.code))}
     written = {path.partition("/")[0] for tree in trees.values() for path in paths_of(tree).written}
@@ -39,6 +42,7 @@ def named_urls(program: Program) -> Iterator[str]:
 
 
 def _urls_of(call: ast.Call, constants: dict[str, str], written: set[str]) -> Iterator[str]:
+    """The URLs that one call fetches. `written` has the script's own folders, which can look like a model's owner."""
     owner, _, name = dotted(call.func).rpartition(".")
     keywords = {each.arg: text_of(each.value, constants) or "" for each in call.keywords}
     texts = [*(text_of(each, constants) or "" for each in call.args), *keywords.values(), ""]

@@ -28,7 +28,10 @@ def proxy_path(cache: Path, hosts: Sequence[str]) -> Path:
 
 
 def write_proxy(hosts: Sequence[str], folder: Path) -> None:
-    """Its certificate's authority is trusted in the sandbox alone, and that authority's key is thrown away."""
+    """Writes the proxy's script, its hosts and a certificate for them.
+
+    The certificate's authority is trusted in the sandbox alone, and that authority's key is thrown away.
+    """
     import trustme
 
     names = sorted({host.partition("/")[0] for host in hosts})
@@ -41,7 +44,10 @@ def write_proxy(hosts: Sequence[str], folder: Path) -> None:
 
 
 def with_proxy(job: Job, proxy: Path, answers: Mapping[str, Path], size: int) -> Job:
-    """`answers` are the fetched folders by URL, and `size` their bytes. The script's own copies take room too."""
+    """The job with a first command that starts the proxy. `answers` has the fetched folder of each URL.
+
+    The limits on disk and memory grow by `size`, the files' bytes, since the script saves its own copies.
+    """
     megabytes = size >> 20
     limits = replace(job.limits, disk_mb=job.limits.disk_mb + megabytes, memory_mb=job.limits.memory_mb + megabytes)
     mounts = {f"{_FOLDER}/{serve.folder_name(url)}": path for url, path in answers.items()}

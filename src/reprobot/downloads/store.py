@@ -15,7 +15,7 @@ from reprobot.cache import folders, records
 from reprobot.cache.budget import Budget
 from reprobot.catalog.client import TooLargeError
 from reprobot.downloads.hosts import is_listed
-from reprobot.downloads.model import Answer, Download
+from reprobot.downloads.model import Download, HostAnswer
 from reprobot.sources import anonymous
 
 if TYPE_CHECKING:
@@ -36,18 +36,22 @@ class Store:
         self._day = datetime.datetime.now(datetime.UTC).date()
 
     def path(self, url: str) -> Path:
-        """A file can change and keep its URL, so a copy serves only the investigations that start on one day."""
+        """The URL's folder in the cache. It changes each day, since a file can change and keep its URL."""
         return self._cache / "downloads" / records.digest(url, self._day, self._mirror, self._hosts)
 
-    def fetch(self, url: str, most_bytes: int) -> Answer:
-        """The caller holds its path. Raises NotAllowedError, TooLargeError, or an OSError for a passing fault."""
-        folders.ensure(self.path(url), partial(self._fill, url, most_bytes))
-        answer = msgspec.json.decode((self.path(url) / "answer.json").read_bytes(), type=Answer)
+    def fetch(self, url: str, most_bytes: int) -> HostAnswer:
+        """The URL's answer, from the cache or else the host. The caller must hold `path(url)` against eviction.
+
+        Raises NotAllowedError, TooLargeError, or an OSError for a fault that may be temporary.
+        """
+        folders.ensure(self.path(url), partial(self._download_into, url, most_bytes))
+        answer = msgspec.json.decode((self.path(url) / "answer.json").read_bytes(), type=HostAnswer)
         if answer.download.size > most_bytes:
             raise TooLargeError
         return answer
 
-    def _fill(self, url: str, most_bytes: int, folder: Path) -> None:
+    def _download_into(self, url: str, most_bytes: int, folder: Path) -> None:
+        """Downloads the URL into the folder, as `body` and `answer.json`."""
         allows = partial(is_listed, hosts=self._hosts)
         with anonymous.request("GET", url, allows, self._address) as response:
             if response.status_code >= 500 or response.status_code in _TRY_LATER:
@@ -62,7 +66,7 @@ class Store:
             with anonymous.request("HEAD", url, allows, self._address) as head:
                 hops = [head, *reversed(head.history)]
             headers |= {name: hop.headers[name] for hop in hops for name in _HUB_HEADERS if name in hop.headers}
-        (folder / "answer.json").write_bytes(msgspec.json.encode(Answer(download, response.status_code, headers)))
+        (folder / "answer.json").write_bytes(msgspec.json.encode(HostAnswer(download, response.status_code, headers)))
         folders.seal(folder)
 
     def _save(self, url: str, response: "Response", path: Path, most_bytes: int) -> Download:
@@ -78,4 +82,5 @@ class Store:
             return Download(url, file.tell(), digest.hexdigest())
 
     def _address(self, url: str) -> str:
+        """Where to fetch the URL from: the mirror, if one is set."""
         return f"{self._mirror}/{url.partition('://')[2]}" if self._mirror else url

@@ -28,7 +28,7 @@ def folder_name(url: str) -> str:
 
 class _Handler(BaseHTTPRequestHandler):
     origin = ""
-    """Set inside a tunnel, where a request names only its path."""
+    """`https://HOST` after a CONNECT, since a request in the tunnel names only its path."""
 
     def do_CONNECT(self) -> None:
         host = self.path[: -len(":443")] if self.path.endswith(":443") else self.path
@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def main() -> None:
-    """Returns once it listens, and leaves a child to do the work."""
+    """Starts the proxy in a child process, and returns once it listens."""
     server = socketserver.ThreadingTCPServer(("127.0.0.1", int(sys.argv[1])), _Handler)
     if os.fork() == 0:
         for stream in (1, 2):
