@@ -1,1 +1,1 @@
-"""A package index to ordered Builds."""
+"""Finds a package's builds, in order: releases and nightlies on an index, commits, and local wheels and folders."""

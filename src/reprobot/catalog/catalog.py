@@ -22,7 +22,10 @@ FilesByVersion = dict[Version, list[File]]
 
 
 class Catalog:
-    """Safe to use from several threads. It reads each page once, so a search sees one history."""
+    """Lists packages' builds.
+
+    Safe to use from several threads, and reads each page once, so a search sees one history.
+    """
 
     def __init__(self, cache: Path) -> None:
         self.client = Client(user_indexes())
@@ -42,7 +45,7 @@ class Catalog:
         )
 
     def nightlies(self, profile: Profile) -> list[Build]:
-        """Those that were built for this platform, oldest first."""
+        """The nightlies that were built for this platform, oldest first."""
         nightly = profile.building.nightly
         if nightly is None:
             return []
@@ -52,7 +55,7 @@ class Catalog:
             for version, files in self.versions(name, nightly.index).items()
             if version.is_devrelease and any(file.pythons for file in files)
         ]
-        # A project may lower its version between two nightlies.
+        # Order by date where possible, since a project may lower its version between two nightlies.
         if all(build.uploaded for build in builds):
             builds.sort(key=lambda build: build.uploaded.timestamp() if build.uploaded else 0)
         return builds
@@ -101,7 +104,7 @@ def _by_version(files: Sequence[File]) -> FilesByVersion:
 
 
 def _installable(files: list[File]) -> list[File]:
-    """Source counts only where no wheel was made for this platform, since a wheel is what its users ran."""
+    """The files of one version to install from: this platform's wheels, which its users ran, or else the source."""
     wheels = [file for file in files if file.is_wheel and (file.pythons or tags.is_for_this_platform(file.filename))]
     return wheels or [file for file in files if not file.is_wheel] or files
 

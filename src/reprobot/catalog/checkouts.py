@@ -21,8 +21,10 @@ def is_project(folder: Path) -> bool:
 
 
 def files_of(folder: Path) -> list[str]:
-    """Those that git tracks or would add, by relative path. A link counts as a file, and is never followed."""
-    return sorted({name for name in _listed(folder) if (folder / name).parent.resolve().is_relative_to(folder)})
+    """The files that git tracks or would add, by relative path. A link counts as a file, and is never followed."""
+    return sorted(
+        {name for name in _unignored_files(folder) if (folder / name).parent.resolve().is_relative_to(folder)}
+    )
 
 
 def is_too_large(folder: Path, files: list[str]) -> bool:
@@ -46,24 +48,28 @@ def digest_of(folder: Path, files: list[str]) -> str:
 
 
 def write_archive(folder: Path, files: list[str], target: Path) -> str | None:
-    """Returns the version that the repository's tags give it, if they give one."""
+    """Writes the files to a tar file, under `source/`. Returns the version that git's tags give, if any."""
     with tarfile.open(target, "w") as archive:
         for name in files:
             archive.add(folder / name, f"source/{name}", recursive=False)
-    root = _root(folder)
+    root = _repository_root(folder)
     return described_version(root / ".git", "HEAD") if root else None
 
 
-def _root(folder: Path) -> Path | None:
-    """That of the repository that the project is part of. One that was merely unpacked inside another has none."""
+def _repository_root(folder: Path) -> Path | None:
+    """The root of the git repository that the folder is part of, or None.
+
+    A project that was merely unpacked inside a repository, which tracks none of its files, is not part of it.
+    """
     root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
     is_part = root == folder or (root and _ls_files(root / ".git", root, folder, "--cached"))
     return root if is_part else None
 
 
-def _listed(folder: Path) -> Iterator[str]:
+def _unignored_files(folder: Path) -> Iterator[str]:
+    """The files that git does not ignore, with those of nested repositories. The folder need not be a repository."""
     with tempfile.TemporaryDirectory() as empty:
-        if root := _root(folder):
+        if root := _repository_root(folder):
             names = _ls_files(root / ".git", root, folder, "--cached", "--others")
         else:
             initialise(Path(empty))
@@ -73,7 +79,7 @@ def _listed(folder: Path) -> Iterator[str]:
         if path.is_symlink() or path.is_file():
             yield name
         elif (path / ".git").exists():
-            yield from (f"{name.rstrip('/')}/{inner}" for inner in _listed(path))
+            yield from (f"{name.rstrip('/')}/{inner}" for inner in _unignored_files(path))
 
 
 def _ls_files(repository: Path, root: Path, folder: Path, *kinds: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""HTTP to package indexes. Every passing fault ends as an IndexUnreachableError."""
+"""HTTP to package indexes, with retries. A request that keeps failing raises IndexUnreachableError."""
 
 import hashlib
 import threading
@@ -27,19 +27,22 @@ class TooLargeError(Exception):
     """A download is larger than its index said, or than is allowed."""
 
 
-class _DamagedError(Exception):
-    pass
+class _WrongHashError(Exception):
+    """A download does not match its hash."""
 
 
 class Client:
     def __init__(self, indexes: Indexes) -> None:
         self.indexes = indexes
         self.masks = Masks(indexes.chosen)
-        """URLs are masked everywhere but in a request."""
+        """Hides the secret parts of the indexes' URLs. A URL is unmasked only to make a request."""
         self._closed = threading.Event()
 
     def get(self, url: str, headers: Mapping[str, str] | None = None, *, patient: bool = True) -> "Response | None":
-        """The whole answer, or None if there is no such page."""
+        """The response with its body read, or None if there is no such page.
+
+        Without `patient`, it tries once, briefly.
+        """
 
         def read(response: "Response") -> "Response":
             response.content  # noqa: B018
@@ -60,7 +63,7 @@ class Client:
                     if file.tell() > most_bytes:
                         raise TooLargeError
             if sha256 not in (None, digest.hexdigest()):
-                raise _DamagedError
+                raise _WrongHashError
             return digest.hexdigest()
 
         return self._request(url, {"Accept-Encoding": "identity"}, save, patient=True)
@@ -81,7 +84,7 @@ class Client:
         indexes = self.indexes
         # The last part names the project or the file.
         name, url = url.partition("?")[0].rstrip("/").rpartition("/")[2], self.masks.unmask(url)
-        # A long timeout is for a slow index. A connection that just hangs is better replaced soon.
+        # The first attempt is short, in case the connection hangs. Later ones get the full timeout, for a slow index.
         attempts = [(0.0, _FIRST_SECONDS), *((pause, indexes.timeout) for pause in _PAUSES)]
         for pause, seconds in attempts if patient else [(0.0, _IMPATIENT_SECONDS)]:
             time.sleep(pause)
@@ -109,14 +112,14 @@ class Client:
                 cause = "its certificate is not trusted"
             except (requests.RequestException, ValueError):
                 cause = "the connection failed"
-            except _DamagedError:
+            except _WrongHashError:
                 cause = "the file does not match its hash"
         raise IndexUnreachableError(
             f"Cannot fetch {name} from the index ({cause}); check the network and the index and proxy settings."
         )
 
     def _credentials(self, url: str) -> tuple[str, str] | None:
-        """A private index's user and password also hold for the files on the same server."""
+        """The user and password of the index on the same server as the URL, if it has any."""
         wanted = urlsplit(url)
         for index in map(urlsplit, self.indexes.chosen):
             same_server = (index.scheme, index.hostname, index.port) == (wanted.scheme, wanted.hostname, wanted.port)

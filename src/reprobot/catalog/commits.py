@@ -20,9 +20,9 @@ _HASH = re.compile(r"[0-9a-f]{7,64}")
 
 
 def commits_between(repository: str, before: Build, after: Build, cache: Path) -> list[Build]:
-    """The first-parent history that leads to `after`, oldest first, from where it left that of `before`."""
+    """The first-parent commits up to `after`, oldest first, starting at the last one that `before` also has."""
     with _mirror(repository, cache, before, after) as mirror:
-        first, last = _find(mirror, before), _find(mirror, after)
+        first, last = _commit_of(mirror, before), _commit_of(mirror, after)
         if not (first and last and git(mirror, "merge-base", first, last)):
             return []
         count = int(git(mirror, "rev-list", "--first-parent", "--count", f"{first}..{last}") or 0)
@@ -49,7 +49,7 @@ def commits_between(repository: str, before: Build, after: Build, cache: Path) -
 def export(commit: Build, target: Path, cache: Path) -> str | None:
     """Writes the commit's tree as a tar file and returns a version for it, or None if there is no such commit."""
     with _mirror(commit.location or "", cache, commit) as mirror:
-        revision = _find(mirror, commit)
+        revision = _commit_of(mirror, commit)
         if revision is None:
             return None
         write_archive(mirror, revision, commit.location or "", target, cache)
@@ -57,7 +57,7 @@ def export(commit: Build, target: Path, cache: Path) -> str | None:
 
 
 def described_version(repository: Path, revision: str) -> str | None:
-    """The nearest tag's version, and the number of commits since."""
+    """The nearest tag's version with the number of commits since: `1.2.post5` is five commits after v1.2."""
     described = git(repository, "describe", "--tags", "--long", "--match=*[0-9]*", revision).rsplit("-", 2)
     tagged = _tag_version(described[0])
     return f"{tagged.base_version}.post{described[1]}" if tagged else None
@@ -80,12 +80,13 @@ def _web_page(repository: str) -> str | None:
 def _mirror(repository: str, cache: Path, *wanted: Build) -> Iterator[Path]:
     """The bare copy, fetched if it lacks one of the builds."""
     with bare_copy(cache, repository) as mirror:
-        if not all(_find(mirror, build) for build in wanted):
+        if not all(_commit_of(mirror, build) for build in wanted):
             fetch(mirror, repository, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         yield mirror
 
 
-def _find(mirror: Path, build: Build) -> str | None:
+def _commit_of(mirror: Path, build: Build) -> str | None:
+    """The full hash of the build's commit, found by its revision or its release tag. None if the copy lacks it."""
     if build.revision:
         name = build.revision if _HASH.fullmatch(build.revision) else None
     else:
@@ -95,13 +96,13 @@ def _find(mirror: Path, build: Build) -> str | None:
 
 def _release_tag(tags: list[str], build: Build) -> str | None:
     matching = [tag for tag in tags if _tag_version(tag) == Version(build.version)]
-    # In a repository of several packages, the tag that names this one.
+    # In a repository of several packages, prefer the tag that names this one.
     matching.sort(key=lambda tag: (build.distribution not in canonicalize_name(tag), len(tag)))
     return f"refs/tags/{matching[0]}" if matching else None
 
 
 def _tag_version(tag: str) -> Version | None:
-    """Reads v1.2, rel_1_2, jinja2-1.2 and the like."""
+    """The version in a tag such as v1.2, rel_1_2 or jinja2-1.2, or None."""
     for start in re.finditer(r"(?<![^-_/@=v])\d", tag, re.IGNORECASE):
         with contextlib.suppress(InvalidVersion):
             return Version(re.sub(r"(?<=\d)[_-](?=\d)", ".", tag[start.start() :]))

@@ -7,12 +7,12 @@ from packaging.version import Version
 
 from reprobot.catalog.model import Build
 
-_FAR = 10
-"""An older line that is still maintained, such as 1.15 beside 2.0, is never this many major versions behind."""
+_MAJOR_FALL_OF_A_RESTART = 10
+"""A fall of this many major versions is a restart. A maintained older line, as 1.15 beside 2.0, is never so far."""
 
 
 def with_eras(builds: Sequence[Build]) -> list[Build]:
-    """The builds, which come in version order, each with its era and in order of that."""
+    """The builds with `era` set, sorted by era. They must come in version order, which is kept within each era."""
     versions = {build: Version(build.version) for build in builds}
     dated = sorted((build.uploaded, index, build) for index, build in enumerate(builds) if build.uploaded)
     eras: dict[tuple[int, ...], int] = {}
@@ -21,7 +21,7 @@ def with_eras(builds: Sequence[Build]) -> list[Build]:
         version = versions[build]
         if _series(version) in eras:
             continue
-        if highest and version.epoch == highest.epoch and highest.major - version.major >= _FAR:
+        if highest and version.epoch == highest.epoch and highest.major - version.major >= _MAJOR_FALL_OF_A_RESTART:
             era, highest = era + 1, None
         highest = max(highest or version, version)
         eras[_series(version)] = era

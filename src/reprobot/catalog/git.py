@@ -57,6 +57,7 @@ def fetch(copy: Path, repository: str, *references: str, depth: int | None = Non
 
 
 def initialise(folder: Path) -> None:
+    """Makes an empty bare repository in the folder."""
     git(folder, "init", "--quiet", "--bare", "--template=", check=True)
     (folder / "info").mkdir()
     # These outrank the repository's own attributes, which could name a filter or hide files that a build needs.

@@ -17,12 +17,12 @@ _TIMEOUT_SECONDS = 30
 
 class Indexes(Struct, frozen=True):
     default: str | None = None
-    """None means PyPI."""
+    """The main index. None means PyPI."""
     extra: tuple[str, ...] = ()
-    """Asked first. The first index that holds a name provides all of its files."""
+    """Indexes that are asked before the default. The first that holds a name provides all of its files."""
     ca_bundle: str | None = None
     proxy: str | None = None
-    """pip's own setting. The usual proxy variables hold besides."""
+    """The proxy in pip's settings. Variables such as HTTPS_PROXY apply as well."""
     timeout: int = _TIMEOUT_SECONDS
 
     @property
@@ -32,7 +32,7 @@ class Indexes(Struct, frozen=True):
 
 
 def user_indexes() -> Indexes:
-    """Variables come before files, and uv before pip."""
+    """The user's settings. Environment variables take precedence over files, and uv's over pip's."""
     variable = os.environ.get
     pip, uv = _pip_settings(), _uv_settings()
     default = (

@@ -23,7 +23,7 @@ class _Project(msgspec.Struct, rename="kebab"):
 
 
 def local_build(path: Path, package: str | None = None) -> Build:
-    """A virtual environment holds many distributions: `package` says whose version the build takes."""
+    """The Build at this path. `package` names its distribution, which a virtual environment or a folder may not."""
     path = Path(path).expanduser().resolve()
     if path.is_file() and path.suffix == ".whl":
         return _wheel(path)

@@ -26,17 +26,20 @@ if TYPE_CHECKING:
 FRESH_SECONDS = 600
 _ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 _SOURCE = re.compile(r".+?-(\d[^/]*?)\.(?:tar\.gz|tar\.bz2|tgz|zip)")
+"""Captures the version in the name of a source archive, such as `pillow-9.5.0.tar.gz`."""
 _PLAIN_NAME = re.compile(r"\w[\w.+!-]*", re.ASCII)
 
 
 class Page(Struct, frozen=True):
     files: tuple[File, ...]
-    """A wheel for another platform stays, with no Pythons, only where it is the one trace of its version."""
+    """The files for this platform. A version that has none keeps one foreign wheel, with no Pythons, to stay listed."""
     fetched: float
     etag: str | None = None
 
 
-class _Listed(Struct, rename="kebab"):
+class _ListedFile(Struct, rename="kebab"):
+    """One file on an index's page, as in the JSON simple API (PEP 691)."""
+
     filename: str
     url: str
     hashes: dict[str, str] = {}
@@ -48,11 +51,14 @@ class _Listed(Struct, rename="kebab"):
 
 
 class _Listing(Struct):
-    files: list[_Listed]
+    files: list[_ListedFile]
 
 
 def load_page(client: Client, cache: Path, index: str | None, name: str, *, volatile: bool = False) -> Page | None:
-    """The page, or None if the index has no such project. A `volatile` index is always asked, and not waited for."""
+    """The project's page, or None if the index has no such project.
+
+    For a `volatile` index, such as one of nightlies, the stored page is always checked, in one short attempt.
+    """
     path = cache / "pages" / f"{name}-{records.digest(index, tags.MACHINE)}"
     stored = records.read(path, Page)
     if stored and not volatile and 0 <= time.time() - stored.fetched < FRESH_SECONDS:
@@ -65,7 +71,7 @@ def load_page(client: Client, cache: Path, index: str | None, name: str, *, vola
     if stored and response.status_code == 304:
         page = msgspec.structs.replace(stored, fetched=time.time())
     else:
-        files = _masked(_relevant(_listed(response, name), response.url), client.masks)
+        files = _masked(_for_this_platform(_parse_page(response, name), response.url), client.masks)
         page = Page(files, time.time(), response.headers.get("ETag"))
     records.write(path, page)
     return page
@@ -81,22 +87,23 @@ def _pypi() -> str:
     return PYPI_SIMPLE_ENDPOINT
 
 
-def _listed(response: "Response", name: str) -> list[_Listed]:
+def _parse_page(response: "Response", name: str) -> list[_ListedFile]:
+    """The files on a page in JSON or HTML."""
     try:
         if "json" in response.headers.get("Content-Type", ""):
             return msgspec.json.decode(response.content, type=_Listing).files
-        return list(_linked(response, name))
+        return list(_parse_html(response, name))
     except ValueError:
         raise IndexUnreachableError(f"The index's answer for {name} is not a package index's page.") from None
 
 
-def _linked(response: "Response", name: str) -> Iterator[_Listed]:
+def _parse_html(response: "Response", name: str) -> Iterator[_ListedFile]:
     from pypi_simple import DistributionPackage, RepositoryPage
 
     for link in RepositoryPage.from_html(response.content, response.url).links:
         file = DistributionPackage.from_link(link, name)
         uploaded = link.get_str_attrib("data-upload-time")
-        yield _Listed(
+        yield _ListedFile(
             filename=file.filename,
             url=file.url,
             hashes=file.digests,
@@ -107,9 +114,10 @@ def _linked(response: "Response", name: str) -> Iterator[_Listed]:
         )
 
 
-def _relevant(listing: list[_Listed], base: str) -> tuple[File, ...]:
+def _for_this_platform(listing: list[_ListedFile], base: str) -> tuple[File, ...]:
+    """The files to keep as `Page.files`. `base` is the page's URL, for relative links."""
     files = []
-    foreign: dict[str, _Listed] = {}
+    foreign: dict[str, _ListedFile] = {}
     for listed in listing:
         name = listed.filename
         if not _PLAIN_NAME.fullmatch(name):
@@ -128,7 +136,7 @@ def _relevant(listing: list[_Listed], base: str) -> tuple[File, ...]:
     return tuple(file for file in files if file)
 
 
-def _file(listed: _Listed, version: str, pythons: tuple[str, ...], base: str) -> File | None:
+def _file(listed: _ListedFile, version: str, pythons: tuple[str, ...], base: str) -> File | None:
     try:
         version = str(Version(version))
     except InvalidVersion:

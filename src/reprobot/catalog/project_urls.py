@@ -20,6 +20,7 @@ _RELEASE_NOTES = re.compile(r"change|release.?notes|what.?s.?new|history|news$",
 
 
 def repository_of(files: Sequence[File], client: Client) -> str | None:
+    """The repository named in the metadata of one release's smallest wheel."""
     wheel = min((file for file in files if file.is_wheel), key=lambda file: file.size or 0, default=None)
     return repository_in(_metadata(wheel, client)) if wheel else None
 
@@ -28,8 +29,8 @@ def repository_in(metadata: bytes) -> str | None:
     fields, _ = parse_email(metadata)
     urls = {**fields.get("project_urls", {}), "home-page": fields.get("home_page", "")}
     for label in sorted(urls, key=lambda label: not re.search(r"source|repo(?!rt)|code|git", label, re.IGNORECASE)):
-        if found := _FORGE.match(urls[label]):
-            return f"https://{found[1]}/{found[2].removesuffix('.git')}"
+        if page := _forge_page(urls[label]):
+            return page
     return None
 
 
@@ -40,8 +41,7 @@ def release_notes_in(metadata: bytes) -> str | None:
 
 
 def releases_page(repository: str | None) -> str | None:
-    found = _FORGE.match(repository or "")
-    return f"https://{found[1]}/{found[2].removesuffix('.git')}/releases" if found else None
+    return f"{page}/releases" if (page := _forge_page(repository or "")) else None
 
 
 def wheel_metadata(wheel: zipfile.ZipFile) -> bytes:
@@ -50,6 +50,12 @@ def wheel_metadata(wheel: zipfile.ZipFile) -> bytes:
             with wheel.open(name) as file:
                 return file.read(_LARGEST_METADATA)
     return b""
+
+
+def _forge_page(url: str) -> str | None:
+    """The repository's front page, for any URL within a repository on a public forge."""
+    found = _FORGE.match(url)
+    return f"https://{found[1]}/{found[2].removesuffix('.git')}" if found else None
 
 
 def _metadata(wheel: File, client: Client) -> bytes:

@@ -27,12 +27,13 @@ def version_tuple(python: str) -> tuple[int, int]:
 
 
 def last_patch(python: str) -> str:
-    """Stands for the series' last patch release, which is what gets installed."""
+    """A version above every patch release, such as 3.9.99 for 3.9, since the last patch is what gets installed."""
     return f"{python}.99"
 
 
 @cache
 def allowed_by(requires_python: str | None) -> tuple[str, ...]:
+    """The Pythons that a `Requires-Python` value, such as `>=3.9`, allows."""
     try:
         specifier = SpecifierSet(requires_python or "")
     except InvalidSpecifier:
@@ -65,6 +66,7 @@ def fallback_pythons(build: Build, python: str) -> list[str]:
 
 
 def _by_distance(pythons: tuple[str, ...], wanted: str) -> list[str]:
+    """The Pythons, nearest to `wanted` first, and the older of two that are as near."""
     major, minor = version_tuple(wanted)
     target = minor if major >= 3 else 0
     return sorted(pythons, key=lambda python: (abs(version_tuple(python)[1] - target), version_tuple(python)))

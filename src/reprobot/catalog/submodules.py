@@ -18,6 +18,7 @@ _MOST_SUBMODULES = 50
 def write_archive(
     copy: Path, revision: str, repository: str, target: Path, cache: Path, prefix: str = "source", depth: int = 0
 ) -> None:
+    """Writes a commit of the bare repository `copy` to the tar file `target`, under `prefix`, with its submodules."""
     git(copy, "archive", "--format=tar", f"--prefix={prefix}/", f"--output={target}", revision, check=True)
     if depth == _DEEPEST:
         return
@@ -34,7 +35,7 @@ def write_archive(
 
 
 def _submodules(copy: Path, revision: str, repository: str) -> Iterator[tuple[str, str, str]]:
-    """Each one's path, address and commit."""
+    """The path, URL and pinned commit of each submodule that may be fetched."""
     listed = git(copy, "config", "--null", f"--blob={revision}:.gitmodules", "--list")
     settings = dict(entry.partition("\n")[::2] for entry in listed.split("\0"))
     for key, path in settings.items():
@@ -45,7 +46,7 @@ def _submodules(copy: Path, revision: str, repository: str) -> Iterator[tuple[st
 
 
 def _allowed_address(url: str, repository: str) -> str | None:
-    """A repository's files may point git only at the place that it came from, or at the public forges."""
+    """A submodule's full URL, or None unless it is on a public forge or the same server or machine as `repository`."""
     is_local = "://" not in repository and Path(repository).is_dir()
     if url.startswith(("./", "../")):
         url = posixpath.normpath(f"{Path(repository).resolve()}/{url}") if is_local else urljoin(f"{repository}/", url)

@@ -10,7 +10,7 @@ from reprobot.catalog.pythons import PYTHONS, version_tuple
 
 MACHINE = {"arm64": "aarch64", "AMD64": "x86_64"}.get(platform.machine(), platform.machine())
 GLIBC_MINOR = 36
-"""That of the base image."""
+"""The base image has glibc 2.36, which bounds the manylinux tags that install."""
 
 _ALIASES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
@@ -35,6 +35,7 @@ def best_wheel(filenames: Iterable[str], python: str) -> str | None:
 
 
 def _tag(filename: str) -> str:
+    """The last three parts of a wheel's name, such as `py3-none-any`."""
     return "-".join(filename.removesuffix(".whl").split("-")[-3:])
 
 
@@ -51,6 +52,7 @@ def _pythons(tag: str) -> tuple[str, ...]:
 
 @cache
 def _ranks(python: str) -> dict[Tag, int]:
+    """Each tag that this Python accepts, with its rank. An installer prefers the lowest."""
     version = version_tuple(python)
     interpreter = f"cp3{version[1]}"
     abi = f"{interpreter}m" if version < (3, 8) else interpreter
