@@ -13,7 +13,9 @@ from urllib.parse import unquote, urlsplit
 from reprobot.errors import SettingsError
 
 _PART = re.compile(r"[^/?&=#]+")
+"""One piece of a URL between separators: the host, a folder, or a query's key or value."""
 _ADDRESS = re.compile(r"(?<![^\s`'\"(])(?:[\w+.-]+://|[^\s`'\"(:@]*:[^\s@]*@)\S*?(?=[`'\").,:]*(?:\s|$))")
+"""A URL or `user:password@host` in a message, without the quotes or punctuation after it."""
 
 
 def without_addresses(message: str) -> str:
@@ -59,7 +61,7 @@ class Masks:
 
 @functools.cache
 def private_folder() -> Path:
-    """For another program's cache, where that holds an address. Only this user can read it, and it goes at exit."""
+    """A temporary folder that only this user can read, removed at exit. For other programs' caches that hold URLs."""
     folder = tempfile.mkdtemp(prefix="reprobot-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)

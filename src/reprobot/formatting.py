@@ -4,7 +4,7 @@ import subprocess
 
 
 def formatted(code: str) -> str:
-    """The code as it is, if ruff cannot parse it."""
+    """The code as ruff formats it, or unchanged if ruff cannot parse it."""
     from ruff import find_ruff_bin
 
     command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "--target-version=py37", "-"]

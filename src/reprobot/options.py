@@ -50,7 +50,7 @@ def _add_report_options(group: argparse._ArgumentGroup) -> None:
     add(
         "--same",
         metavar="VERSION[,VERSION]",
-        type=_listed(_VERSION, "a version"),
+        type=_list_matching(_VERSION, "a version"),
         action="extend",
         help="the other failure of this version is the same bug",
     )
@@ -76,7 +76,7 @@ def _add_build_options(group: argparse._ArgumentGroup) -> None:
         "--python",
         dest="pythons",
         metavar="X.Y[,X.Y]",
-        type=_listed(r"3\.\d+", "a Python version such as 3.11"),
+        type=_list_matching(r"3\.\d+", "a Python version such as 3.11"),
         action="extend",
         help="the Python to use; several add a column (default: the reporter's)",
     )
@@ -84,7 +84,7 @@ def _add_build_options(group: argparse._ArgumentGroup) -> None:
         "--backend",
         dest="backends",
         metavar="NAME[,NAME]",
-        type=_listed(_NAME, "a backend's name"),
+        type=_list_matching(_NAME, "a backend's name"),
         action="extend",
         help="the backend to use, as for Keras; several add a column (default: the reporter's)",
     )
@@ -115,6 +115,8 @@ def read_options(parsed: argparse.Namespace) -> Options:
 
 
 def _matching(pattern: str, wanted: str) -> Callable[[str], str]:
+    """An argparse type that accepts text which matches `pattern`. `wanted` describes such text in the error."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
             raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
@@ -123,11 +125,14 @@ def _matching(pattern: str, wanted: str) -> Callable[[str], str]:
     return check
 
 
-def _listed(pattern: str, wanted: str) -> Callable[[str], list[str]]:
+def _list_matching(pattern: str, wanted: str) -> Callable[[str], list[str]]:
+    """Like `_matching`, for a list with commas."""
     return lambda text: [_matching(pattern, wanted)(item.strip()) for item in text.split(",")]
 
 
 def whole_number(most: int) -> Callable[[str], int]:
+    """An argparse type that accepts a whole number from 1 to `most`."""
+
     def check(text: str) -> int:
         if not (text.isdecimal() and 1 <= int(text) <= most):
             raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {most}")

@@ -1,4 +1,4 @@
-"""The one gate between a stranger's text and an installer's arguments."""
+"""Checks a requirement from a report or a comment. Nothing else of a stranger's may reach an installer's arguments."""
 
 from packaging.requirements import InvalidRequirement, Requirement
 

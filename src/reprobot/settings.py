@@ -1,4 +1,4 @@
-"""`.github/reprobot.yml`."""
+"""Reads and checks the settings in `.github/reprobot.yml`."""
 
 import difflib
 import os
@@ -59,14 +59,14 @@ class Rechecks(_Section, frozen=True):
 class DownloadSettings(_Section, frozen=True):
     hosts: tuple[Annotated[str, Meta(pattern=rf"\A{HOST}\Z")], ...] = DEFAULT_HOSTS
     size_mb: Annotated[int, Meta(ge=1)] = 2000
-    """Of all that one report downloads."""
+    """The most that one report may download in all."""
 
 
 class Settings(_Section, frozen=True):
     package: str | None = None
     labels: Labels = Labels()
     follow_ups: bool = False
-    """Whether the reporter's reply or edit runs again a report that lacked something."""
+    """Whether a report that lacked something is run again when the reporter replies or edits it."""
     limits: Limits = Limits()
     build_limits: BuildLimits = BuildLimits()
     budget_minutes: Minutes = 30
@@ -113,10 +113,11 @@ _WANTED = {
     "seconds-between-writes": "a number from 0 to 60",
     "profile": "`reading` or `building`, with keys indented under it",
 }
+"""What a key's value must be, in words for an error. A section's entry stands for all of its keys."""
 
 
 class _Mistake(Exception):
-    pass
+    """A fault in the file, as a phrase. `parse_settings` adds the file's name and makes a SettingsError of it."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -162,7 +163,7 @@ def too_large(name: str) -> SettingsError:
 
 
 def _read(path: Path) -> bytes:
-    """Stops just past MAX_BYTES. A pipe, as from `--settings <(...)`, must also end in time."""
+    """The file's bytes, cut off soon after MAX_BYTES. A pipe, as from `--settings <(...)`, must also end in time."""
     if path.is_file():
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
@@ -180,12 +181,12 @@ def parse_settings(content: bytes, name: str) -> Settings:
     if len(content) > MAX_BYTES:
         raise too_large(name)
     try:
-        return _checked(_converted(_loaded(content)))
+        return _checked(_to_settings(_parse_yaml(content)))
     except _Mistake as mistake:
         raise SettingsError(f"In {name}, {mistake}.") from None
 
 
-def _loaded(content: bytes) -> dict[str, Any]:
+def _parse_yaml(content: bytes) -> dict[str, Any]:
     try:
         values = yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -204,27 +205,28 @@ def _loaded(content: bytes) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise _Mistake("there must be keys and values, such as `package: pillow`")
     if values.get("allowed-packages", ()) is None:
-        raise _wrong("allowed-packages")
+        raise _wrong_value("allowed-packages")
     # A section whose keys are all commented out is null.
     sections = {*_SECTIONS, "profile"}
     return {str(key): value for key, value in values.items() if value is not None or key not in sections}
 
 
-def _converted(values: dict[str, Any]) -> Settings:
+def _to_settings(values: dict[str, Any]) -> Settings:
     for section, record in _SECTIONS.items():
         given = values.get(section, {}) if section else values
         known = record.__struct_encode_fields__
         if not isinstance(given, dict):
             raise _Mistake(f"`{section}` must have keys indented under it: {', '.join(known)}")
         if unknown := [str(key) for key in given if key not in known]:
-            raise _unknown(section, unknown[0])
+            raise _unknown_key(section, unknown[0])
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
-        raise _wrong(re.findall(r"`\$\.([\w.-]+)", str(error))[-1]) from None
+        raise _wrong_value(re.findall(r"`\$\.([\w.-]+)", str(error))[-1]) from None
 
 
 def _checked(settings: Settings) -> Settings:
+    """The settings with label and package names normalised. Raises for mistakes that their types do not catch."""
     # A name pasted from a web page can hold a no-break space, and would then match no label.
     labels = Labels(*(name and " ".join(name.split()) for name in msgspec.structs.astuple(settings.labels)))
     used = (labels.trigger, labels.reproduced, labels.regression, labels.fixed)
@@ -241,26 +243,26 @@ def _checked(settings: Settings) -> Settings:
         except SettingsError as error:
             raise _Mistake(f"under `profile`: {str(error).rstrip('.')}") from None
     package, allowed = settings.package, settings.allowed_packages
-    return msgspec.structs.replace(
-        settings,
-        labels=labels,
-        package=None if package is None else _canonical("package", package),
-        allowed_packages=None if allowed is None else tuple(_canonical("allowed-packages", name) for name in allowed),
-    )
+    if package is not None:
+        package = _canonical_name("package", package)
+    if allowed is not None:
+        allowed = tuple(_canonical_name("allowed-packages", name) for name in allowed)
+    return msgspec.structs.replace(settings, labels=labels, package=package, allowed_packages=allowed)
 
 
-def _canonical(key: str, name: str) -> str:
+def _canonical_name(key: str, name: str) -> str:
     try:
         return canonicalize_name(name.strip(), validate=True)
     except InvalidName:
-        raise _wrong(key) from None
+        raise _wrong_value(key) from None
 
 
-def _wrong(key: str) -> _Mistake:
+def _wrong_value(key: str) -> _Mistake:
     return _Mistake(f"`{key}` must be {_WANTED.get(key) or _WANTED[key.partition('.')[0]]}")
 
 
-def _unknown(section: str, key: str) -> _Mistake:
+def _unknown_key(section: str, key: str) -> _Mistake:
+    """The mistake for an unknown key, with the likeliest fix: other indentation, or another spelling."""
     known = _SECTIONS[section].__struct_encode_fields__
     homes = [name for name, record in _SECTIONS.items() if key in record.__struct_encode_fields__]
     if homes:

@@ -1,4 +1,4 @@
-"""Keeps a stranger's text inert on a terminal and in a job log."""
+"""Cleans and shortens untrusted text, so that it cannot control a terminal or a job log."""
 
 import re
 
@@ -12,7 +12,11 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 200) -> str:
-    """A printable line of at most `width` characters. Behind a prefix, a job log reads no command in it."""
+    """The text as one printable line of at most `width` characters.
+
+    GitHub Actions reads `##[` anywhere in a line as a command, so that is broken up. It reads `::` only at the start,
+    so print the line after a prefix.
+    """
     line = " ".join(printable(text[: width * 20]).split()).replace("##[", "## [")
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
