@@ -103,3 +103,7 @@ def test_a_right_value_is_read_from_later_in_a_wish(sentence, expected):
 def test_where_a_comparison_is_wrongly_false_it_should_be_true(line, expected):
     report = read("This is not right.\n\n" + fenced(f"import demo\nprint({line})  # False"), "demo")
     assert (report.symptoms[0].actual, report.symptoms[0].expected) == ("False", expected)
+
+
+def test_a_variable_that_a_notebook_command_sets_is_set_in_python():
+    assert output_of(script("%env MODE=fast\nimport os\nprint(os.environ['MODE'])", None)) == "fast\n"

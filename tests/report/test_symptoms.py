@@ -203,3 +203,7 @@ def test_the_output_of_an_older_version_is_not_the_wrong_one():
 def test_an_error_shown_for_contrast_is_not_the_symptom():
     session = ">>> tf.fold(-1)\nValueError: negative\n>>> tf.fold([-1])  # should raise too\n[1]"
     assert symptom("", code=fenced(session)) == Symptom("wrong-output", actual="[1]", expected="ValueError")
+
+
+def test_an_exit_code_in_a_sentence_is_a_symptom():
+    assert symptom("The script exits with code 2.") == Symptom("exit-code", exit_code=2)

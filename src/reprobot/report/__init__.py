@@ -1,1 +1,1 @@
-"""Text to Report. Pure: no network, no files, no clock."""
+"""Turns a bug report's text into a Report; `read.py` is the entry point. Uses no network, files or clock."""

@@ -18,7 +18,10 @@ from reprobot.text import printable
 MAX_CHARACTERS = 2_000_000
 
 Role = Literal["reproduce", "expected", "actual", "aside", "environment", "other"]
-"""An aside is not the bug: a workaround, a proposed fix, or an error that is shown for contrast."""
+"""What a section of the report is for, by its heading.
+
+An `aside` is not the bug: a workaround, a proposed fix, or an error that is shown for contrast.
+"""
 
 _ROLES: dict[Role, re.Pattern[str]] = {
     "aside": re.compile(r"\bfix\b|work.?around|solution|root.cause|\bpropos|\bsuggest|\bpatch\b|alternative|analysis"),
@@ -29,11 +32,15 @@ _ROLES: dict[Role, re.Pattern[str]] = {
     ),
     "actual": re.compile(r"actual|current behav|observed|happen|output|result|\berror|traceback|\blogs?\b"),
 }
-_OPENING = re.compile(
+"""Words in a heading that give its section a role. The first pattern that matches wins."""
+_FENCE_OPENING = re.compile(
     r"(?P<margin>[ \t>]{0,40})(?:[-*] |\d\. )?(?P<mark>`{3,}+|~{3,}+(?![~^]|.*[~^]))[ \t]*+(?P<info>.*)"
 )
-_LATE_OPENING = re.compile(r"(?P<before>[^`]*+)(?P<fence>```[\w+-]{0,20})")
+"""A line that opens a fence, perhaps inside a quote or a list item."""
+_FENCE_AFTER_TEXT = re.compile(r"(?P<before>[^`]*+)(?P<fence>```[\w+-]{0,20})")
+"""A fence that opens at the end of a line of prose."""
 _TAG = re.compile(r"\{?\.?([A-Za-z][\w+#-]{0,20})\}?(?:(?::| title=| )\"?([\w./-]{1,80}\.\w{1,5})\"?| \w+=\S+)?")
+"""What follows a fence's opening mark: a language and perhaps a file name, as in `python title="app.py"`."""
 _HASH_HEADING = re.compile(r" {0,3}(#{1,6}) +(\S.{0,200})")
 _BOLD_HEADING = re.compile(r" ?\*\*([^*]{2,100})\*\*:?(.*)")
 _PLAIN_HEADING = re.compile(
@@ -43,17 +50,23 @@ _PLAIN_HEADING = re.compile(
     r":?(.*)",
     re.IGNORECASE,
 )
+"""A template's heading that has lost its markup, such as `Steps to reproduce:`."""
 _FORM_LABEL = re.compile(
     r" ?#{3,4} (?:Relevant log output|Standalone code to|(?:Expected|Actual) (?:Results|[Bb]ehaviou?r)$|Versions$)"
 )
-_WRAPPER = re.compile(r"(?P<quoted>`[^`]{1,500}`)|</?(?:details|summary|em|b|strong|p|br)(?: open)? ?/?>")
+"""An issue form's heading, such as `### Relevant log output`. It ends a fence that was left open."""
+_LAYOUT_TAG = re.compile(r"(?P<quoted>`[^`]{1,500}`)|</?(?:details|summary|em|b|strong|p|br)(?: open)? ?/?>")
+"""An HTML tag that only formats, such as `<details>`. Spans between backticks match too, so as to be kept."""
 _PREFORMATTED = re.compile(r"^ *(?:<pre>(?:<code>)?)|(?:</code>)?</pre>$")
 
 
 class Block(Struct, frozen=True):
+    """The lines of one fence, or the unfenced lines between fences and headings."""
+
     lines: tuple[str, ...]
     fenced: bool = False
     tag: str = ""
+    """The language named on the fence, in lower case."""
     name: str = ""
     """A file name given on the fence."""
     heading: str = ""
@@ -66,7 +79,7 @@ class Document(Struct, frozen=True):
 
 
 def clean_lines(text: str) -> list[str]:
-    """The text's lines, the same however it was saved. What is inside string literals is shielded."""
+    """The text's lines without control characters or trailing spaces. String literals in them are left shielded."""
     if len(text) > MAX_CHARACTERS:
         raise SourceError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters; shorten its logs.")
     text = shielded(re.sub(r"\r\n?", "\n", text))
@@ -81,11 +94,11 @@ def split_document(text: str) -> Document:
     if first.startswith("# ") and not first.startswith("# ///"):
         title = unicodedata.normalize("NFC", printable(unshielded(first[2:].strip())))
         start += 1
-    return Document(title, tuple(_under_headings(_fences(lines[start:]))))
+    return Document(title, tuple(_split_at_headings(_split_at_fences(lines[start:]))))
 
 
 def _plain_spaces(line: str) -> str:
-    """For text outside fences. Inside them, a non-breaking space may be the point of a string."""
+    """Replaces non-breaking spaces. Not for use inside fences, where one may be the point of a string."""
     return line.replace("\u00a0", " ")
 
 
@@ -94,7 +107,8 @@ def role_of(heading: str) -> Role:
     return next((role for role, pattern in _ROLES.items() if pattern.search(lowered)), "other")
 
 
-def _fences(lines: list[str]) -> Iterator[Block]:
+def _split_at_fences(lines: list[str]) -> Iterator[Block]:
+    """The lines as fenced and unfenced blocks. HTML comments and layout tags outside fences are dropped."""
     prose: list[str] = []
     last_comment_end = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
     index = 0
@@ -105,10 +119,10 @@ def _fences(lines: list[str]) -> Iterator[Block]:
         line = _plain_spaces(line)
         line = _without_markup(line) if "<" in line else line
         index += 1
-        if (late := _LATE_OPENING.fullmatch(line)) and late["before"].strip(" \t>-*"):
+        if (late := _FENCE_AFTER_TEXT.fullmatch(line)) and late["before"].strip(" \t>-*"):
             prose.append(late["before"].rstrip())
             line = late["fence"]
-        opening = _OPENING.fullmatch(line)
+        opening = _FENCE_OPENING.fullmatch(line)
         if not opening or "```" in opening["info"].rstrip("`"):
             prose.append(line)
             continue
@@ -120,10 +134,10 @@ def _fences(lines: list[str]) -> Iterator[Block]:
 
 
 def _without_markup(line: str) -> str:
-    """Tags in an indented block or between backticks are what the report is about."""
+    """The line without HTML layout tags. Those in indented code or between backticks are content, and stay."""
     if line.startswith(("    ", "\t")) and not re.search("</?(?:details|summary|pre)", line):
         return line
-    return _PREFORMATTED.sub("", _WRAPPER.sub(lambda found: found["quoted"] or "", line)).rstrip()
+    return _PREFORMATTED.sub("", _LAYOUT_TAG.sub(lambda found: found["quoted"] or "", line)).rstrip()
 
 
 def _without_comments(lines: list[str], index: int, last_end: int) -> tuple[str, int]:
@@ -142,6 +156,10 @@ def _without_comments(lines: list[str], index: int, last_end: int) -> tuple[str,
 
 
 def _read_fence(opening: re.Match[str], lines: list[str], index: int) -> tuple[Block, int]:
+    """The fenced block whose body starts at `index`, and the index of the line after it.
+
+    A fence that is never closed ends at a form's next heading, or where a fence with a tag opens.
+    """
     mark, info = opening["mark"], opening["info"]
     if info.endswith("```"):
         return Block((info.rstrip("`").rstrip(),), fenced=True), index
@@ -167,7 +185,8 @@ def _read_fence(opening: re.Match[str], lines: list[str], index: int) -> tuple[B
     return Block(tuple(body), True, tag[1].lower() if tag else "", (tag and tag[2]) or ""), index
 
 
-def _under_headings(blocks: Iterable[Block]) -> Iterator[Block]:
+def _split_at_headings(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks cut at each heading, and labelled with the heading and role of their section."""
     heading = ""
     role: Role = "other"
     role_level = 0
@@ -194,7 +213,7 @@ def _under_headings(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _heading(line: str) -> tuple[int, str, str] | None:
-    """A heading's level and text, and whatever follows it on its line."""
+    """A heading's level and text, and whatever follows it on its line. Bold and plain headings have level 7."""
     if hashes := _HASH_HEADING.fullmatch(line):
         text = hashes[2].strip("*# ")
         # One hash is more often a comment in unfenced code.
@@ -202,6 +221,6 @@ def _heading(line: str) -> tuple[int, str, str] | None:
             return len(hashes[1]), text, ""
     if (bold := _BOLD_HEADING.fullmatch(line)) and (not bold[2] or role_of(bold[1]) != "other"):
         return 7, bold[1].strip(": "), bold[2]
-    if plain := _PLAIN_HEADING.fullmatch(line):
-        return 7, plain[1], plain[2]
+    if unmarked := _PLAIN_HEADING.fullmatch(line):
+        return 7, unmarked[1], unmarked[2]
     return None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from reprobot.report.document import Block
-from reprobot.report.known import IMPORTS, NOT_DISTRIBUTIONS, STANDARD_MODULES, WELL_KNOWN
+from reprobot.report.known import IMPORTS, NOT_DISTRIBUTIONS, STANDARD_MODULES, WELL_KNOWN, module_behind
 from reprobot.report.requirements import is_reporters_own
 from reprobot.report.setup.fields import find_fields
 from reprobot.report.vocabulary import distribution_of
@@ -16,11 +16,15 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _FRAME = re.compile(r"-packages[/\\](\w+)[/\\]")
+"""A traceback path, such as `site-packages/pandas/core.py`. The group is the top-level module."""
 _COMMAND = re.compile(
     r"^\$ (?:python -m )?(?!git |uv |cat |cd |ls |echo |make |curl |export |docker )([a-z]\w+) ", re.M
 )
+"""A command that is not a common tool, such as `$ mypy a.py`. The group is its name."""
 _VERSION_LABEL = re.compile(r"([\w-]+)(?:/[\w/]+|'s)? version\b.*|.* and (\w+) versions\W*|output of (\w+)\.show_.*")
+"""A form's label that asks for a package's version, such as `tensorflow version`."""
 _ALIAS = re.compile(r"(?<![\w./])([a-z]+)\.[A-Za-z_]")
+"""A name before a dot, as in `np.zeros`."""
 _SPELLINGS = {
     "pytorch": "torch",
     "tf": "tensorflow",
@@ -28,7 +32,7 @@ _SPELLINGS = {
     "tensorflow-core": "tensorflow",
     "pil": "pillow",
 }
-_BYSTANDERS = {
+_WEIGHTS = {
     "numpy": 0.6,
     "pytest": 0.7,
     "joblib": 0.6,
@@ -37,12 +41,14 @@ _BYSTANDERS = {
     "pandas": 0.9,
     "ipython": 0.0,
 }
+"""Factors that lower the score of packages which often appear in reports about other packages."""
 
 
 def guess_package(title: str, blocks: Sequence[Block]) -> str | None:
+    """The distribution with the most votes from imports, tracebacks, commands, version fields and mentions."""
     text = "\n".join(line for block in blocks for line in block.lines)
     modules = [module.strip() for listed, source in _IMPORT.findall(text) for module in (listed or source).split(",")]
-    modules += [IMPORTS[name].split()[1] for name in _ALIAS.findall(text) if name in IMPORTS]
+    modules += [module_behind(name) for name in _ALIAS.findall(text) if name in IMPORTS]
     votes: Counter[str] = Counter(dict.fromkeys(_distributions(modules), 20))
     votes.update(dict.fromkeys(_distributions(_FRAME.findall(text)), 10))
     votes.update(dict.fromkeys(_distributions(_COMMAND.findall(text)), 10))
@@ -51,13 +57,14 @@ def guess_package(title: str, blocks: Sequence[Block]) -> str | None:
         votes[name] += 30 if name in known else 12 * is_heading
     first_line = text.lstrip()[:200].partition("\n")[0]
     headline = title or ("" if _IMPORT.match(first_line) else first_line)
-    votes.update(dict.fromkeys(_named(headline, known), 15))
-    votes.update({name: min(count, 15) for name, count in Counter(_named(text, known)).items()})
-    scores = {name: count * _BYSTANDERS.get(name, 1) for name, count in sorted(votes.items())}
+    votes.update(dict.fromkeys(_mentioned_distributions(headline, known), 15))
+    votes.update({name: min(count, 15) for name, count in Counter(_mentioned_distributions(text, known)).items()})
+    scores = {name: count * _WEIGHTS.get(name, 1) for name, count in sorted(votes.items())}
     return max((name for name in scores if scores[name]), key=scores.__getitem__, default=None)
 
 
-def _named(text: str, known: Container[str]) -> list[str]:
+def _mentioned_distributions(text: str, known: Container[str]) -> list[str]:
+    """The `known` distributions that the text names, once for each mention."""
     words = Counter(re.findall(r"[a-z][a-z\d-]+", text.lower()))
     return [name for word, count in words.items() for name in _distributions([word]) * count if name in known]
 
@@ -66,12 +73,12 @@ def _version_fields(blocks: Sequence[Block]) -> Iterator[tuple[str, bool]]:
     """The packages whose version the form asks for, and whether it does so in a heading."""
     for field in find_fields(blocks):
         if named := _VERSION_LABEL.fullmatch(field.label):
-            word = named[named.lastindex or 0]
-            module = IMPORTS.get(word, f"import {word}").split()[1]
+            module = module_behind(named[named.lastindex or 0])
             yield from ((name, field.is_heading) for name in _distributions([module]))
 
 
 def _distributions(modules: Iterable[str]) -> list[str]:
+    """The modules' distributions, without the standard library and the reporter's own modules."""
     names = (
         distribution_of(module)
         for module in modules

@@ -1,6 +1,7 @@
 """Facts about the Python ecosystem that hold whichever package is under test."""
 
 import sys
+from collections.abc import Mapping
 
 STANDARD_MODULES = sys.stdlib_module_names | frozenset(
     """
@@ -66,7 +67,7 @@ LOCAL_MODULES = frozenset(
     scripts settings src test tests tools train util utils
     """.split()
 )
-"""Names of a reporter's own modules. Whatever the index has under them is a stranger's unrelated code."""
+"""Names that reporters give their own modules. A distribution with such a name is unrelated, and is not installed."""
 
 _ALIASES = {
     "np": "numpy",
@@ -113,7 +114,7 @@ IMPORTS = (
     | {module: f"import {module}" for module in _MODULES.split()}
     | {name: f"from {module} import {name}" for module, names in _MEMBERS.items() for name in names.split()}
 )
-"""The import that everyone means by a name."""
+"""The usual import statement for a name, such as `import numpy as np` for `np`."""
 
 WELL_KNOWN = frozenset(
     """
@@ -132,3 +133,8 @@ NOT_DISTRIBUTIONS = frozenset(
     """.split()
 )
 """Things that have a version in a report, and cannot be pinned."""
+
+
+def module_behind(name: str, imports: Mapping[str, str] = IMPORTS) -> str:
+    """The module that a name comes from, by `imports` or else by convention: `numpy` for both `np` and `numpy`."""
+    return (imports.get(name) or IMPORTS.get(name) or f"import {name}").split()[1]

@@ -1,14 +1,14 @@
-"""Links to code, and the code in what they lead to."""
+"""Finds a report's links to code, and turns their fetched content into blocks."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from reprobot.report.document import MAX_CHARACTERS, Block, clean_lines
-from reprobot.report.notebook import joined, json_object, read_notebook
+from reprobot.report.notebook import json_object, json_text, read_notebook
 from reprobot.report.text.lines import URL
 from reprobot.report.vocabulary import Vocabulary
 
-MAX_LINKS = 5
+_MAX_LINKS = 5
 
 _NOTEBOOK_HOST = re.compile(
     r"https?://(?:colab\.(?:research|sandbox)\.google\.com/.|(?:www\.)?kaggle\.com/code/|pastebin\.com/)"
@@ -32,10 +32,11 @@ def find_links(blocks: Sequence[Block], vocabulary: Vocabulary) -> tuple[str, ..
         for found in URL.findall(line)
         if _leads_to_code(url := found.rstrip(".,;:*"), block, vocabulary)
     ]
-    return tuple(dict.fromkeys(links))[:MAX_LINKS]
+    return tuple(dict.fromkeys(links))[:_MAX_LINKS]
 
 
 def _leads_to_code(url: str, block: Block, vocabulary: Vocabulary) -> bool:
+    """Whether the link may hold a reproducer. A link into the package's own source, or to a line, only cites code."""
     if len(url) > 1000:
         return False
     if file := _FILE.match(url):
@@ -45,13 +46,13 @@ def _leads_to_code(url: str, block: Block, vocabulary: Vocabulary) -> bool:
 
 
 def file_name(url: str) -> str:
-    """The name of the Python file that the link leads to, if it tells."""
+    """The name of the `.py` file at the end of the URL, or ""."""
     name = re.split(r"[?#]", url)[0].rpartition("/")[2].removesuffix(".txt")
     return name if re.fullmatch(r"[\w-]+\.py", name) else ""
 
 
 def linked_blocks(text: str, name: str = "") -> Iterator[Block]:
-    """A fetched script, notebook, or gist as the REST API gives it."""
+    """The blocks of code and output in a fetched script, a notebook, or a gist's JSON from the REST API."""
     data = json_object(text)
     if notebook := read_notebook(text):
         yield _block(notebook.code, "python")
@@ -59,7 +60,7 @@ def linked_blocks(text: str, name: str = "") -> Iterator[Block]:
     elif isinstance(data.get("files"), dict) and not name:
         for file, entry in data["files"].items():
             if isinstance(entry, dict):
-                yield from linked_blocks(joined(entry.get("content")), file or "gist")
+                yield from linked_blocks(json_text(entry.get("content")), file or "gist")
     elif not name or name.endswith(".py"):
         yield _block(text, "python", name)
     else:

@@ -11,9 +11,16 @@ SymptomKind = Literal[
     "slowdown", "memory-growth",
 ]  # fmt: skip
 SymptomSource = Literal["traceback", "assertion", "block", "literal", "phrase", "option", "run", "maintainer"]
-"""`literal`: a value in a comment or sentence. `option`: `--expect`. `run`: nothing but how the script failed here.
-`maintainer`: what the script did here, which a maintainer declared to be the bug."""
-Given = Literal["script", "version", "output"]
+"""Where a symptom was read.
+
+`block`: a block of output. `literal`: a value in a comment or sentence. `phrase`: only words, such as "it hangs".
+`assertion`: the script's own check. `option`: `--expect`. `run`: nothing but how the script failed here. `maintainer`:
+what the script did here, which a maintainer declared to be the bug.
+"""
+Contribution = Literal["script", "version", "output"]
+"""What a later post of a thread can supply."""
+
+System = Literal["Linux", "Windows", "macOS"]
 
 
 class Step(Struct, frozen=True):
@@ -29,13 +36,15 @@ class Step(Struct, frozen=True):
 
 
 class Symptom(Struct, frozen=True):
+    """One way in which the bug may show when a program runs."""
+
     kind: SymptomKind
     exception: str | None = None
     """The class as written, dotted or not. For a warning, its category if the report shows one."""
     message: str = ""
     """The exception's whole message, the warning or log line, or the fatal line before a crash."""
     signal: str | None = None
-    """Such as SIGSEGV, where the report tells."""
+    """The signal of a crash, such as SIGSEGV, if the report names it."""
     line: str = ""
     """The snippet's failing line, as the reporter's traceback shows it."""
     actual: str = ""
@@ -47,11 +56,14 @@ class Symptom(Struct, frozen=True):
     is_marked: bool = True
     """False for output that the report shows without calling it wrong or right."""
     stands_alone: bool = False
-    """For such output: the report complains and shows no other, so it holds the bug if it is all that is printed."""
+    """For unmarked output: whether a run that prints exactly this shows the bug, with no other evidence.
+
+    That is so when the report complains and shows no other output.
+    """
 
     @property
     def is_measured(self) -> bool:
-        """Whether it shows only in a comparison with another release."""
+        """Whether the symptom is about time or memory, and so shows only in a comparison with another release."""
         return self.kind in ("slowdown", "memory-growth")
 
 
@@ -75,12 +87,14 @@ class Credit(Struct, frozen=True):
 
     author: str
     number: int
-    """Its place in the thread."""
+    """The post's position in the thread, counted from 1."""
     comment_id: int | None
-    gave: tuple[Given, ...]
+    gave: tuple[Contribution, ...]
 
 
 class Program(Struct, frozen=True):
+    """One candidate for the reproducer: the steps to run, what they need, and how the bug may show."""
+
     steps: tuple[Step, ...]
     files: dict[str, str] = {}
     """Modules and data that the steps read, by relative path."""
@@ -92,37 +106,43 @@ class Program(Struct, frozen=True):
     symptoms: tuple[Symptom, ...] = ()
     """What the report may mean by the bug, strongest first."""
     variables: dict[str, str] = {}
-    """Environment variables that a maintainer set for it."""
+    """Environment variables that a maintainer set for the program."""
     credits: tuple[Credit, ...] = ()
+    """The later posts that its script, version or output came from."""
     looked_up: dict[str, str] = {}
-    """The module of each name that was found in an installed build, and is now imported."""
+    """For each undefined name that was found in an installed build, the module that it is now imported from."""
 
     def has_code_of(self, other: "Program | None") -> bool:
+        """Whether both programs have the same steps and files."""
         return other is not None and (self.steps, self.files) == (other.steps, other.files)
 
 
 class Report(Struct, frozen=True):
+    """Everything that was read from a bug report."""
+
     package: str | None = None
     title: str = ""
     code: Literal["runnable", "incomplete", "link", "none"] = "none"
+    """Whether the first program can run, lacks something, is behind a link that was not read, or does not exist."""
     programs: tuple[Program, ...] = ()
     """Candidates for the reproducer, likeliest first."""
     obstacles: tuple[Obstacle, ...] = ()
     """Why `code` is not runnable."""
     links: tuple[str, ...] = ()
+    """Links that may lead to a reproducer, likeliest first."""
     symptoms: tuple[Symptom, ...] = ()
-    """Those of the first program."""
+    """The first program's symptoms or, with no program, those that the text alone describes."""
     versions: tuple[str, ...] = ()
     """The failing versions, as precise as the reporter was."""
     is_version_doubtful: bool = False
-    """Whether nothing ties those numbers to this package, so that they may be another's."""
+    """Whether `versions` may be another package's, because the report never ties them to this one."""
     working_versions: tuple[str, ...] = ()
     revision: str | None = None
     """A commit, branch or "nightly" that the reporter names in place of a version."""
     pins: dict[str, str] = {}
     """The reporter's versions of other distributions, by canonical name."""
     python: str | None = None
-    os: Literal["Linux", "Windows", "macOS"] | None = None
+    os: System | None = None
     gpu: str | None = None
     backend: str | None = None
     scripted: bool = False
@@ -130,15 +150,15 @@ class Report(Struct, frozen=True):
 
     @property
     def programs_to_run(self) -> list[Program]:
-        """That a file is missing is a guess, which only a run settles."""
+        """The programs with no obstacle but a missing file, which is a guess that only a run can settle."""
         return [each for each in self.programs if all(obstacle.kind == "missing-file" for obstacle in each.obstacles)]
 
     def with_variables(self, settings: Iterable[str]) -> "Report":
-        """Each setting is `NAME=value`."""
+        """The report with environment variables, each given as `NAME=value`, added to every program."""
         added = dict(setting.split("=", 1) for setting in settings)
         return replace(self, programs=tuple(replace(each, variables=each.variables | added) for each in self.programs))
 
     @property
     def symptom(self) -> Symptom | None:
-        """The strongest candidate, unless it is a mere guess."""
+        """The strongest symptom that is more than an unmarked guess from the wording."""
         return next((each for each in self.symptoms if each.is_marked or each.source != "phrase"), None)

@@ -1,4 +1,4 @@
-"""A Jupyter notebook's words, code and results."""
+"""Reads a Jupyter notebook's prose, code and output."""
 
 import json
 import re
@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 class Notebook(NamedTuple):
     words: str
-    """Its Markdown cells."""
+    """The text of the Markdown cells."""
     code: str
-    """Up to the first cell that failed."""
+    """The code cells, up to and including the first that failed."""
     result: str
-    """That cell's error or, with none, what the cells printed."""
+    """The failed cell's error or, if none failed, what the cells printed."""
 
 
 def json_object(text: str) -> dict[str, Any]:
+    """The text parsed as a JSON object, or an empty dict if it is not one."""
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
@@ -22,7 +23,8 @@ def json_object(text: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def joined(text: object) -> str:
+def json_text(text: object) -> str:
+    """A JSON value as text. Notebooks store text as a string or a list of lines; any other value gives ""."""
     return "".join(map(str, text)) if isinstance(text, list) else text if isinstance(text, str) else ""
 
 
@@ -30,10 +32,10 @@ def read_notebook(text: str) -> Notebook | None:
     cells = json_object(text).get("cells")
     if not isinstance(cells, list):
         return None
-    words = [joined(cell.get("source")) for cell in _objects(cells) if cell.get("cell_type") == "markdown"]
+    words = [json_text(cell.get("source")) for cell in _objects(cells) if cell.get("cell_type") == "markdown"]
     sources, printed = [], []
     for cell in _objects(cells):
-        source = joined(cell.get("source"))
+        source = json_text(cell.get("source"))
         if cell.get("cell_type") != "code" or re.match(r"%%(?!time|capture)", source):
             continue
         sources.append(re.sub(r"(?m)^pip ", "!pip ", source))
@@ -52,4 +54,4 @@ def _objects(value: object) -> list[dict[str, Any]]:
 def _printed(output: dict[str, Any]) -> str:
     data = output.get("data")
     is_value = output.get("output_type") == "execute_result" and isinstance(data, dict)
-    return joined(output["data"].get("text/plain") if is_value else output.get("text")).rstrip("\n")
+    return json_text(output["data"].get("text/plain") if is_value else output.get("text")).rstrip("\n")

@@ -1,4 +1,4 @@
-"""Recognises a report that is not about a Python script: one on a build, a phone or another language."""
+"""Recognises a report that is not about a Python script, but about a build, a phone app or another language."""
 
 import re
 from collections.abc import Sequence
@@ -20,11 +20,11 @@ _BUILD_LINE = re.compile(
 
 
 def other_subject(title: str, fields: Sequence[Field], pieces: Sequence[Piece]) -> Obstacle | None:
-    """For a report in which no Python script was found."""
+    """The obstacle that says what else the report is about, if anything. It applies only if no script is found."""
     is_filed_as_build = any("type" in field.label and _BUILD_WORD.match(field.value) for field in fields)
     has_build_line = any(_BUILD_LINE.search(line[:1000]) for line in lines_of(pieces))
     language = foreign_language(pieces)
-    # A program in another language has to be built too, so a build's command says little beside one.
+    # A program in another language has to be built too, so beside one a build command is not the subject.
     if (has_build_line and not language) or (is_filed_as_build and _BUILD_WORD.search(title)):
         return Obstacle("build")
     if phone := _PHONE.search(title):

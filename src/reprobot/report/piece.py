@@ -1,4 +1,4 @@
-"""A stretch of a report that is all one thing."""
+"""A piece: consecutive lines of a report that are all of one kind, such as Python, output or prose."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,19 +16,21 @@ class Prompt(Struct, frozen=True):
     output: str = ""
 
     @property
-    def is_answered(self) -> bool:
-        """Whether something came back, other than a version that was asked for."""
+    def has_result(self) -> bool:
+        """Whether the prompt printed something, other than the answer to a query such as `np.__version__`."""
         return bool(self.output) and not re.search(r"__version__|\.version\b", self.source)
 
 
 class Piece(Struct, frozen=True):
     kind: Literal["python", "shell", "file", "output", "prose", "foreign"]
+    """`file` is a data or settings file, and `foreign` is code in another language."""
     text: str
     name: str = ""
-    """The name of the file that it is."""
+    """The file name that the report gives the piece, if any."""
     prompts: tuple[Prompt, ...] = ()
     """The prompts of a Python session, or the commands of a shell piece."""
     repairs: tuple[str, ...] = ()
+    """The edits made while reading it, such as the removal of prompts."""
     fenced: bool = False
     tag: str = ""
     heading: str = ""
@@ -42,14 +44,15 @@ class Piece(Struct, frozen=True):
 
     @property
     def comments(self) -> list[str]:
-        """The comments, if it is Python."""
+        """The text of each `#` comment in a Python piece. Other pieces have none."""
         return [line.partition("#")[2].strip() for line in self.lines if "#" in line] if self.kind == "python" else []
 
 
 def lines_of(pieces: Iterable[Piece]) -> list[str]:
-    """The lines that are not blank."""
+    """The pieces' lines that are not blank."""
     return [line for piece in pieces for line in piece.lines if line]
 
 
-def text_of(pieces: Sequence[Piece], indexes: Iterable[int]) -> str:
+def text_at(pieces: Sequence[Piece], indexes: Iterable[int]) -> str:
+    """The joined text of the pieces at those indexes."""
     return "\n".join(pieces[index].text for index in indexes)

@@ -1,4 +1,4 @@
-"""The posts of a thread, and how a file sets them apart."""
+"""The posts of a thread, and how to split a file into them."""
 
 import re
 from typing import Literal
@@ -6,21 +6,25 @@ from typing import Literal
 from msgspec import Struct
 
 _LOGIN = re.compile(r"\[(?!(?:[-\d]+|True|False|None|nan|inf)\])([A-Za-z\d][\w-]{0,38}(?:\[bot\])?)\]", re.ASCII)
+"""An author's line, such as `[octocat]`. A printed list such as [0] or [True] is not one."""
 _FENCE = re.compile(r"\s*(?:```[^`]*|~~~[^~^]*)")
 
 
 class Post(Struct, frozen=True):
     text: str
-    """That of the first post starts with the title."""
+    """The body. In the first post, the title comes before it."""
     author: str = ""
     role: Literal["reporter", "maintainer", "bystander"] = "reporter"
     number: int = 1
-    """Its place in the thread."""
+    """The post's position in the thread, counted from 1."""
     comment_id: int | None = None
 
 
 def split_posts(text: str) -> list[Post]:
-    """Each post follows a line that holds only `[login]`. A text whose body does not start with one is one post."""
+    """The posts in a file, each of which follows a line that holds only `[login]`.
+
+    If more than a title comes before the first such line, the whole text is one post.
+    """
     lines = re.split(r"\r\n?|\n", text)
     starts: dict[int, str] = {}
     in_fence = False
@@ -44,5 +48,6 @@ def split_posts(text: str) -> list[Post]:
 
 
 def with_fences_closed(text: str) -> str:
+    """The text with a closing fence added if one was left open, so that it cannot swallow the next post."""
     is_open = sum(bool(_FENCE.fullmatch(line)) for line in text.splitlines()) % 2
     return f"{text}\n```" if is_open else text

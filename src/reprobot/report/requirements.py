@@ -17,9 +17,11 @@ from reprobot.requirement import safe_requirement
 _PIP_INSTALL = re.compile(
     r"^[ \t]*+[!%$>]? ?(?:\S*python[\d.]* -m |uv )?pip[\d.]* (?:-q )?install ([^\n#;&|]*)", re.MULTILINE
 )
+"""A line such as `!pip install numpy==1.26`. The group is its arguments."""
 _OPTIONS_WITH_VALUE = re.compile(r"-[rceift]|--(?:(?:extra-)?index-url|find-links|target|requirement|no-binary|python)")
 _INSTALLERS = frozenset({"pip", "wheel", "uv", "virtualenv"})
 _OWN_MODULE = re.compile(r"(?:my|your)(?!py$|sql|st_)|test_|custom_", re.IGNORECASE)
+"""The start of a name that reporters give their own modules, such as `my_model` or `test_io`."""
 _NOT_ON_THE_INDEX = ("google.colab",)
 
 
@@ -37,7 +39,7 @@ def script_metadata(code: str) -> tuple[list[str], str]:
     return list(filter(None, dependencies)), str(table.get("requires-python", ""))
 
 
-def asked_for(text: str) -> Iterator[str]:
+def requirements_in(text: str) -> Iterator[str]:
     """The requirements in the text's `pip install` lines and PEP 723 header."""
     for line in _PIP_INSTALL.findall(text):
         words = words_of(line[:1000])
@@ -48,11 +50,12 @@ def asked_for(text: str) -> Iterator[str]:
 
 
 def name_of(requirement: str) -> str:
+    """The canonical name of a requirement's distribution: `scikit-learn` for `Scikit_Learn>=1`."""
     return canonicalize_name(Requirement(requirement).name)
 
 
 def needed_modules(tree: ast.Module) -> set[str]:
-    """What it imports, apart from the standard library and imports that it can do without."""
+    """The modules that the code imports, except the standard library and those guarded by `except ImportError`."""
     optional = {
         module
         for node in nodes_of(tree)
@@ -69,15 +72,22 @@ def _catches_import_error(handler: ast.ExceptHandler) -> bool:
 
 
 def is_reporters_own(module: str) -> bool:
+    """Whether the module is likely to exist only on the reporter's machine, and so must not be installed."""
     top = module.partition(".")[0]
     return top in LOCAL_MODULES or bool(_OWN_MODULE.match(top)) or module.startswith(_NOT_ON_THE_INDEX)
 
 
-def requirements_of(modules: Iterable[str], code: str, asked: Iterable[str], vocabulary: Vocabulary) -> tuple[str, ...]:
+def requirements_of(
+    modules: Iterable[str], code: str, stated_requirements: Iterable[str], vocabulary: Vocabulary
+) -> tuple[str, ...]:
+    """What to install besides the package.
+
+    That is the distributions of `modules`, the profile's optional ones that `code` needs, and the stated ones.
+    """
     names = [distribution_of(module) for module in sorted(modules) if not vocabulary.owns(module)]
     names += [name for name, pattern in vocabulary.reading.optional.items() if re.search(pattern, code)]
     found = {name_of(requirement): requirement for requirement in filter(None, map(safe_requirement, names))}
-    for requirement in asked:
+    for requirement in stated_requirements:
         name = name_of(requirement)
         if name.startswith("opencv-"):
             found.pop(distribution_of("cv2"), None)

@@ -9,45 +9,48 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from reprobot.errors import EmptyReportError, UsageError
-from reprobot.report.model import Credit, Given, Program, Report, Symptom
+from reprobot.report.model import Contribution, Credit, Program, Report, Symptom
 from reprobot.report.posts import Post, with_fences_closed
 from reprobot.report.symptom.wrong_output import ANY_COMPLAINT
 
 Read = Callable[[str], Report]
 
-_MOST_PROGRAMS = 6
-_MOST_CHARACTERS_IN_REPLIES = 500_000
-_ALL_IS_WELL = re.compile(
+_MAX_PROGRAMS = 6
+_MAX_CHARACTERS_IN_REPLIES = 500_000
+_SAYS_IT_WORKS = re.compile(
     r"(?:n't|not|unable to) reproduce|(?<!n't )(?<!not )(?<!longer )\bwork(?:s|ed)\b|\b(?:solve|fixe)[sd]\b", re.I
 )
+"""Words of a reply that sees no bug, such as `cannot reproduce` or `this works`."""
 
 
 def read_thread(posts: Sequence[Post], read: Read, chosen: str | None = None) -> Report:
+    """The first post's report, with its gaps filled from the replies. `chosen` is the post that `--from` names."""
     first, *later = posts_to_read(posts, chosen)
     replies = [replace(post, text=_without_quotes(post.text)) for post in later]
     sizes = accumulate(len(post.text) for post in replies)
-    replies = [post for post, size in zip(replies, sizes, strict=True) if size <= _MOST_CHARACTERS_IN_REPLIES]
+    replies = [post for post, size in zip(replies, sizes, strict=True) if size <= _MAX_CHARACTERS_IN_REPLIES]
     if not replies:
         return read(first.text)
-    opening, whole = _read_or_blank(first.text, read), read(_joined([first, *replies]))
+    opening, whole = _read_or_blank(first.text, read), read(_as_one_text([first, *replies]))
     if chosen:
         report = _from_one_reply(replies[0], opening, whole, read)
     else:
-        # A reply may tell of another fault, so what the first post shows is what its own script is judged by.
+        # A reply may describe another bug, so a first post with a script and a symptom of its own is tried first.
         is_complete = any(each.source != "phrase" for each in opening.symptoms)
-        added = [_with_doubts(program, first, replies) for program in whole.programs]
+        added = [_with_reply_output_unmarked(program, first, replies) for program in whole.programs]
         report = _with_gaps_filled(opening, whole, [*(opening.programs_to_run if is_complete else ()), *added])
     programs = (replace(each, credits=_credits(each, report, first, replies)) for each in report.programs)
     return replace(report, programs=tuple(programs))
 
 
 def posts_to_read(posts: Sequence[Post], chosen: str | None) -> list[Post]:
-    """The reporter's and the maintainers', or the first and the `chosen` one, whoever wrote it."""
-    later = [_chosen(posts, chosen)] if chosen else [post for post in posts if post.role != "bystander"]
+    """The first post, and then either the `chosen` post, whoever wrote it, or the reporter's and maintainers' posts."""
+    later = [_find_post(posts, chosen)] if chosen else [post for post in posts if post.role != "bystander"]
     return [posts[0], *(post for post in later if post is not posts[0])]
 
 
-def _chosen(posts: Sequence[Post], chosen: str) -> Post:
+def _find_post(posts: Sequence[Post], chosen: str) -> Post:
+    """The post that `chosen` names, by its comment's URL or its number in the thread."""
     _, is_url, comment_id = chosen.partition("#issuecomment-")
     for post in posts:
         if (str(post.comment_id) == comment_id) if is_url else (str(post.number) == chosen):
@@ -61,13 +64,13 @@ def _read_or_blank(text: str, read: Read) -> Report:
     return Report()
 
 
-def _joined(posts: Iterable[Post]) -> str:
-    """The heading ends the last section of the post before."""
+def _as_one_text(posts: Iterable[Post]) -> str:
+    """The posts as one text. A heading between them keeps a reply out of the previous post's last section."""
     return "\n\n## Reply\n\n".join(with_fences_closed(post.text) for post in posts)
 
 
 def _without_quotes(text: str) -> str:
-    """What a reply quotes is someone else's post. An unfenced `>>>` transcript only looks like a quote."""
+    """The reply without its block quotes, which repeat other posts. Unfenced `>>>` lines are code, and stay."""
     lines = re.split(r"\r\n?|\n", text)
     blocks = MarkdownIt("commonmark").disable("inline").parse(text)
     spans = (block.map for block in blocks if block.type == "blockquote_open" and block.map)
@@ -76,7 +79,10 @@ def _without_quotes(text: str) -> str:
 
 
 def _from_one_reply(reply: Post, opening: Report, whole: Report, read: Read) -> Report:
-    """Its code is the reproducer, even where its words call it something else."""
+    """The report with the reply's code as its program, even if the reply calls that code a workaround or a fix.
+
+    `opening` is the reading of the first post alone, and `whole` that of both posts.
+    """
     title = f"# {opening.title}\n\n" if opening.title else ""
     own = _read_or_blank(title + reply.text, read)
     fences = [block for block in MarkdownIt("commonmark").parse(reply.text) if block.type == "fence"]
@@ -92,12 +98,13 @@ def _phrases_last(symptoms: Iterable[Symptom]) -> tuple[Symptom, ...]:
 
 
 def _with_gaps_filled(report: Report, other: Report, programs: Sequence[Program]) -> Report:
+    """A report with these programs, and with the versions and set-up of `report` or, where it has none, of `other`."""
     distinct: dict[object, Program] = {}
     for program in sorted(programs, key=lambda each: bool(each.obstacles)):
         distinct.setdefault(program.steps, program)
-    kept = tuple(distinct.values())[:_MOST_PROGRAMS]
+    kept = tuple(distinct.values())[:_MAX_PROGRAMS]
     has_version = report.revision or (report.versions and not report.is_version_doubtful)
-    dated = report if has_version or not (other.versions or other.revision) else other
+    versioned = report if has_version or not (other.versions or other.revision) else other
     working = dict.fromkeys([*report.working_versions, *other.working_versions])
     return replace(
         other,
@@ -105,11 +112,11 @@ def _with_gaps_filled(report: Report, other: Report, programs: Sequence[Program]
         code=("incomplete" if kept[0].obstacles else "runnable") if kept else other.code,
         obstacles=kept[0].obstacles if kept else other.obstacles,
         symptoms=kept[0].symptoms if kept else report.symptoms or other.symptoms,
-        versions=dated.versions,
-        is_version_doubtful=dated.is_version_doubtful,
-        revision=dated.revision,
-        working_versions=tuple(version for version in working if version not in dated.versions),
-        # Someone else's set-up must not be mixed into one that is given.
+        versions=versioned.versions,
+        is_version_doubtful=versioned.is_version_doubtful,
+        revision=versioned.revision,
+        working_versions=tuple(version for version in working if version not in versioned.versions),
+        # Pins are not merged, as two posts may describe two different machines.
         pins=report.pins or other.pins,
         python=report.python or other.python,
         os=report.os or other.os,
@@ -118,14 +125,17 @@ def _with_gaps_filled(report: Report, other: Report, programs: Sequence[Program]
     )
 
 
-def _with_doubts(program: Program, first: Post, replies: Sequence[Post]) -> Program:
-    """Output in a reply is often there to show that all is well. It then needs a second reason to count as wrong."""
+def _with_reply_output_unmarked(program: Program, first: Post, replies: Sequence[Post]) -> Program:
+    """The program with output from replies demoted to an unmarked guess, unless the reporter complains of it.
+
+    Output in a reply is often there to show that all is well.
+    """
 
     def is_doubtful(symptom: Symptom) -> bool:
-        post = _holder(symptom.actual, [first, *replies])
+        post = _source_post(symptom.actual, [first, *replies])
         if post is None or post is first or symptom.expected:
             return False
-        return post.role != "reporter" or not ANY_COMPLAINT.search(post.text) or bool(_ALL_IS_WELL.search(post.text))
+        return post.role != "reporter" or not ANY_COMPLAINT.search(post.text) or bool(_SAYS_IT_WORKS.search(post.text))
 
     symptoms = (
         replace(each, source="phrase", is_marked=False, stands_alone=False) if is_doubtful(each) else each
@@ -135,22 +145,24 @@ def _with_doubts(program: Program, first: Post, replies: Sequence[Post]) -> Prog
 
 
 def _credits(program: Program, report: Report, first: Post, replies: Sequence[Post]) -> tuple[Credit, ...]:
-    given: dict[Post, list[Given]] = {}
-    for what, text in _texts(program, report):
-        if (post := _holder(text, [first, *replies])) and post is not first:
+    """The replies that the program's script, version and output came from."""
+    given: dict[Post, list[Contribution]] = {}
+    for what, text in _texts_to_credit(program, report):
+        if (post := _source_post(text, [first, *replies])) and post is not first:
             given.setdefault(post, []).append(what)
     return tuple(Credit(post.author, post.number, post.comment_id, tuple(what)) for post, what in given.items())
 
 
-def _texts(program: Program, report: Report) -> Iterator[tuple[Given, str]]:
+def _texts_to_credit(program: Program, report: Report) -> Iterator[tuple[Contribution, str]]:
+    """The program's script, version and output, each as text to look for in the posts."""
     yield "script", "\n".join(step.code for step in program.steps)
     yield "version", next(iter(report.versions), "")
     shown = (each.actual or each.message for each in program.symptoms if each.source != "phrase")
     yield "output", next(filter(None, shown), "")
 
 
-def _holder(text: str, posts: Sequence[Post]) -> Post | None:
-    """The first of the posts that hold the most lines of the text."""
+def _source_post(text: str, posts: Sequence[Post]) -> Post | None:
+    """The post that the text most likely came from: the first one that holds the most of its lines."""
     lines = list(filter(None, map(str.strip, text.splitlines())))
     lines = lines[:: 1 + len(lines) // 200]
     counts = [sum(line in post.text for line in lines) for post in posts]

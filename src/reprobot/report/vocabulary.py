@@ -9,7 +9,7 @@ from reprobot.profiles import Profile
 from reprobot.profiles.reading import Reading
 from reprobot.report.known import DISTRIBUTIONS, SCRIPTS
 
-_NOTHING = "(?!)"
+_NEVER_MATCHES = "(?!)"
 
 
 class Vocabulary(Struct, frozen=True):
@@ -17,16 +17,18 @@ class Vocabulary(Struct, frozen=True):
     reading: Reading = Reading()
     modules: tuple[str, ...] = ()
     names: frozenset[str] = frozenset()
-    """All of its names, canonical."""
-    pattern: str = _NOTHING
-    """A regular expression for any of its names, to be used without regard to case."""
+    """Every name of the package, in canonical form."""
+    pattern: str = _NEVER_MATCHES
+    """A regular expression for any of those names, to be used without regard to case."""
 
     def owns(self, module: str) -> bool:
+        """Whether the module is part of the package, or is installed with it."""
         top = module.partition(".")[0]
-        is_named_alike = self.package is not None and _letters(top) == _letters(self.package)
+        is_named_alike = self.package is not None and _bare_name(top) == _bare_name(self.package)
         return is_named_alike or canonicalize_name(top) in self.names or top in (*self.modules, *self.reading.provides)
 
     def is_script(self, word: str) -> bool:
+        """Whether the word is one of the package's console scripts."""
         if not self.package:
             return False
         # A profile that lists the modules is taken to list the scripts too.
@@ -34,8 +36,8 @@ class Vocabulary(Struct, frozen=True):
         return is_named_after or word in (*self.reading.scripts, *SCRIPTS.get(self.package, ()))
 
 
-def _letters(name: str) -> str:
-    """What markdown-it-py shares with markdown_it, and python-json-logger with pythonjsonlogger."""
+def _bare_name(name: str) -> str:
+    """The name without case, separators or a final "-py", so that markdown-it-py equals markdown_it."""
     return re.sub(r"[-_.]", "", name.lower().removesuffix("-py"))
 
 
@@ -53,5 +55,6 @@ def vocabulary_of(profile: Profile | None) -> Vocabulary:
 
 
 def distribution_of(module: str) -> str:
+    """The name under which a module is installed: `scikit-learn` for `sklearn.svm`."""
     parts = module.split(".")
     return DISTRIBUTIONS.get(".".join(parts[:2])) or DISTRIBUTIONS.get(parts[0]) or canonicalize_name(parts[0])

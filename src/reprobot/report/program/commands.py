@@ -9,13 +9,17 @@ from reprobot.report.text.shell import HELPERS, PYTHON, words_of
 from reprobot.report.vocabulary import Vocabulary
 
 _ASKS_ABOUT_SETUP = re.compile(r"__version__|VERSION|--version| -V$|show_versions|collect_env|--bug-report|\bfreeze\b")
-_FOLDER_OPTION = re.compile(r"--(?:\w+[-_])*(?:dir|file|path|config|rcfile)")
+"""A command that only prints versions, such as `pip freeze`."""
+_PATH_OPTION = re.compile(r"--(?:\w+[-_])*(?:dir|file|path|config|rcfile)")
+"""An option whose value is a path, such as `--config`."""
 _OUTPUT_OPTION = re.compile(r"-o|--\S*(?:out|log|cache|dest)\S*|>>?")
+"""An option or redirection whose value is written and not read, such as `--output`."""
 _PATH = re.compile(
     r"(?:\w+=)?((?:[\w.~-]*/)*(?:[\w-]+\.(?:pyi?|npy|npz|h5|pb|toml|cfg|ini|ya?ml|json|csv|txt|rst|md|tflite|onnx)"
     r"|(?<=/)))(?:\[\w+\]|::\S+)?"
 )
 _VARIABLES_AND_SCRIPT = re.compile(r"((?:(?!PYTHON|LD_)[A-Z][A-Z\d_]*+=[^\s$]*+ +)++)(python[\d.]* \S+\.py\b.*)")
+"""A command such as `DEBUG=1 python a.py`, unless a variable must be set before Python starts."""
 _MAX_COMMANDS = 100
 
 
@@ -28,17 +32,19 @@ class ShellCommand(NamedTuple):
 
 
 def commands_of(piece: Piece, vocabulary: Vocabulary) -> list[ShellCommand]:
+    """The piece's commands that belong in a program. Installs and version queries are left out."""
     texts = (text for prompt in piece.prompts[:_MAX_COMMANDS] for text in _with_exports(prompt.source))
     return [command for text in texts if (command := _command(text, vocabulary))]
 
 
 def _with_exports(text: str) -> list[str]:
-    """Splits off variables that a script can as well set for itself, so that it stays a Python step."""
+    """Splits `A=1 python a.py` into `export A=1` and `python a.py`, so that the script can be a Python step."""
     found = _VARIABLES_AND_SCRIPT.fullmatch(text)
     return [f"export {found[1].strip()}", found[2]] if found else [text]
 
 
 def _command(text: str, vocabulary: Vocabulary) -> ShellCommand | None:
+    """The command with its kind, or None if it has no part in showing the bug."""
     text = re.sub(r"^(?:uv|poetry|pipenv) run |^time ", "", text)
     words = words_of(text)
     if not words:
@@ -62,6 +68,7 @@ def _command(text: str, vocabulary: Vocabulary) -> ShellCommand | None:
 
 
 def _python_command(text: str, words: Sequence[str], vocabulary: Vocabulary, *, is_plain: bool) -> ShellCommand | None:
+    """The same for a `python` command with arguments `words`. `is_plain`: no variables are set in front of it."""
     match words:
         case ["-c", code] if is_plain:
             return ShellCommand("inline", code)
@@ -77,6 +84,7 @@ def _python_command(text: str, words: Sequence[str], vocabulary: Vocabulary, *, 
 
 
 def paths_read(command: ShellCommand) -> Iterator[str]:
+    """The command's arguments that look like input files or folders."""
     if command.kind == "helper":
         return
     words = [part for word in command.arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
@@ -85,12 +93,13 @@ def paths_read(command: ShellCommand) -> Iterator[str]:
             continue
         if path := _PATH.fullmatch(word):
             yield path[1]
-        elif _FOLDER_OPTION.fullmatch(before) and not word.startswith("-"):
+        elif _PATH_OPTION.fullmatch(before) and not word.startswith("-"):
             yield word
 
 
 def paths_written(command: ShellCommand) -> Iterator[str]:
+    """The paths that the command may create."""
     yield from re.findall(r">>? ?([\w./-]+)", command.text)
-    # A tool may make whatever it is told to, for the next command to use.
+    # Any argument of a tool may be a path that it creates for the next command.
     if command.kind != "helper" or command.text.startswith(("mkdir", "touch", "cp", "mv", "ln")):
         yield from command.arguments

@@ -13,11 +13,13 @@ _FOR_EFFECT = re.compile(
     r"|\w*seed|set_\w+|enable_\w+|disable_\w+|assert\w*|plot|scatter|imshow|legend|figure|title|[xy]label|main|exit"
     r"|start|join|backward|train|init_\w+|show_versions|\w*warnings|simplefilter|help"
 )
+"""Functions that are called for their effect and not their value, such as `fit` or `set_seed`."""
 _QUERIES = frozenset({"type", "len", "repr", "str", "numpy", "tolist", "predict", "head", "allclose", "equals"})
+"""Functions that are called only to see their value."""
 
 
 def show_values(code: str, tree: ast.Module, prompts: Sequence[Prompt]) -> str:
-    """The code with its telling bare expressions handed to `sys.displayhook`, which prints as the prompt does."""
+    """The code with the bare expressions that matter wrapped in `sys.displayhook`, which prints as the prompt does."""
     hook = b'__import__("sys").displayhook(' if re.search(r"\bsys *[=,]", code) else b"sys.displayhook("
     # The parser's columns count bytes.
     lines = code.encode().split(b"\n")
@@ -32,6 +34,7 @@ def show_values(code: str, tree: ast.Module, prompts: Sequence[Prompt]) -> str:
 
 
 def _worth_showing(lines: Sequence[str], tree: ast.Module, prompts: Sequence[Prompt]) -> Iterator[ast.Expr]:
+    """The top-level expressions whose values the reporter saw, or probably meant to see."""
     answered = {_first_line(prompt.source) for prompt in prompts if prompt.output}
     # The reporter may have left out the answer to the last prompt, or one that `_` refers to.
     is_last_used = bool(prompts) and any(isinstance(node, ast.Name) and node.id == "_" for node in nodes_of(tree))
@@ -45,10 +48,10 @@ def _worth_showing(lines: Sequence[str], tree: ast.Module, prompts: Sequence[Pro
         typed = lines[node.lineno - 1].strip()
         if called == "print" or called in procedures:
             continue
-        is_telling = (
-            not called or called in _QUERIES or is_last_used or node is tree.body[-1] or _has_remark(lines, node)
+        is_for_its_value = (
+            not called or called in _QUERIES or is_last_used or node is tree.body[-1] or _has_comment(lines, node)
         )
-        if typed in answered or (is_telling and typed not in silent and not _FOR_EFFECT.fullmatch(called)):
+        if typed in answered or (is_for_its_value and typed not in silent and not _FOR_EFFECT.fullmatch(called)):
             yield node
 
 
@@ -60,6 +63,7 @@ def _first_line(source: str) -> str:
     return source.partition("\n")[0].strip()
 
 
-def _has_remark(lines: Sequence[str], node: ast.Expr) -> bool:
+def _has_comment(lines: Sequence[str], node: ast.Expr) -> bool:
+    """Whether a comment, which may give the value, is beside the expression or on the next line."""
     end = node.end_lineno or node.lineno
     return "#" in lines[end - 1] or any(line.startswith("#") for line in lines[end : end + 1])

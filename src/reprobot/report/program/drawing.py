@@ -9,6 +9,7 @@ from reprobot.report.syntax import dotted
 _USES_PYPLOT = re.compile(r"^(?:import|from) .*\b(?:pyplot|pylab|seaborn)\b", re.MULTILINE)
 _NOTEBOOK = re.compile(r"notebook|jupyter|colab|\wError +Traceback \(most", re.IGNORECASE)
 _FRAME_OF_THE_SCRIPT = re.compile(r"in <module>|<cell line|^Cell In", re.MULTILINE)
+"""A traceback frame in the script itself, as in `in <module>`. With one, the failure was not in drawing."""
 _DRAW_VALUE = """
 forms = ("_repr_mimebundle_", "_repr_html_", "_repr_png_", "_repr_svg_", "_repr_latex_")
 [repr(last_value), *(getattr(last_value, form, str)() for form in forms)]"""
@@ -18,7 +19,10 @@ from matplotlib import pyplot
 
 
 def with_drawing(code: str, tree: ast.Module, context: Context) -> tuple[str, list[str]]:
-    """The code and the edits made to it. It stays as it is where the report shows one of its other lines to fail."""
+    """The code with lines added that draw its last value and its figures, and a description of each edit.
+
+    Nothing is added if the report shows no failure, or shows it on a line other than `show()`.
+    """
     symptom, last, edits = context.symptom, tree.body[-1] if tree.body else None, []
     if last is None or symptom is None or (symptom.line and "show(" not in symptom.line):
         return code, []
@@ -36,6 +40,7 @@ def with_drawing(code: str, tree: ast.Module, context: Context) -> tuple[str, li
 
 
 def _is_a_value(node: ast.stmt) -> bool:
+    """Whether a notebook would display this statement's value, if it were the last of a cell."""
     if not isinstance(node, ast.Expr) or node.col_offset:
         return False
     called = dotted(node.value.func) if isinstance(node.value, ast.Call) else ""

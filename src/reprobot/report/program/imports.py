@@ -14,6 +14,7 @@ from reprobot.report.vocabulary import Vocabulary, distribution_of
 
 _DATETIME_MEMBERS = frozenset({"datetime", "date", "time", "timedelta", "timezone"})
 _SUBMODULES_NEED_IMPORT = frozenset({"scipy", "sklearn", "matplotlib"})
+"""Packages for which `import scipy` may not be enough to use `scipy.stats`."""
 
 
 def missing_imports(
@@ -26,7 +27,7 @@ def missing_imports(
     undefined = undefined_names(tree)
     if not undefined:
         return [], []
-    uses = Uses(tree)
+    uses = NameUses(tree)
     has_star = any(isinstance(node, ast.alias) and node.name == "*" for node in nodes_of(tree))
     own = {name: module for module, names in reversed(vocabulary.reading.names.items()) for name in names.split()}
     statements: list[str] = []
@@ -48,8 +49,8 @@ def missing_imports(
     return statements + list(guessed.values()), [name for name in left if name not in guessed]
 
 
-class Uses:
-    """How a program uses each name."""
+class NameUses:
+    """Which names the code calls, subclasses or decorates with, and which attributes it reads of each name."""
 
     def __init__(self, tree: ast.Module) -> None:
         self.attributes: dict[str, set[str]] = {}
@@ -65,7 +66,8 @@ class Uses:
                 self.called.update(map(dotted, node.decorator_list))
 
 
-def _conventional(name: str, uses: Uses, vocabulary: Vocabulary) -> list[str]:
+def _conventional(name: str, uses: NameUses, vocabulary: Vocabulary) -> list[str]:
+    """The statements that usually define the name, such as `import numpy as np`. Empty if none is known."""
     attributes = uses.attributes.get(name, set())
     if name == "datetime":
         return ["import datetime" if attributes & _DATETIME_MEMBERS else "from datetime import datetime"]
@@ -89,15 +91,15 @@ def _conventional(name: str, uses: Uses, vocabulary: Vocabulary) -> list[str]:
     return [f"import {name}"] if name in vocabulary.modules else []
 
 
-def _is_from_typing(name: str, uses: Uses) -> bool:
-    """`cast(x)` and `Text("x")` may as well be the package's own, so the installed build is asked about those."""
+def _is_from_typing(name: str, uses: NameUses) -> bool:
+    """Whether the name surely comes from `typing`. `cast(x)` and `Text("x")` may be the package's own, so are not."""
     value = getattr(typing, name) if name in typing.__all__ and name[0].isupper() else None
     is_typings = name == "TYPE_CHECKING" or getattr(value, "__module__", None) == "typing"
     return is_typings and (name not in uses.called or isinstance(value, type | FunctionType))
 
 
 def _own_names(
-    names: Sequence[str], uses: Uses, vocabulary: Vocabulary, prose: str, *, uses_package: bool
+    names: Sequence[str], uses: NameUses, vocabulary: Vocabulary, prose: str, *, uses_package: bool
 ) -> dict[str, str]:
     """Imports for names that the report shows to be the package's own."""
     if not names or not vocabulary.modules:
@@ -137,6 +139,7 @@ def prepend(code: str, tree: ast.Module, statements: Sequence[str]) -> str:
 
 
 def _sets_variable(node: ast.Assign) -> bool:
+    """Whether the statement is like `os.environ["A"] = "1"`."""
     target = node.targets[0]
     return (
         isinstance(target, ast.Subscript)

@@ -1,4 +1,4 @@
-"""Finds what keeps whole, well-formed code from showing anything."""
+"""Finds why code that parses still cannot show the bug: functions that are never called, and placeholders."""
 
 import ast
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ def has_tests(tree: ast.Module) -> bool:
     tests = {node.name for node in tree.body if isinstance(node, _Definition) and _is_test(node)}
     calls = {dotted(node.func) for node in nodes_of(tree) if isinstance(node, ast.Call)}
     used = {node.id for node in nodes_of(tree) if isinstance(node, ast.Name)}
-    return bool(tests) and not tests & used and not any(call.endswith(("test.main", "absltest.main")) for call in calls)
+    return bool(tests) and not tests & used and not any(call.endswith("test.main") for call in calls)
 
 
 def _is_test(node: _Definition) -> bool:
@@ -26,7 +26,7 @@ def _is_test(node: _Definition) -> bool:
 
 
 def does_something(tree: ast.Module) -> bool:
-    """Whether it computes anything outside its definitions."""
+    """Whether the code computes anything outside its function and class definitions."""
     return any(
         isinstance(part, ast.Call | ast.Assert | ast.Subscript | ast.BinOp | ast.Attribute | ast.Raise)
         for node in tree.body
@@ -36,17 +36,18 @@ def does_something(tree: ast.Module) -> bool:
 
 
 def is_library_source(tree: ast.Module) -> bool:
-    """Whether it was cut from inside a function, class or package."""
+    """Whether the code was cut from inside a function, class or package, as a top-level `return` or `self` shows."""
     for node in tree.body:
         if isinstance(node, _Function):
             if [argument.arg for argument in node.args.args[:1]] in (["self"], ["cls"]) and not does_something(tree):
                 return True
-        elif not isinstance(node, ast.ClassDef) and any(map(_needs_enclosure, _outside_functions(node))):
+        elif not isinstance(node, ast.ClassDef) and any(map(_needs_function_or_package, _outside_functions(node))):
             return True
     return False
 
 
 def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and its descendants, except those in nested functions, lambdas and classes."""
     pending = [node]
     while pending:
         node = pending.pop()
@@ -54,11 +55,12 @@ def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
         pending += (child for child in ast.iter_child_nodes(node) if not isinstance(child, _Definition | ast.Lambda))
 
 
-def _needs_enclosure(node: ast.AST) -> bool:
+def _needs_function_or_package(node: ast.AST) -> bool:
     return isinstance(node, ast.Return | ast.Yield) or (isinstance(node, ast.ImportFrom) and node.level > 0)
 
 
 def never_called(code: str, tree: ast.Module, symptom: Symptom | None) -> Iterator[Obstacle]:
+    """An obstacle if the script only defines things, or if its failing line is in a function that nothing calls."""
     unused = _unused(tree)
     if does_something(tree):
         lines = code.split("\n")
@@ -90,18 +92,20 @@ def missing_call(code: str, tree: ast.Module, symptom: Symptom | None) -> str | 
 
 
 def _unused(tree: ast.Module) -> list[_Definition]:
+    """The top-level functions and classes whose names the code never uses."""
     used = {node.id for node in nodes_of(tree) if isinstance(node, ast.Name)}
     return [node for node in tree.body if isinstance(node, _Definition) and node.name not in used]
 
 
 def _runs_when_defined(node: _Definition) -> bool:
+    """Whether the definition alone can raise or warn, as a class with fields or a decorator can."""
     if isinstance(node, ast.ClassDef):
         return bool(node.decorator_list) or any(isinstance(each, ast.Assign | ast.AnnAssign) for each in node.body)
     return False
 
 
 def placeholders(code: str, tree: ast.Module) -> Iterator[Obstacle]:
-    """Where `...` stands for something that the reporter left out, or the function around a `return` is missing."""
+    """Obstacles for each `...` that stands for something left out, and for a `return` outside any function."""
     names = []
     for statement in tree.body:
         if not isinstance(statement, _Definition):

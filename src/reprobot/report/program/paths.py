@@ -1,4 +1,4 @@
-"""Which files a program reads and writes, as far as its text tells."""
+"""Finds which files a program reads and writes, from the paths that are written out in its code."""
 
 import ast
 import posixpath
@@ -20,7 +20,9 @@ _WRITER = re.compile(
 )
 _PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\~ -]{1,200}")
 _NOT_A_PATH = re.compile(r"(?:tfds|hub|spacy|json|yaml|pickle|wn|nltk)\.load|.*\.from_pretrained|(?:sm|datasets)\..*")
+"""Functions that are named like readers but take no file path, such as `tfds.load`."""
 _HOME = r"(?:(?:[A-Z]:)?/(?:home|Users)/[\w.-]+|/root|/content)"
+"""A home folder, such as /home/ann, C:/Users/ann or Colab's /content."""
 _HOME_IN_STRING = re.compile(rf"(?<=[\"']){_HOME}(?=[/\"'])")
 _PATH_KEYWORD = re.compile(r"path|file|dir|name")
 
@@ -28,17 +30,18 @@ _PATH_KEYWORD = re.compile(r"path|file|dir|name")
 class Paths(NamedTuple):
     read: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
-    writes_more: bool = False
-    """Whether it also writes somewhere that its text does not tell. Later reads are then left out."""
+    writes_unknown_paths: bool = False
+    """Whether the code also writes to a computed path. Reads after that are not listed, as they may be of that file."""
 
 
 @lru_cache(maxsize=32)
 def paths_of(tree: ast.Module) -> Paths:
+    """The paths that the code reads and writes. One that is passed to the code's own function counts as written."""
     constants = string_constants(tree)
     own = {node.name for node in nodes_of(tree) if isinstance(node, ast.FunctionDef)}
     read: list[str] = []
     written: list[str] = []
-    writes_more = False
+    writes_unknown_paths = False
     calls = (node for node in nodes_of(tree) if isinstance(node, ast.Call))
     for call in sorted(calls, key=lambda call: call.lineno):
         function = dotted(call.func)
@@ -47,21 +50,22 @@ def paths_of(tree: ast.Module) -> Paths:
         texts = [text_of(argument, constants) for argument in arguments]
         if _WRITER.fullmatch(name) or (_OPENER.fullmatch(name) and _opens_to_write(call)):
             written += filter(None, texts)
-            writes_more |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
+            writes_unknown_paths |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
         elif function in own:
             written += filter(None, texts)
         elif (_READER.fullmatch(name) or _OPENER.fullmatch(name)) and not (
-            writes_more or _NOT_A_PATH.fullmatch(function)
+            writes_unknown_paths or _NOT_A_PATH.fullmatch(function)
         ):
             read += [
                 text
                 for text in texts[:1]
                 if text and _PATH.fullmatch(text) and not text.startswith(("/dev/", "/proc/"))
             ]
-    return Paths(tuple(dict.fromkeys(read)), tuple(written), writes_more)
+    return Paths(tuple(dict.fromkeys(read)), tuple(written), writes_unknown_paths)
 
 
 def string_constants(tree: ast.Module) -> dict[str, str]:
+    """The value of each name that is assigned a string literal."""
     return {
         node.targets[0].id: node.value.value
         for node in nodes_of(tree)
@@ -73,6 +77,7 @@ def string_constants(tree: ast.Module) -> dict[str, str]:
 
 
 def text_of(node: ast.expr, constants: dict[str, str]) -> str | None:
+    """The string that an expression stands for: a literal, one of `constants`, or a path joined from those."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     if isinstance(node, ast.Call) and dotted(node.func) in ("os.path.join", "Path", "pathlib.Path"):
@@ -87,7 +92,7 @@ def _opens_to_write(call: ast.Call) -> bool:
 
 
 def unwritten(read: Iterable[str], written: Iterable[str]) -> Iterator[str]:
-    """The paths that are read though nothing makes them, their folder, or anything in them."""
+    """The paths in `read` that nothing in `written` creates: not the path, a folder above it, or a file in it."""
     made = {_stem(path) for path in written}
     folders = {path.partition("/")[0] for path in made}
     for path in read:
@@ -99,17 +104,18 @@ def unwritten(read: Iterable[str], written: Iterable[str]) -> Iterator[str]:
 
 
 def _stem(path: str) -> str:
-    # Savers add their own extension.
+    """The normalised path without its extension, because functions such as `np.save` add their own."""
     return posixpath.splitext(posixpath.normpath(path))[0]
 
 
 def writes_to_home(code: str, paths: Paths) -> bool:
-    """Whether it writes under the reporter's home folder, which no other machine has."""
+    """Whether the code writes under the reporter's home folder, which no other machine has."""
     is_named = any(re.match(_HOME, path) for path in paths.written)
-    return is_named or (paths.writes_more and bool(_HOME_IN_STRING.search(code)))
+    return is_named or (paths.writes_unknown_paths and bool(_HOME_IN_STRING.search(code)))
 
 
 def without_home(code: str) -> str:
+    """The code with `.` in place of the home folder at the start of each string."""
     return _HOME_IN_STRING.sub(".", code)
 
 
@@ -122,7 +128,7 @@ def home_folders(code: str, paths: Paths) -> list[str]:
 
 
 def safe_path(name: str) -> str | None:
-    """The name as a path inside the shared folder."""
+    """The name as a relative path that cannot leave the working folder, or None if it has unsafe characters."""
     path = posixpath.normpath(name.replace("\\", "/"))
     if path.startswith(("/", "..", "~")) or ":" in path:
         path = posixpath.basename(path)

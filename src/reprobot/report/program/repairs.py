@@ -1,4 +1,4 @@
-"""The fewest edits that make pasted Python parse."""
+"""Makes pasted Python parse, with as few edits as possible."""
 
 import ast
 import re
@@ -9,11 +9,15 @@ from reprobot.report.syntax import indentation, parse
 from reprobot.report.text.statements import MAGIC, PLAIN_CHARACTERS, split_statements
 
 _TIMED = re.compile(r"(\s*+)%(time|timeit|prun)(?: +-\w ?\d*)* +(\S.*)")
+"""A notebook's timing command, such as `%timeit -n 3 f()`. The groups are the indent, command and statement."""
 _SET_VARIABLE = re.compile(r"(\s*+)%env +(\w+)[= ][\"']?([^\s\"']+)[\"']?")
+"""A notebook command such as `%env KERAS_BACKEND=jax`."""
 _CODE_AND_REMARK = re.compile(
     r"^((?:\"[^\"]*+\"|'[^']*+'|[^#\"'])*?\s)(?:<-{2,}+|<={2,}+|\u2190|(?:<-|//)(?= [A-Za-z]+ [A-Za-z]+ [A-Za-z]))"
 )
+"""Code and the arrow that starts a remark on it, as in `f(x) <--- fails here`."""
 _OLD_PRINT = re.compile(r"(\s*+)print +(?![(=])((?:\"[^\"]*+\"|'[^']*+'|[^#])+?),? *(#.*)?")
+"""A Python 2 statement such as `print "a", b`."""
 
 
 def _dedent(code: str) -> str:
@@ -23,7 +27,7 @@ def _dedent(code: str) -> str:
 
 
 def _plain_characters(code: str) -> str:
-    """Replaces them only in statements that do not parse, as strings may hold them on purpose."""
+    """Replaces smart quotes and unusual spaces in statements that do not parse. Others may hold them on purpose."""
     if code.isascii():
         return code
     statements = ("\n".join(statement.lines) for statement in split_statements(code.split("\n")))
@@ -34,6 +38,7 @@ def _plain_characters(code: str) -> str:
 
 
 def _without_magics(code: str) -> str:
+    """The code without notebook commands. `%time`, `%timeit`, `%prun` and `%env` become Python."""
     if not any(map(MAGIC.match, code.split("\n"))):
         return code
     lines: list[str] = []
@@ -51,7 +56,7 @@ def _without_magics(code: str) -> str:
 
 
 def _repeated(statement: str) -> str:
-    """What `%timeit` does. One call may be too short to measure."""
+    """Code that runs an expression many times, as `%timeit` does, since one call may be too short to measure."""
     tree = parse(statement)
     if not (tree and [type(node) for node in tree.body] == [ast.Expr]):
         return statement
@@ -75,6 +80,7 @@ def _print_calls(code: str) -> str:
 
 
 def _run_awaited(code: str) -> str:
+    """The code with each top-level `await f()` run through `asyncio.run`."""
     return re.sub(r"(?m)^(\w+ = |print\()?await ([^#\n]*\))$", r'\1__import__("asyncio").run(\2)', code)
 
 
@@ -87,8 +93,8 @@ def _without_stray_indentation(code: str) -> str:
 
 
 def _realigned(code: str) -> Iterator[str]:
-    """Pulls back lines that are indented though no block opens."""
-    levels: list[tuple[int, int]] = []  # as written, and as repaired
+    """The code's lines, with the indentation removed that no block statement accounts for."""
+    levels: list[tuple[int, int]] = []  # each open indentation level, as written and as repaired
     opens_block = False
     for kind, lines in split_statements(code.split("\n")):
         if kind == "blank":
@@ -123,16 +129,17 @@ _REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
 )
 
 
-_SIGNS_THAT_PARSE: dict[Callable[[str], str], str] = {_remarks_as_comments: " <--", _run_awaited: "await "}
-"""Faults that get past the parser, as `x <--- wrong` does."""
+_TRIGGERS_IN_VALID_CODE: dict[Callable[[str], str], str] = {_remarks_as_comments: " <--", _run_awaited: "await "}
+"""Repairs that apply even to code that parses, if it holds this text. `x <--- wrong` parses as a comparison."""
 
 
 def repair_syntax(code: str) -> tuple[str, list[str]]:
-    """The code, edited until it parses or nothing more helps, and the edits."""
+    """The code, edited until it parses or nothing more helps, and a description of each edit."""
     made = []
     parses = parse(code) is not None
     for description, repair in _REPAIRS:
-        if parses and _SIGNS_THAT_PARSE.get(repair, "\0") not in code:
+        trigger = _TRIGGERS_IN_VALID_CODE.get(repair)
+        if parses and not (trigger and trigger in code):
             continue
         repaired = repair(code)
         if repaired != code:

@@ -1,4 +1,4 @@
-"""A piece of Python, repaired, with the names that it binds and lacks."""
+"""A snippet: a piece of Python with its syntax repaired, and the names that it defines and lacks."""
 
 import ast
 import builtins
@@ -14,14 +14,17 @@ from reprobot.report.syntax import imported_modules, is_shallow, parse
 class Snippet(Struct, frozen=True):
     piece: Piece
     index: int
-    """Its place among the report's pieces."""
+    """The piece's index among the report's pieces."""
     code: str
     repairs: tuple[str, ...]
     tree: ast.Module | None = None
+    """None if the code does not parse, even after repairs."""
     modules: frozenset[str] = frozenset()
+    """The modules that it imports."""
     imports: dict[str, str] = {}
     """For each name that it imports, a statement that imports just that."""
     defined: frozenset[str] = frozenset()
+    """The top-level names that it binds, other than by importing."""
     undefined: tuple[str, ...] = ()
 
 
@@ -39,7 +42,7 @@ def make_snippet(piece: Piece, index: int) -> Snippet:
 
 @lru_cache(maxsize=8)
 def undefined_names(tree: ast.Module) -> tuple[str, ...]:
-    """The names that nothing binds, in order of use. After `import *`, those that only the star could."""
+    """The names that the code uses and never binds, in order of use, including those that `import *` may supply."""
     from pyflakes.checker import Checker
     from pyflakes.messages import ImportStarUsage, UndefinedName
 

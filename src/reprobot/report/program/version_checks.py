@@ -2,17 +2,18 @@
 
 import ast
 import re
-from collections.abc import Mapping
 
 from reprobot.report.context import Context
-from reprobot.report.known import IMPORTS
+from reprobot.report.known import module_behind
 from reprobot.report.program.obstacles import does_something
 
 _VERSION = re.compile(r"(\w+)\.(?:__version__|version\.\w+|VERSION)")
-_ONLY_COMPARES = frozenset("Version LooseVersion parse parse_version version packaging tuple map int str".split())
+_COMPARISON_HELPERS = frozenset("Version LooseVersion parse parse_version version packaging tuple map int str".split())
+"""Names that a version check may use besides the version itself."""
 
 
 def without_version_checks(code: str, tree: ast.Module, context: Context) -> str:
+    """The code without top-level checks such as `assert np.__version__ == "1.26.0"`, unless the bug is in one."""
     failing = context.symptom.line if context.symptom else ""
     checks = [
         node
@@ -23,26 +24,25 @@ def without_version_checks(code: str, tree: ast.Module, context: Context) -> str
     # With nothing else to do, the script is about the version itself.
     if not (checks and does_something(ast.Module(others, []))):
         return code
-    dropped = _lines_of(checks) - _lines_of(others)
+    dropped = _line_numbers(checks) - _line_numbers(others)
     return "\n".join(line for number, line in enumerate(code.split("\n"), 1) if number not in dropped)
 
 
-def _lines_of(statements: list[ast.stmt]) -> set[int]:
+def _line_numbers(statements: list[ast.stmt]) -> set[int]:
     return {number for node in statements for number in range(node.lineno, (node.end_lineno or node.lineno) + 1)}
 
 
 def _only_checks_the_version(node: ast.stmt, context: Context) -> bool:
-    if not (isinstance(node, ast.Assert) or (isinstance(node, ast.If) and _only_gives_up(node))):
+    if not (isinstance(node, ast.Assert) or (isinstance(node, ast.If) and _raises_or_exits(node))):
         return False
     owners = set(_VERSION.findall(ast.unparse(node.test)))
-    names = [each.id for each in ast.walk(node.test) if isinstance(each, ast.Name) and each.id not in _ONLY_COMPARES]
+    names = [
+        each.id for each in ast.walk(node.test) if isinstance(each, ast.Name) and each.id not in _COMPARISON_HELPERS
+    ]
     is_all_versions = len(names) == len(_VERSION.findall(ast.unparse(node.test))) > 0
-    return is_all_versions and all(context.vocabulary.owns(_module_of(owner, context.imports)) for owner in owners)
+    return is_all_versions and all(context.vocabulary.owns(module_behind(owner, context.imports)) for owner in owners)
 
 
-def _only_gives_up(branch: ast.If) -> bool:
+def _raises_or_exits(branch: ast.If) -> bool:
+    """Whether the `if` has no `else`, and ends by raising or exiting."""
     return not branch.orelse and bool(re.match(r"raise\b|(?:sys\.)?exit\(", ast.unparse(branch.body[-1])))
-
-
-def _module_of(name: str, imports: Mapping[str, str]) -> str:
-    return (imports.get(name) or IMPORTS.get(name) or f"import {name}").split()[1]

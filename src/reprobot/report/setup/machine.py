@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from reprobot.report.known import NOT_DISTRIBUTIONS, WELL_KNOWN
+from reprobot.report.model import System
 from reprobot.report.piece import Piece, lines_of
 from reprobot.report.requirements import name_of, script_metadata
-from reprobot.report.setup.fields import Field, plain
+from reprobot.report.setup.fields import Field, plain_line
 from reprobot.report.setup.mentions import PYTHON_BUILD, VERSION, normal_version, versions_in
-from reprobot.report.setup.versions import unnamed_answer
+from reprobot.report.setup.versions import bare_versions
 from reprobot.report.vocabulary import Vocabulary, distribution_of
-
-System = Literal["Linux", "Windows", "macOS"]
 
 _MINOR = r"(2\.[67]|3\.(?:1\d|\d))(?!\d)"
 _PYTHON_LABEL = re.compile(r"(?:c?python3?|py)(?:[ _]versions?)?(?: used| in use)?|sys\.version")
@@ -31,6 +29,7 @@ _PYTHON_PATTERNS = (
     re.compile(rf"[/\\]python[/\\@-]?{_MINOR}", re.IGNORECASE),
     re.compile(r"[/\\]Python(3)(\d{1,2})(?:-32)?[/\\]"),
 )
+"""Ways in which a text gives Python's version, most reliable first. The groups, joined by dots, are the version."""
 _SYSTEMS: dict[System, str] = {
     "Linux": r"linux|ubuntu|debian|centos|fedora|red ?hat|rhel|\bwsl|colab|\barch\b|manjaro|suse",
     "Windows": r"\bwindows(?! (?:subsystem|\d* ?wsl))|\bwin ?(?:32|64|7|10|11)\b|MSC v\.",
@@ -44,17 +43,21 @@ _GPU = re.compile(
     re.IGNORECASE,
 )
 _NO_GPU = re.compile(r"\W*(?:n/?a\b|no\b|none|not|_no response_|nil|unknown|irrelevant|$)|.*\bcpu\b", re.IGNORECASE)
+"""An answer which says that no GPU is used, such as `N/A`."""
 _BACKEND = re.compile(
     r"KERAS_BACKEND\W{1,8}(tensorflow|jax|torch)|backend\W{1,5}(?:is )?(tensorflow|jax|(?:py)?torch)\b"
     r"|\b(tensorflow|jax|(?:py)?torch)`? backend",
     re.IGNORECASE,
 )
 _NAMED_VERSION = re.compile(rf"(?<![\w./-])([A-Za-z][\w-]{{1,30}}?)(?: version)?(?:==| v?|: )({VERSION})")
+"""A name and a version in a sentence, such as `scipy 1.11.4`."""
 _PLAIN_WORDS = frozenset({"after", "and", "before", "for", "from", "in", "on", "since", "to", "using", "with"})
 _PIN = re.compile(rf"\W*(?:version\W*)?v?({VERSION})(?:\W*$|\s{{2,}}|\s+(?:py|h[\da-f]{{6}}|\())", re.IGNORECASE)
+"""A field's value that is only a version, or a version and a conda build, such as `1.26.4 py311h64a7726_0`."""
 
 
 def find_python(title: str, fields: Sequence[Field], pieces: Sequence[Piece]) -> str | None:
+    """The reporter's Python as major and minor version, such as "3.11"."""
     for field in fields:
         if _PYTHON_LABEL.fullmatch(field.label) and (found := re.search(rf"(?<![\d.]){_MINOR}", field.value[:60])):
             return found[1]
@@ -70,7 +73,7 @@ def find_python(title: str, fields: Sequence[Field], pieces: Sequence[Piece]) ->
     for field in fields:
         if field.is_heading and "python" in field.label and "version" in field.label:
             for version in versions_in(field.value):
-                if version.startswith("3.") and version not in unnamed_answer(field):
+                if version.startswith("3.") and version not in bare_versions(field):
                     return ".".join(version.split(".")[:2])
     return None
 
@@ -78,7 +81,7 @@ def find_python(title: str, fields: Sequence[Field], pieces: Sequence[Piece]) ->
 def find_system(fields: Sequence[Field], pieces: Sequence[Piece]) -> System | None:
     answers = [field.value[:200] for field in fields if _SYSTEM_LABEL.search(field.label)]
     stated = [piece.text for piece in pieces if piece.role == "environment"]
-    said = [plain(line) for line in lines_of(piece for piece in pieces if piece.kind == "prose")]
+    said = [plain_line(line) for line in lines_of(piece for piece in pieces if piece.kind == "prose")]
     for text in answers + stated + said:
         if found := _SYSTEM.search(text):
             return next(system for system in _SYSTEMS if found[system])
@@ -98,6 +101,7 @@ def find_gpu(fields: Sequence[Field], pieces: Sequence[Piece]) -> str | None:
 
 
 def find_backend(pieces: Sequence[Piece]) -> str | None:
+    """The Keras backend that the code or, failing that, the text names."""
     for piece in sorted(pieces, key=lambda piece: piece.kind != "python"):
         if found := _BACKEND.search(piece.text):
             return found[found.lastindex or 0].lower().removeprefix("py")
@@ -105,10 +109,11 @@ def find_backend(pieces: Sequence[Piece]) -> str | None:
 
 
 def find_pins(
-    fields: Sequence[Field], pieces: Sequence[Piece], asked: Iterable[str], vocabulary: Vocabulary
+    fields: Sequence[Field], pieces: Sequence[Piece], stated_requirements: Iterable[str], vocabulary: Vocabulary
 ) -> dict[str, str]:
+    """The reporter's exact versions of other distributions, by name. Development and local builds are left out."""
     pins: dict[str, str] = {}
-    for name, text in _named_versions(fields, pieces, asked):
+    for name, text in _named_versions(fields, pieces, stated_requirements):
         version = normal_version(text)
         distribution = distribution_of(name) if name != "pytorch" else "torch"
         is_release = version and not Version(version).is_devrelease and not Version(version).local
@@ -123,8 +128,9 @@ def find_pins(
 
 
 def _named_versions(
-    fields: Sequence[Field], pieces: Sequence[Piece], asked: Iterable[str]
+    fields: Sequence[Field], pieces: Sequence[Piece], stated_requirements: Iterable[str]
 ) -> Iterator[tuple[str, str]]:
+    """Each name with a version, from fields, exact requirements and sentences, in that order."""
     for field in fields:
         name = re.sub(r"[ _]version$", "", field.label)
         found = _PIN.match(field.value.partition("\n")[0])
@@ -133,8 +139,8 @@ def _named_versions(
             yield name, found[1]
         elif field.is_heading and "/" in field.label:
             names = [name for name in re.findall(r"\w+", field.label) if name in WELL_KNOWN]
-            yield from zip(names, unnamed_answer(field), strict=False)
-    for requirement in asked:
+            yield from zip(names, bare_versions(field), strict=False)
+    for requirement in stated_requirements:
         if exact := re.search(r"==([\w.]+)$", requirement):
             yield name_of(requirement), exact[1]
     for piece in pieces:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reprobot.report.captions import says
+from reprobot.report.captions import find_claim
 from reprobot.report.model import Symptom, SymptomKind
 
 _COMPLAINTS: dict[SymptomKind, re.Pattern[str]] = {
@@ -22,4 +22,5 @@ _COMPLAINTS: dict[SymptomKind, re.Pattern[str]] = {
 
 
 def costs_complained_of(lines: Sequence[str]) -> list[Symptom]:
-    return [Symptom(kind, source="phrase") for kind, words in _COMPLAINTS.items() if says(words, lines)]
+    """A slowdown symptom, a memory-growth symptom, or both, if the lines complain of them."""
+    return [Symptom(kind, source="phrase") for kind, words in _COMPLAINTS.items() if find_claim(words, lines)]

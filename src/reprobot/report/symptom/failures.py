@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from reprobot.report.captions import says
+from reprobot.report.captions import find_claim
 from reprobot.report.model import Symptom, SymptomSource
 from reprobot.report.piece import Piece, lines_of
 from reprobot.report.symptom.exceptions import QuotedException
@@ -28,9 +28,11 @@ _DIES = re.compile(
     r"|(?:kernel|interpreter) crash|restarting kernel|^kill(?:ed)?$|heap.buffer.overflow",
     re.IGNORECASE,
 )
+"""Words for a crash that name no signal, such as `kernel died`."""
 _FATAL_LINE = re.compile(
     r"Check failed: |Assertion .* failed|^\s*what\(\): |^(?:free|malloc|munmap_chunk)\(\): |^double free|^LLVM ERROR"
 )
+"""A native library's last message before it aborts, such as `Check failed: n > 0`."""
 _CRASHES = re.compile(r"\bcrash(?:es|ed|ing)?\b|\babort(?:s|ed)?\b", re.IGNORECASE)
 _HANGS = re.compile(
     r"\bhang(?:s|ing)?\b(?! indent)|\bhung\b|dead-?lock|(?:infinite|endless) loop|\bfreezes\b(?! the)"
@@ -41,20 +43,24 @@ _HANGS = re.compile(
     r"|(?:have|has|had) to (?:be )?(?:kill|interrupt|ctrl)|(?:sits|stays) (?:\w+ ){0,2}100 ?%",
     re.IGNORECASE,
 )
-_ERRS = re.compile(
+_SAYS_IT_RAISES = re.compile(
     r"\b(?:raises?|raised|throws?|thrown|gives?|gets?|got|getting|causes?|results in|fails with|produces?) "
     r"(?:(?!no )\w+ ){0,2}(?:error|exception)|\berrors? out\b|(?:error|exception) (?:is|was) (?:raised|thrown)",
     re.IGNORECASE,
 )
+"""Words for an exception that name no class, such as `throws an error`."""
 _UNNAMED_ERROR = re.compile(r"[\s>]*+(?:(?:[A-Z]\w+ ){0,2}Error|ERROR|error)(?: message)?: ?(\S.{8,})")
+"""An error line with no exception class, such as `ERROR: could not open the file`."""
 _QUOTED_ERROR = re.compile(
     r"\b(?:error|exception|message|fails with|dies with|complains)(?: saying| that| is| says)?:? "
     r"(?:[\"\u201c]([^\"\u201d]{15,300})[\"\u201d]|`(?=\S+ \S+ \S)([^`]{15,300})`)",
     re.IGNORECASE,
 )
+"""A message quoted in a sentence, as in `fails with "index is out of bounds"`."""
 
 
 def exception_symptom(raised: QuotedException, code: str) -> Symptom:
+    """The symptom for an exception, with its failing line if that is in `code`. KeyboardInterrupt means a hang."""
     source: SymptomSource = "traceback" if raised.certainty >= 2 else "literal" if raised.certainty else "phrase"
     if raised.name == "KeyboardInterrupt":
         return Symptom("hang", source=source)
@@ -73,21 +79,22 @@ def find_failures(
     code = "\n".join(piece.text for piece in pieces if piece.kind == "python")
     certainty = raised[0].certainty if raised else -1
     exception = exception_symptom(raised[0], code) if raised else None
-    last_words = [*filter(_may_be_last_words, output), *(line for line in prose if log_level(line) == "F")]
-    shown_crash = _crash(last_words, output + prose, "traceback")
+    crash_lines = [*filter(_may_report_crash, output), *(line for line in prose if log_level(line) == "F")]
+    shown_crash = _crash(crash_lines, output + prose, "traceback")
     named_crash = _crash([title, *prose, *comments], output + prose, "phrase")
     is_about_a_crash = bool(_crash([title], (), "phrase"))
     hang = Symptom("hang", source="phrase")
-    warning = find_warning(title, output, prose + comments * ("warn" in title.lower()), vocabulary)
+    warning = find_warning(title, output, prose + comments if "warn" in title.lower() else prose, vocabulary)
     unnamed = _unnamed_error(output, length=8) or _unnamed_error(prose, length=1)
+    # Each row is a symptom and the condition for it to take that rank. A symptom keeps the first rank that it gets.
     ranked = [
         (shown_crash, certainty < 3 or is_about_a_crash),
         (exception, certainty >= 2),
         (shown_crash, True),
         (named_crash, is_about_a_crash or not exception),
-        (hang, says(_HANGS, [title])),
+        (hang, find_claim(_HANGS, [title])),
         (exception, certainty > 0 or not warning),
-        (hang, says(_HANGS, prose + comments)),
+        (hang, find_claim(_HANGS, prose + comments)),
         (unnamed, re.search(r"error|exception|overflow", title, re.IGNORECASE)),
         *((each, True) for each in (warning, exception, named_crash, unnamed)),
     ]
@@ -100,31 +107,34 @@ def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
     prose = lines_of(piece for piece in pieces if piece.kind == "prose" and piece.role in ("actual", "other"))
     if warning := warning_spoken_of(prose):
         return warning
-    if quoted := says(_QUOTED_ERROR, prose):
+    if quoted := find_claim(_QUOTED_ERROR, prose):
         return Symptom("exception", message=quoted[1] or quoted[2], source="literal")
-    return Symptom("exception", source="phrase") if says(_ERRS, [title, *prose]) else None
+    return Symptom("exception", source="phrase") if find_claim(_SAYS_IT_RAISES, [title, *prose]) else None
 
 
 def _named_in_title(title: str, output: Sequence[str], vocabulary: Vocabulary) -> Symptom | None:
+    """The failure that only the title tells of: a quoted error message, or the word "crash"."""
     if quoted := re.search(r'"([^"]{15,300})" (?:error|exception)', title):
         return Symptom("exception", message=quoted[1], source="literal")
-    if not says(_CRASHES, [title]):
+    if not find_claim(_CRASHES, [title]):
         return None
-    # People call anything a crash, so what they show counts for more.
+    # Reporters also call an exception or a warning a crash, so one that they show comes first.
     if any(map(TRACEBACK.search, output)):
         return Symptom("exception", source="phrase")
     return python_warning(output, vocabulary) or Symptom("crash", source="phrase")
 
 
-def _may_be_last_words(line: str) -> bool:
+def _may_report_crash(line: str) -> bool:
+    """Whether a line of output may tell of a crash: a fatal log line, or a short line that is no log or exception."""
     level = log_level(line)
     return level == "F" or (level is None and len(line) < 200 and not re.search(r"Error\b", line))
 
 
 def _crash(lines: Sequence[str], everything: Sequence[str], source: SymptomSource) -> Symptom | None:
-    named = says(_SIGNAL, lines)
+    """A crash, if `lines` name a signal or say that the process died. Its message is a fatal line of `everything`."""
+    named = find_claim(_SIGNAL, lines)
     is_fatal = any(log_level(line) == "F" for line in lines)
-    if not (named or is_fatal or says(_DIES, lines)):
+    if not (named or is_fatal or find_claim(_DIES, lines)):
         return None
     signal = named.lastgroup if named else "SIGABRT" if is_fatal else None
     return Symptom("crash", message=next(filter(_is_fatal_line, everything), "").strip(), signal=signal, source=source)
@@ -136,6 +146,7 @@ def _is_fatal_line(line: str) -> bool:
 
 
 def _unnamed_error(lines: Sequence[str], length: int) -> Symptom | None:
+    """An exception with no class, from a line such as "Error: ...". Its message has at most `length` lines."""
     for index, line in enumerate(lines):
         if found := _UNNAMED_ERROR.match(line):
             rest = takewhile(lambda each: not LOG.match(each), lines[index + 1 : index + length])

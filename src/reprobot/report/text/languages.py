@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from reprobot.report.piece import Piece
 
-TAGS = {
+_TAGS = {
     "C++": ("c++", "cpp", "cc", "cxx", "cuda"),
     "C": ("c",),
     "C#": ("c#", "csharp", "cs"),
@@ -35,13 +35,15 @@ _SIGNS = {
     "R": r"library\(\w+\)$|[\w.]+ <- \w",
     "compiler IR": r"HloModule |func\.func @",
 }
+"""For each language, the starts of lines that are typical of it and are not Python."""
 _PROGRAM_OR_TRACE = re.compile(r"\bmain ?[({]|^[ \t]*+at \S", re.MULTILINE)
+"""A main function or a stack trace's frame, as in `int main() {` or `at Foo.bar(Foo.java:3)`."""
 _LANGUAGES = list(_SIGNS)
 _SIGN = re.compile(r"\s*+(?:" + "|".join(f"({pattern})" for pattern in _SIGNS.values()) + ")")
 
 
 def language_of_tag(tag: str) -> str | None:
-    return next((language for language, tags in TAGS.items() if tag in tags), None)
+    return next((language for language, tags in _TAGS.items() if tag in tags), None)
 
 
 def language_of(lines: Iterable[str]) -> str | None:
@@ -54,7 +56,7 @@ def language_of(lines: Iterable[str]) -> str | None:
 
 
 def foreign_language(pieces: Iterable[Piece]) -> str | None:
-    """The language of the reporter's program, if not Python. Quoted library source says nothing about that."""
+    """The language of the reporter's own program, if that is not Python. Quoted library source is ignored."""
     for piece in pieces:
         if piece.kind not in ("foreign", "prose", "output"):
             continue

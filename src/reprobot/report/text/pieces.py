@@ -11,9 +11,9 @@ from reprobot.report.document import Block
 from reprobot.report.literals import unshielded
 from reprobot.report.piece import Piece, Prompt
 from reprobot.report.syntax import parse
+from reprobot.report.text.code_and_text import split_code_from_text
 from reprobot.report.text.languages import language_of, language_of_tag
 from reprobot.report.text.lines import is_sentence
-from reprobot.report.text.runs import split_code_from_text
 from reprobot.report.text.sessions import PROMPT, read_session
 from reprobot.report.text.shell import FILE_NAME, command_in, read_commands
 from reprobot.report.text.statements import split_statements
@@ -27,50 +27,58 @@ _IMPORT = re.compile(r"\s*+(?:import (?!android|java\.|org\.)[\w.]+(?:, ?[\w.]+)
 _NAME_COMMENT = re.compile(
     rf"(?:#+|//|\.\.) *[-= ]*(?:(?:in|file(?:name)?:?|contents? of|save as) )?`?({FILE_NAME})`?[-=: ]*"
 )
+"""A comment that names its file, such as `# file: app.py`."""
 _PATH_LINE = re.compile(rf"(?:#+|//|==>|[-=]{{2,}})? ?(?:[Ff]ile(?:name)?: )?({FILE_NAME}):?(?: ?(?:<==|[-=]{{2,}}))?")
+"""A line that holds only a path and its decoration, such as `==> pkg/a.py <==`."""
 _NAME_IN_CAPTION = re.compile(rf"(?<![\w/.:-])({FILE_NAME})(?![\w/])")
-_TYPED = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
-_INLINE = re.compile(r"(?<![^\s(])`([^`\n]{5,300})`")
+_LOOKS_LIKE_INPUT = re.compile(r"^(?!array\(|tensor\(|tf\.Tensor\(|True|False|None|nan)[A-Za-z_%]|^\(.*[A-Za-z]")
+"""Text after a prompt that is code, such as `f(x)`, and not a printed value such as array([1])."""
+_INLINE_CODE = re.compile(r"(?<![^\s(])`([^`\n]{5,300})`")
 _SESSION_GOES_ON = re.compile(r"[\s#]|>>>|In \[|Traceback|During|The above|\S+(?:Error:| in )")
-_BEFORE_OUTPUT = re.compile(
+"""The start of a line that belongs to a session even if it reads like a sentence, such as `During handling`."""
+_INTRODUCES_OUTPUT = re.compile(
     r"(?:\b(?:output|result)s?(?: is| was)?|\b(?:gives|prints|returns|yields|produces|get|got|expect|expected"
     r"|should be)(?: this)?)(?: (?:on|in|with) (?:[\w-]+ )?v?\d[\w.]*)?\W*$",
     re.IGNORECASE,
 )
-_ANNOUNCES_A_WISH = re.compile(
+"""The end of a caption that announces output, such as `This prints:` or `Output on 1.2:`."""
+_INTRODUCES_EXPECTED = re.compile(
     r"(?:^\W*(?:expected|wanted|desired)(?: \w+){0,2}|(?:\bshould|(?:I|we)(?:'d| would)? expect(?:ed)?)"
     r"(?: (?:it|to|be|raise|throw|get|see|this|an?|error|something|like|instead))*)\W*$",
     re.IGNORECASE,
 )
+"""The end of a caption that announces the right output, such as `I would expect:`."""
 _CAPTION_OF_OUTPUT = re.compile(r"output|error|\brun|\bget\b|result|source|\bline\b|https?:", re.IGNORECASE)
+"""Words which show that a file name in a caption is not the next block's name, as in `When I run a.py`."""
 
 
 def cut_pieces(blocks: Iterable[Block], vocabulary: Vocabulary) -> list[Piece]:
+    """The blocks' pieces in order, each with its role, caption and file name."""
     pieces: list[Piece] = []
     has_code = False
-    for block in (part for whole in blocks for part in _around_indented_output(whole)):
+    for block in (part for whole in blocks for part in _split_at_indented_output(whole)):
         found = list(_pieces_of(block, vocabulary))
         if has_code and _is_introduced_as_output(block, found, _caption(pieces[-1], block)[-80:]):
             found = [Piece("output", "\n".join(block.lines).strip("\n"))]
         elif has_code and block.role in ("actual", "expected") and [piece.kind for piece in found] == ["python"]:
             # A value between backticks may parse as a call, as `datetime.time(0, 30)` does.
-            is_quoted = re.fullmatch(r"`[^`\n]+`", "\n".join(block.lines).strip())
-            found = [Piece("output", found[0].text)] if is_quoted else found
+            is_inline_value = re.fullmatch(r"`[^`\n]+`", "\n".join(block.lines).strip())
+            found = [Piece("output", found[0].text)] if is_inline_value else found
         has_code = has_code or any(piece.kind == "python" for piece in found)
         for piece in _with_inline_commands(found, vocabulary):
             caption = _caption(pieces[-1], block) if pieces else block.heading
             if piece.kind == "output" and (piece.prompts or (not caption and _is_labelled_by_version(pieces))):
                 caption = pieces[-1].caption
-            role = "expected" if piece.kind == "output" and _ANNOUNCES_A_WISH.search(caption[-80:]) else block.role
+            role = "expected" if piece.kind == "output" and _INTRODUCES_EXPECTED.search(caption[-80:]) else block.role
             piece = replace(
                 piece, fenced=block.fenced, tag=block.tag, heading=block.heading, role=role, caption=caption
             )
-            pieces.append(_named(_restored(piece), block))
+            pieces.append(_with_file_name(_unshielded_piece(piece), block))
     return pieces
 
 
-def _restored(piece: Piece) -> Piece:
-    """With its string literals as they were written. Only code and files keep control characters."""
+def _unshielded_piece(piece: Piece) -> Piece:
+    """The piece with its string literals as they were written. Only code and files keep control characters."""
     text = unshielded(piece.text)
     prompts = (Prompt(unshielded(each.source), printable(unshielded(each.output))) for each in piece.prompts)
     is_run = piece.kind in ("python", "shell", "file")
@@ -83,30 +91,33 @@ def _is_labelled_by_version(pieces: Sequence[Piece]) -> bool:
 
 
 def _with_inline_commands(pieces: Iterable[Piece], vocabulary: Vocabulary) -> Iterator[Piece]:
-    """Commands quoted in a sentence come before it, so that it still introduces what follows."""
+    """The pieces, plus a shell piece for each command that prose quotes between backticks.
+
+    The command is put before its sentence, so that the sentence stays the caption of what follows.
+    """
     for piece in pieces:
-        for quoted in _INLINE.findall(piece.text) if piece.kind == "prose" else ():
+        for quoted in _INLINE_CODE.findall(piece.text) if piece.kind == "prose" else ():
             command = command_in(quoted, vocabulary, fenced=False)
-            if (
-                command
-                and len(command.split()) > 2 - vocabulary.is_script(command.split()[0])
-                and " -c " not in command
-            ):
+            if not command or " -c " in command:
+                continue
+            # With fewer words, the sentence only names the command.
+            words = command.split()
+            if len(words) >= (2 if vocabulary.is_script(words[0]) else 3):
                 yield Piece("shell", command, prompts=(Prompt(command),))
         yield piece
 
 
-def _around_indented_output(block: Block) -> Iterator[Block]:
-    """Sets apart the indented lines after a sentence that are output, by its words or by their form."""
+def _split_at_indented_output(block: Block) -> Iterator[Block]:
+    """An unfenced block in parts, where each indented stretch of output becomes a fenced block of its own."""
     if block.fenced:
         yield block
         return
     lines: list[str] = []
-    for is_indented, group in groupby(_indented_marks(block.lines), lambda pair: pair[0]):
+    for is_indented, group in groupby(_with_indent_flags(block.lines), lambda pair: pair[0]):
         run = [line for _, line in group]
         caption = next((line for line in reversed(lines[-2:]) if line), "")
         is_output = is_indented and (
-            _BEFORE_OUTPUT.search(caption[-80:]) or (is_sentence(caption) and _is_no_code(run))
+            _INTRODUCES_OUTPUT.search(caption[-80:]) or (is_sentence(caption) and _is_no_code(run))
         )
         if is_output and not re.search(r"Traceback|Error", "".join(run)):
             yield replace(block, lines=tuple(lines))
@@ -122,7 +133,8 @@ def _is_no_code(lines: Sequence[str]) -> bool:
     return not is_other and all(each.kind not in ("code", "broken") for each in split_statements(lines))
 
 
-def _indented_marks(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
+def _with_indent_flags(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
+    """Each line, with whether it is indented. A blank line counts as the line before it does."""
     is_indented = False
     for line in lines:
         is_indented = line.startswith(("    ", "\t")) if line else is_indented
@@ -130,20 +142,21 @@ def _indented_marks(lines: Sequence[str]) -> Iterator[tuple[bool, str]]:
 
 
 def _is_introduced_as_output(block: Block, pieces: Sequence[Piece], caption: str) -> bool:
-    """Output may parse as Python, as `fpr = [0., 1.]` does."""
-    if not block.fenced or any(piece.prompts for piece in pieces) or not _BEFORE_OUTPUT.search(caption):
+    """Whether the caption says that the block is output, though it may parse as Python, as `fpr = [0., 1.]` does."""
+    if not block.fenced or any(piece.prompts for piece in pieces) or not _INTRODUCES_OUTPUT.search(caption):
         return False
     return not any(_IMPORT.match(line) or re.match(r"\s*(?:print\(|assert )", line) for line in block.lines)
 
 
 def _caption(before: Piece, block: Block) -> str:
+    """The line that introduces a piece: its heading if that is new, or else the last line of the piece `before`."""
     if before.heading != block.heading:
         return block.heading
     last = before.text[-400:].rpartition("\n")[2].strip().replace("\uff1a", ":")
     return last if before.kind == "prose" or last.endswith(":") else ""
 
 
-def _named(piece: Piece, block: Block) -> Piece:
+def _with_file_name(piece: Piece, block: Block) -> Piece:
     """The piece with the file name that its fence, first line or caption gives it."""
     if piece.name or piece.kind in ("shell", "prose") or piece.prompts:
         return piece
@@ -164,6 +177,7 @@ def _named(piece: Piece, block: Block) -> Piece:
 
 
 def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
+    """One block's pieces, without captions or roles. Consecutive commands become one shell piece."""
     text = "\n".join(block.lines).strip("\n")
     if block.fenced and (files := list(_listed_files(text.split("\n")))):
         yield from files
@@ -175,7 +189,7 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
         if language_of_tag(block.tag) or language_of(block.lines):
             yield Piece("foreign" if not re.search(r"Error\b|Exception\b|Check failed", text) else "output", text)
             return
-    for is_shell, group in groupby(_parts(block, vocabulary), lambda piece: piece.kind == "shell"):
+    for is_shell, group in groupby(_split_block(block, vocabulary), lambda piece: piece.kind == "shell"):
         if is_shell:
             commands = list(group)
             prompts = tuple(prompt for command in commands for prompt in command.prompts)
@@ -185,7 +199,10 @@ def _pieces_of(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
 
 
 def _listed_files(lines: Sequence[str]) -> Iterator[Piece]:
-    """Several files in one fence, each under a line that holds its path. Python files under comments come later."""
+    """The files of a fence that lists several, each under a line that holds its path.
+
+    A fence with only Python files under `# name.py` comments is left to `_split_files`.
+    """
     named = {index: found[1] for index, line in enumerate(lines) if (found := _PATH_LINE.fullmatch(line))}
     bodies = ["\n".join(lines[start + 1 : end]).strip("\n") for start, end in pairwise([*named, len(lines)])]
     is_plain_python = all(lines[index].startswith("#") and name.endswith(".py") for index, name in named.items())
@@ -196,7 +213,8 @@ def _listed_files(lines: Sequence[str]) -> Iterator[Piece]:
         yield Piece("python" if name.endswith(".py") and body else "file", body, name=name)
 
 
-def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
+def _split_block(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
+    """Cuts a block into sessions, commands, and the code and text between them."""
     lines: Sequence[str] = block.lines if block.fenced else [_unquoted(line) for line in block.lines]
     if block.fenced and all(line.startswith("> ") for line in lines if line):
         lines = [line[2:] for line in lines]
@@ -213,17 +231,17 @@ def _parts(block: Block, vocabulary: Vocabulary) -> Iterator[Piece]:
         else:
             index += 1
             continue
-        yield from _plain(lines[start:index], block, is_answer=is_answer)
+        yield from _unprompted_pieces(lines[start:index], block, is_answer=is_answer)
         yield from found
         is_answer = block.fenced and lines[index].startswith("$ ") and found[0].kind == "shell"
         start = index = end
-    yield from _plain(lines[start:], block, is_answer=is_answer)
+    yield from _unprompted_pieces(lines[start:], block, is_answer=is_answer)
 
 
 def _answers_as_comments(lines: Sequence[str]) -> Sequence[str]:
-    """Some reporters put `>>>` before the result, not before the code."""
+    """The lines with `>>> 3` turned into `# prints 3`, if the reporter marks results with `>>>` and not code."""
     prompted = [line[found.end() :] for line in lines if (found := PROMPT.match(line))]
-    if not prompted or PROMPT.match(next(filter(None, lines))) or any(map(_TYPED.search, prompted)):
+    if not prompted or PROMPT.match(next(filter(None, lines))) or any(map(_LOOKS_LIKE_INPUT.search, prompted)):
         return lines
     return [PROMPT.sub("# prints ", line, count=1) if PROMPT.match(line) else line for line in lines]
 
@@ -245,7 +263,8 @@ def _unquoted(line: str) -> str:
     return line.replace("`", "").rstrip()
 
 
-def _plain(lines: Sequence[str], block: Block, *, is_answer: bool) -> Iterator[Piece]:
+def _unprompted_pieces(lines: Sequence[str], block: Block, *, is_answer: bool) -> Iterator[Piece]:
+    """The pieces of lines that have no prompt. `is_answer` says that they follow a `$` command, as its output."""
     if is_answer and lines and lines[0] and not any(map(_IMPORT.match, lines)):
         yield Piece("output", "\n".join(lines).strip("\n"))
         return
@@ -266,6 +285,7 @@ def _is_prose(text: str, block: Block) -> bool:
 
 
 def _split_files(piece: Piece) -> Iterator[Piece]:
+    """Cuts Python at each comment that names a file, such as `# a.py`, if there are at least two."""
     lines = piece.lines
     starts = [index for index, line in enumerate(lines) if line.startswith("#") and _NAME_COMMENT.fullmatch(line)]
     if len(starts) < 2:

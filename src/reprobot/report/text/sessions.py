@@ -12,14 +12,14 @@ PROMPT = re.compile(r"\s*+(?:>>>(?!>)|In ?\[[\d ]*\]:)\s?")
 
 _CONTINUATION = re.compile(r"\s*+(?:\.{3,}:|\.\.\.(?=\s|$))\s?")
 _RESULT_LABEL = re.compile(r"^\s*+Out ?\[\d*\]: ?")
-_SLIP = re.compile(r"^(?:NameError|SyntaxError|IndentationError)\b", re.MULTILINE)
+_TYPING_ERROR = re.compile(r"^(?:NameError|SyntaxError|IndentationError)\b", re.MULTILINE)
 
 
 def read_session(lines: Sequence[str]) -> list[Piece]:
-    """The session's code and its output. The first line has a prompt."""
+    """A piece with the session's code and one with its output. The first line must have a prompt."""
     prompts = [prompt for prompt in _prompts(lines) if prompt.source.strip()]
     repairs = ["removed the prompts and their output"]
-    kept = [prompt for prompt in prompts[:-1] if not _is_slip(prompt)] + prompts[-1:]
+    kept = [prompt for prompt in prompts[:-1] if not _is_mistyped(prompt)] + prompts[-1:]
     if len(kept) < len(prompts):
         repairs.append("left out lines that were mistyped at the prompt")
     kept = [prompt for prompt in kept if prompt.source not in ("exit()", "quit()", "exit", "quit")]
@@ -28,8 +28,9 @@ def read_session(lines: Sequence[str]) -> list[Piece]:
     return [piece for piece in (code, output) if piece.text]
 
 
-def _is_slip(prompt: Prompt) -> bool:
-    return bool(_SLIP.search(prompt.output)) or prompt.output == "KeyboardInterrupt"
+def _is_mistyped(prompt: Prompt) -> bool:
+    """Whether the reporter mistyped or interrupted this input, so that it is no part of the reproducer."""
+    return bool(_TYPING_ERROR.search(prompt.output)) or prompt.output == "KeyboardInterrupt"
 
 
 def _prompts(lines: Sequence[str]) -> Iterator[Prompt]:
@@ -39,6 +40,7 @@ def _prompts(lines: Sequence[str]) -> Iterator[Prompt]:
 
 
 def _prompt(lines: Sequence[str]) -> Prompt:
+    """The input and output in the lines from one prompt to the next. `#` lines in the output move to the input."""
     source = [PROMPT.sub("", lines[0], count=1)]
     index = 1
     while index < len(lines) and (continuation := _CONTINUATION.match(lines[index])):
@@ -57,7 +59,7 @@ def _prompt(lines: Sequence[str]) -> Prompt:
 
 
 def _unprompted_length(lines: Sequence[str]) -> int:
-    """The length of a statement whose later lines were pasted with no prompt."""
+    """The number of lines in a statement whose later lines were pasted with no `...` prompt."""
     statements = split_statements(lines)
     length = len(next(statements).lines)
     if lines[length - 1].endswith(":") or lines[0].startswith("@"):

@@ -11,18 +11,22 @@ from reprobot.report.vocabulary import Vocabulary
 PYTHON = re.compile(r"(?:\S*/)?(?:i?python[\d.]*(?:\.exe)?|py)")
 FILE_NAME = r"[\w.][\w./-]{0,80}\.(?:pyi?|toml|cfg|ini|ya?ml|json|csv|tsv|txt|rst|md|html|xml|j2|jinja2?|sql|env)"
 HELPERS = frozenset({"mkdir", "echo", "printf", "touch", "export", "cd", "cp", "mv", "rm", "ln", "cat", "grep", "ls"})
+"""Commands that only prepare or inspect files and variables, and cannot show a bug themselves."""
 
 _PROMPT = re.compile(
     r"\s*+(?:\([\w.-]+\) ?)?(?:\$ |[%\u276f\u279c] +(?=[a-z])|\[?[\w.-]+@[\w.-]+[: ][^$#%]{0,120}[$#%] "
     r"|[~/][\w./~-]{0,120} ?\$ |(?:PS )?[A-Z]:\\[^>]{0,200}> ?)"
 )
+"""A shell prompt, such as `$ ls` or `(venv) me@host:~$ ls`, up to the command."""
 _TOOLS = re.compile(
     r"(?:\S*/)?(?:pip[\d.]*|pipx|uv|conda|mamba|poetry|virtualenv|git|docker|bazel|sudo|apt(?:-get)?|wget|curl|pytest)"
 )
 _ASSIGNMENTS = re.compile(r"(?:[A-Z_][A-Z\d_]*+=\S*+ +)*+")
 _HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?")
-_WRITTEN = re.compile(r"cat (?:<<\S+ ?\S* )?> ?([\w./-]+)(?: ?<<.*)?")
-_SHOWN = re.compile(r"(?:cat|type|bat) ([\w./-]+\.\w+)")
+_WRITES_FILE = re.compile(r"cat (?:<<\S+ ?\S* )?> ?([\w./-]+)(?: ?<<.*)?")
+"""A command whose next lines are written to a file, such as `cat > a.py <<EOF`."""
+_SHOWS_FILE = re.compile(r"(?:cat|type|bat) ([\w./-]+\.\w+)")
+"""A command whose next lines are a file's content, such as `cat a.py`."""
 _MAX_COMMAND_LINES = 200
 
 
@@ -36,7 +40,7 @@ def words_of(command: str) -> list[str]:
 
 
 def command_in(line: str, vocabulary: Vocabulary, *, fenced: bool) -> str | None:
-    """The command that the line starts, without its prompt."""
+    """The command that the line starts, without its prompt. None if the line is prose, Python or output."""
     if prompt := _PROMPT.match(line):
         return line[prompt.end() :].strip()
     command = line.strip().removeprefix("$").removeprefix("> ")
@@ -63,8 +67,8 @@ def read_commands(lines: Sequence[str], start: int, vocabulary: Vocabulary, *, f
         command += "\n" + lines[end]
         end += 1
     heredoc = _HEREDOC.search(command)
-    written = _WRITTEN.fullmatch(command)
-    shown = _SHOWN.fullmatch(command) if fenced and _PROMPT.match(lines[start]) else None
+    written = _WRITES_FILE.fullmatch(command)
+    shown = _SHOWS_FILE.fullmatch(command) if fenced and _PROMPT.match(lines[start]) else None
     if not (heredoc or written or shown):
         return [Piece("shell", command, prompts=tuple(map(Prompt, _split_chain(command))))], end
     body = list(_body(lines, end, heredoc[1] if heredoc else None))
@@ -85,6 +89,7 @@ def _is_unfinished(command: str) -> bool:
 
 
 def _body(lines: Sequence[str], start: int, terminator: str | None) -> Iterator[str]:
+    """The lines of a here-document up to `terminator` or, without one, of a file up to the next prompt."""
     for index in range(start, len(lines)):
         line = lines[index]
         if line.strip() == terminator or (not terminator and (_PROMPT.match(line) or line in ("<EOF>", "^D", "EOF"))):
@@ -93,4 +98,5 @@ def _body(lines: Sequence[str], start: int, terminator: str | None) -> Iterator[
 
 
 def _split_chain(command: str) -> list[str]:
+    """The commands in `a && b`. A command with quotes stays whole, as the `&&` may be inside them."""
     return [command] if re.search(r"[\"']", command) else [part.strip() for part in command.split("&&")]

@@ -21,13 +21,19 @@ _STATEMENT = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT = re.compile(r"[\u2500-\u257f]|\+-|(?:[A-Z]\w+ ){0,3}Error: ")
-_GOES_ON = re.compile(r"^[\u00b7\u2023>] ?")
+"""The start of a result table or an error, such as `+---+` or `Binder Error: x`. It ends an unfinished statement."""
+_CONTINUATION_PROMPT = re.compile(r"^[\u00b7\u2023>] ?")
+"""The shell's prompt on the later lines of a statement, as in `> FROM t;`."""
 _CREATED = re.compile(r"\bcreate (?:\w+ ){0,3}(?:table|view|macro|type|sequence) (?:if not exists )?\"?(\w+)", re.I)
-_LONGEST_STATEMENT = 500
+"""A statement such as `CREATE TABLE t`. The group is the name that it creates."""
+_MAX_STATEMENT_LINES = 500
 
 
 def with_sql_as_python(blocks: Iterable[Block], sql: Sql) -> Iterator[Block]:
-    """A block that uses an earlier one's tables makes no connection of its own, and so is run after that one."""
+    """The blocks, with each block of SQL rewritten as Python.
+
+    A block that uses an earlier block's tables gets no connection of its own, so the two are later joined.
+    """
     created: set[str] = set()
     for block in blocks:
         is_candidate = block.fenced and not block.name and block.tag not in ("python", "py", "csv")
@@ -53,32 +59,38 @@ def _statements(lines: Sequence[str], sql: Sql) -> Iterator[Prompt]:
     is_open = False
     for line in lines:
         bare = re.sub(f"^(?:{sql.prompt})", "", line.strip())
-        is_open = is_open and not _OUTPUT.match(line) and len(typed) < _LONGEST_STATEMENT
+        is_open = is_open and not _OUTPUT.match(line) and len(typed) < _MAX_STATEMENT_LINES
         if is_open:
-            typed.append(_GOES_ON.sub("", line))
+            typed.append(_CONTINUATION_PROMPT.sub("", line))
         elif _STATEMENT.match(bare):
-            yield from [Prompt("\n".join(typed).strip(), "\n".join(shown).strip("\n"))] if typed else []
+            yield from _as_prompt(typed, shown)
             typed, shown = [bare], []
         else:
             # A line with a prompt, or one that starts with a dot, is for the shell itself.
             shown += [line] if bare == line.strip() and not bare.startswith((".", "--")) else []
             continue
         is_open = ";" not in line or not sqlite3.complete_statement(unshielded("\n".join(typed)).replace("\0", ""))
-    yield from [Prompt("\n".join(typed).strip(), "\n".join(shown).strip("\n"))] if typed else []
+    yield from _as_prompt(typed, shown)
+
+
+def _as_prompt(typed: Sequence[str], shown: Sequence[str]) -> Iterator[Prompt]:
+    if typed:
+        yield Prompt("\n".join(typed).strip(), "\n".join(shown).strip("\n"))
 
 
 def _as_python(start: Sequence[str], prompts: Sequence[Prompt], sql: Sql) -> Iterator[str]:
-    """A script or, where the block shows output too, a session at the prompt."""
+    """The lines of a script that runs the statements after `start`, or of a `>>>` session if they have output."""
     is_session = any(prompt.output for prompt in prompts)
     first, later = (">>> ", "... ") if is_session else ("", "")
     yield from (first + line for line in start if line or not is_session)
     for prompt in prompts:
-        call = f"{sql.call}({_literal(unshielded(prompt.source))})"
+        call = f"{sql.call}({_string_literal(unshielded(prompt.source))})"
         is_query = (found := _STATEMENT.match(prompt.source)) and found["query"]
         head, *rest = shielded(f"print({call})" if is_query else call).split("\n")
         yield from (first + head, *(later + line for line in rest), *prompt.output.splitlines())
 
 
-def _literal(text: str) -> str:
+def _string_literal(text: str) -> str:
+    """The text as a Python string literal, triple-quoted where that keeps its lines readable."""
     fits = "\n" in text and '"""' not in text and not text.endswith(('"', "\\"))
     return f'r"""{text}"""' if fits else repr(text)

@@ -1,4 +1,4 @@
-"""Tells the Python statements in a run of lines from the prose and output around them."""
+"""Splits lines into statements, and tells Python from the prose and output around it."""
 
 import ast
 import re
@@ -11,28 +11,34 @@ from reprobot.report.text.lines import FRAME, LOG, PYTHON_WARNING, TRACEBACK, is
 Kind = Literal["code", "broken", "blank", "value", "text"]
 
 MAGIC = re.compile(r"\s*+(?:%{1,2}[a-z]|![a-z./]|! [a-z])")
+"""A notebook command, such as `%timeit f()` or `!pip list`."""
 PLAIN_CHARACTERS = str.maketrans(
     dict.fromkeys("\u201c\u201d\u201e", '"')
     | dict.fromkeys("\u2018\u2019", "'")
     | dict.fromkeys("\u00a0\u2002\u2003\u2009\u202f\u3000", " ")
     | dict.fromkeys("\u200b\u200c\u200d\u2060", "")
 )
+"""A table for `str.translate` that turns smart quotes and unusual spaces into ASCII."""
 
 _TOKEN = re.compile(r"""#.*|\"\"\"|'''|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|[()\[\]{}]""")
 _KEYWORD = r"(?:import|from|def|class|for|while|if|elif|with|return|yield|raise|assert|del|global|nonlocal|async|await"
 _TWO_WORDS = re.compile(
     rf"(?!{_KEYWORD}|except|print|not|lambda|match|case|type)\b)[\w']++ ++(?!(?:if|in|is|and|or)\b)\w"
 )
+"""Two words in a row that cannot start a statement, such as `This fails`."""
 _NEW_STATEMENT = re.compile(r"(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:]|>>> )")
+"""A line that cannot be inside brackets, such as `import os`. It ends the search for a closing bracket."""
 _MEANT_AS_CODE = re.compile(
     r"[A-Za-z_][\w.]*+(?:\[[^\]]*+\]|, ?\w++)*+ ?[-+*/]?=(?!=)|[A-Za-z_][\w.]*+\(|def \w+ ?[(\[]|class \w+ ?[(:\[]"
     r"|(?:for|if|elif|while|with|except) .*[(\[=.].*:$|print [\"'\w]|import [\w.]+(?: as \w+)?\W*$|from [\w.]+ import\b"
     r"|(?:return|assert|raise) \S*[(\[]|[)\]}]+,?$"
 )
+"""The start of a line that looks like code even if it does not parse, such as `x = f(1,`."""
 _REPR = re.compile(
     r"(?:array|matrix|masked_array|tensor|Array|DeviceArray|tf\.Tensor|Tensor|TensorShape|dtype|torch\.Size"
     r"|(?:Int64|Float64|Range|Datetime)Index)\((?:[^)]*+\)(?![.\[])|[^)]*+$)"
 )
+"""A printed value that parses as a call, such as `array([1, 2])`."""
 _OPENERS = {
     "elif": "if 0: 0\n",
     "else": "if 0: 0\n",
@@ -40,7 +46,8 @@ _OPENERS = {
     "finally": "try: 0\n",
     "case": "match 0:\n ",
 }
-_SPARE_LINES = 10_000
+"""For a clause that cannot stand alone, the code to put before it so that it parses."""
+_MAX_WASTED_LINES = 10_000
 
 
 class Statement(NamedTuple):
@@ -50,9 +57,10 @@ class Statement(NamedTuple):
 
 
 def split_statements(lines: Sequence[str]) -> Iterator[Statement]:
+    """The lines grouped into statements, each with its kind. A line of text is a statement of its own."""
     index = 0
-    # Each search for a bracket that never closes may read to the end, so the lines read in vain are rationed.
-    spare = _SPARE_LINES
+    # Each search for a bracket that never closes may read to the end, so the lines of failed searches are capped.
+    spare = _MAX_WASTED_LINES
     while index < len(lines):
         first = lines[index].translate(PLAIN_CHARACTERS).strip()
         kind = _obvious_kind(first)
@@ -71,6 +79,7 @@ def split_statements(lines: Sequence[str]) -> Iterator[Statement]:
 
 
 def _obvious_kind(line: str) -> Kind | None:
+    """The line's kind, if that can be told without parsing. A comment counts as blank."""
     if not line or line.startswith("#"):
         return "blank"
     if MAGIC.match(line):
@@ -87,6 +96,7 @@ def _is_meant_as_code(line: str) -> bool:
 
 
 def _end_of_statement(lines: Sequence[str], start: int, limit: int) -> int | None:
+    """The index after the line that closes the statement's brackets and quotes, or None if none does before `limit`."""
     depth = 0
     quote = ""
     for index in range(start, limit):
@@ -104,10 +114,10 @@ def _scan(line: str, depth: int, quote: str) -> tuple[int, str]:
     position = 0
     while True:
         if quote:
-            position = line.find(quote, position) + 3
-            if position == 2:
+            closing = line.find(quote, position)
+            if closing < 0:
                 return depth, quote
-            quote = ""
+            position, quote = closing + len(quote), ""
         token = _TOKEN.search(line, position)
         if not token:
             return depth, ""
@@ -118,6 +128,7 @@ def _scan(line: str, depth: int, quote: str) -> tuple[int, str]:
 
 
 def _parsed_kind(lines: Sequence[str]) -> Kind | None:
+    """`code` or `value` for a statement that parses, and otherwise None."""
     source = "\n".join(lines).strip()
     tree = _parse_alone(source) or (not source.isascii() and _parse_alone(source.translate(PLAIN_CHARACTERS).strip()))
     if not tree or not tree.body:
@@ -129,13 +140,18 @@ def _parsed_kind(lines: Sequence[str]) -> Kind | None:
         return "value"
     if isinstance(node, ast.Expr) and len(tree.body) == 1:
         is_call = any(isinstance(part, ast.Call | ast.Await | ast.Yield | ast.YieldFrom) for part in ast.walk(node))
-        if not is_call or _REPR.match(source) or isinstance(node.value, ast.List | ast.Dict) or _is_aside(source):
+        if (
+            not is_call
+            or _REPR.match(source)
+            or isinstance(node.value, ast.List | ast.Dict)
+            or _is_word_and_remark(source)
+        ):
             return "value"
     return "code"
 
 
-def _is_aside(source: str) -> bool:
-    """Whether it is a word and a remark, as in `Linux (Ubuntu)`."""
+def _is_word_and_remark(source: str) -> bool:
+    """Whether it is prose that parses as a call, such as `Linux (Ubuntu)`."""
     return bool(re.match(r"(?!print)\w+ \(", source))
 
 
