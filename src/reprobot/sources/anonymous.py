@@ -1,4 +1,4 @@
-"""A request that carries no token, and follows a redirect only to an address that is allowed too."""
+"""Makes HTTP requests that carry no credentials, and checks each redirect against the allowed addresses."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -8,20 +8,21 @@ from urllib.parse import urljoin
 if TYPE_CHECKING:
     from requests import Response
 
-_MOST_REDIRECTS = 5
-_SECONDS = 20
+_MAX_REDIRECTS = 5
+_TIMEOUT_SECONDS = 20
 
 
 class NotAllowedError(Exception):
-    """Its argument is the URL."""
+    """A request or a redirect led to a URL that is not allowed. The argument is that URL."""
 
 
 @contextlib.contextmanager
 def request(
     method: str, url: str, allows: Callable[[str], bool], address: Callable[[str], str] = str
 ) -> Iterator["Response"]:
-    """The last response, unread, with the redirects as its `history`. `address` says where to ask for a URL.
+    """The last response, unread, with the redirects as its `history`.
 
+    `allows` checks each URL, and `address` maps it to the one to send the request to, such as a mirror's.
     Every fault of the network, also while the body is read, is raised as an OSError.
     """
     import requests
@@ -29,7 +30,7 @@ def request(
 
     history: list[Response] = []
     try:
-        for _ in range(_MOST_REDIRECTS + 1):
+        for _ in range(_MAX_REDIRECTS + 1):
             if not allows(url):
                 raise NotAllowedError(url)
             with requests.request(
@@ -40,7 +41,7 @@ def request(
                 auth=lambda request: request,
                 allow_redirects=False,
                 stream=True,
-                timeout=_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
             ) as response:
                 if not response.is_redirect:
                     response.history = history

@@ -1,4 +1,4 @@
-"""Fetches the code that a report links to: from GitHub only, with no token, and up to a size and a time."""
+"""Fetches the code that a report links to: from GitHub only, with no token, and within size and time limits."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from reprobot.report.read import read_report
 from reprobot.sources import anonymous
 
 MAX_BYTES = 10_000_000
-"""Notebooks carry their pictures with them. The long files of one gist count together."""
+"""The limit for one download, or for all the long files of a gist. It is high because notebooks hold images."""
 
 _GITHUB = "https://github.com"
 _GITHUB_HOSTS = re.compile(r"(?:(?:www|gist|api)\.)?github\.com|[\w-]+\.githubusercontent\.com")
@@ -26,13 +26,16 @@ _GIST = re.compile(
 )
 _FILE = re.compile(r"/([\w.-]+/[\w.-]+)/(?:blob|raw)/(.+)")
 _ATTACHMENT = re.compile(r"/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/[^/]+")
-_SECONDS = 20
+_DEADLINE_SECONDS = 20
 
 
 class Server(NamedTuple):
+    """The GitHub server that links are fetched from: github.com or a GitHub Enterprise Server."""
+
     url: str
 
     def allows(self, url: str) -> bool:
+        """Whether the URL is on one of this server's hosts."""
         parts, own = urlsplit(url), urlsplit(self.url)
         if self.url == _GITHUB:
             return parts.scheme == "https" and bool(_GITHUB_HOSTS.fullmatch(parts.netloc))
@@ -41,7 +44,7 @@ class Server(NamedTuple):
         return parts.scheme == own.scheme and parts.netloc in hosts
 
     def addresses(self, link: str) -> list[str]:
-        """Where the link's content can be had, in the order to try."""
+        """The URLs that serve the link's raw content, in the order to try. Empty if the link cannot be fetched."""
         path = self._path(link)
         if {".", ".."} & set(path.lower().replace("%2e", ".").split("/")):
             return []
@@ -106,16 +109,20 @@ def read_with_links(text: str, profile: Profile | None, server_url: str | None =
 
 
 def _content(link: str, server: Server) -> str | None:
+    """The text behind the link, or None if it cannot be fetched."""
     for address in server.addresses(link):
-        if content := _fetch(address, server, MAX_BYTES, time.monotonic() + _SECONDS):
+        if content := _fetch(address, server, MAX_BYTES, time.monotonic() + _DEADLINE_SECONDS):
             files = json_object(content).get("files") if "/gists/" in address else None
             return _whole_gist(files, server) if isinstance(files, dict) else content
     return None
 
 
 def _whole_gist(files: dict[str, Any], server: Server) -> str | None:
-    """The API cuts each file at 1 MB. A file that cannot be had whole is left out; if it is code, the gist is lost."""
-    whole, room, deadline = {}, MAX_BYTES, time.monotonic() + _SECONDS
+    """A gist's JSON, with the files that the API cut off at 1 MB fetched in full.
+
+    A file that cannot be fetched is left out. If it is code, the result is None.
+    """
+    whole, room, deadline = {}, MAX_BYTES, time.monotonic() + _DEADLINE_SECONDS
     for name, file in files.items():
         if not (isinstance(file, dict) and file.get("truncated")):
             whole[name] = file
@@ -128,9 +135,10 @@ def _whole_gist(files: dict[str, Any], server: Server) -> str | None:
 
 
 def _fetch(url: str, server: Server, max_bytes: int, deadline: float) -> str | None:
+    """The URL's text, or None on any error, for an HTML page, or past the size limit or the deadline."""
     try:
         with anonymous.request("GET", url, lambda url: server.allows(url) and time.monotonic() < deadline) as response:
-            # A sign-in page is what a private file looks like.
+            # For a private file, the server answers with an HTML sign-in page.
             if response.status_code != 200 or "text/html" in response.headers.get("Content-Type", ""):
                 return None
             content = bytearray()

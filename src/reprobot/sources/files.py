@@ -11,6 +11,7 @@ _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def is_python(path: str, text: str) -> bool:
+    """Whether the input is a script and not a report: a `.py` file, or standard input that is Python with imports."""
     return path.endswith(".py") or (path == "-" and is_script(text))
 
 

@@ -16,6 +16,7 @@ from reprobot.sources.files import is_python, read_text
 
 
 def profile_for(options: Options, settings: Settings) -> Profile | None:
+    """The profile of the package that the options name, with the settings' changes. None if it is to be guessed."""
     return package_profile(options.package, settings) if options.package else None
 
 
@@ -24,6 +25,7 @@ def read_posts(posts: Sequence[Post], options: Options, settings: Settings) -> R
 
 
 def read_file(path: str, options: Options, settings: Settings) -> Report:
+    """The report in a file, which may be a Python script, a notebook, one post or a thread."""
     if is_python(path, text := read_text(path)):
         profile = profile_for(options, settings)
         return with_script(Report(package=profile.name if profile else None), text, profile)
