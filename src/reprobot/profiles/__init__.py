@@ -17,6 +17,8 @@ _DATA = Path(__file__).parent / "data"
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How one package's reports are read, and how its builds are found and installed."""
+
     name: str
     reading: Reading = Reading()
     building: Building = Building()
@@ -27,6 +29,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def profile_names() -> list[str]:
+    """The packages that have a built-in profile."""
     return sorted(folder.name for folder in _DATA.iterdir())
 
 
@@ -44,5 +47,6 @@ def load_profile(package: str, override: Mapping[str, Mapping[str, Any]] | None 
 
 @cache
 def _built_in(name: str) -> dict[str, dict[str, Any]]:
+    """The keys in each of the package's YAML files, under `reading` or `building`. Empty with no built-in profile."""
     files = (_DATA / name).glob("*.yml") if name in profile_names() else ()
     return {file.stem: yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in files}

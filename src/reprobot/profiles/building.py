@@ -15,11 +15,11 @@ Url = Annotated[str, Meta(pattern=r"^https?://")]
 
 
 class _Keys(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
-    pass
+    """The base of each section of `building.yml`: keys are written with hyphens, and unknown keys are errors."""
 
 
 class Rule(_Keys, frozen=True):
-    """What a range of the package's versions needs. Of several rules, the first that matches holds."""
+    """What to install along with a range of the package's versions. Of several rules, the first that matches holds."""
 
     versions: str = ""
     requirements: tuple[str, ...] = ()
@@ -32,15 +32,20 @@ class Rule(_Keys, frozen=True):
                 raise ValueError(f"{requirement!r} is not a name and version")
 
     def requirements_of(self, version: str) -> list[str]:
+        """The requirements for that version of the package, with `{version}` and `{series}` filled in."""
         return [_filled(requirement, _release(version)) for requirement in self.requirements]
 
 
 class Backend(_Keys, frozen=True):
+    """What to install and set for one backend of a package such as Keras."""
+
     companions: tuple[Rule, ...] = ()
     variables: dict[str, str] = {}
 
 
 class Nightly(_Keys, frozen=True):
+    """Where the package's nightly builds are published."""
+
     distribution: Name | None = None
     index: Url | None = None
     light: Name | None = None
@@ -49,6 +54,8 @@ class Nightly(_Keys, frozen=True):
 
 
 class Cuda(Rule, frozen=True):
+    """How to install a range of the package's versions with GPU support."""
+
     distribution: Name | None = None
     extras: tuple[Name, ...] = ()
     conda: tuple[str, ...] = ()
@@ -63,22 +70,24 @@ class Gpu(_Keys, frozen=True):
     probe: str = ""
     """Python code that sets `found` to whether the framework has compiled and run a kernel on a GPU."""
     compiler_probe: str = ""
-    """Python code that has it do so with a C compiler. It runs only before a script that needs one."""
+    """Like `probe`, for a kernel that needs a C compiler. It runs only before a script that needs one."""
     compiler: tuple[str, ...] = ()
     """The conda packages with `ptxas` and `libdevice`, for a user's virtual environment that has neither."""
 
 
 class CpuBuilds(_Keys, frozen=True):
-    """The project's own index has each release without GPU code, as in 2.5.1+cpu."""
+    """An index of the project's own that has each release without GPU code, as in 2.5.1+cpu."""
 
     index: Url
     together: tuple[Name, ...] = ()
-    """Packages that must come from there too."""
+    """Other packages that must come from that index too."""
     gpu_only: tuple[str, ...] = ()
     """Patterns for the dependencies that only the usual build needs."""
 
 
 class Images(_Keys, frozen=True):
+    """The names of the project's own Docker images, with `{version}` and `{python}` to be filled in."""
+
     cpu: str | None = None
     gpu: str | None = None
 
@@ -90,13 +99,17 @@ class Building(_Keys, frozen=True):
     """A smaller distribution with the same versions and dependencies, and no GPU code."""
     cpu_builds: CpuBuilds | None = None
     revision: Dotted | None = None
+    """The attribute that holds a build's commit, such as `tensorflow.__git_version__`."""
     source_only: tuple[Name, ...] = ()
+    """Dependencies that are known to lack wheels at some dates."""
     omit: tuple[str, ...] = ()
+    """Folders of the package's wheel that are not unpacked."""
     preload: tuple[Dotted, ...] = ()
+    """Lazily imported modules to compile along with the control import."""
     variables: dict[str, str] = {}
     companions: tuple[Rule, ...] = ()
     backends: dict[str, Backend] = {}
-    """The first is the default."""
+    """The package's backends, by name. The first is the default."""
     gpu: Gpu | None = None
     images: Images = Images()
 
@@ -105,11 +118,12 @@ _R = TypeVar("_R", bound=Rule)
 
 
 def rule_for(rules: Iterable[_R], version: str) -> _R | None:
+    """The first rule whose range holds the version."""
     return next((rule for rule in rules if _release(version) in SpecifierSet(rule.versions)), None)
 
 
 def _release(version: str) -> str:
-    """A nightly or a pre-release counts as the release that it leads to, and what is no version as the newest."""
+    """The release by which rules judge a version: 2.1.0 for 2.1.0rc1. Text that is no version counts as the newest."""
     try:
         return Version(version).base_version
     except InvalidVersion:

@@ -1,4 +1,4 @@
-"""The words that a package's reporters use."""
+"""How a package's reports are read. docs/reading-reports.md describes each key."""
 
 import re
 
@@ -9,18 +9,21 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """How Python code in a report is handed to the package, where that is a linter, type checker or formatter."""
 
     commands: tuple[str, ...]
-    """Each is tried. `{file}` stands for the code's file and `{flags}` for the reporter's options."""
+    """The commands to try, each as a program. `{file}` stands for the code's file and `{flags}` for the options."""
     file: str = "main.py"
     flags: dict[str, str] = {}
-    """For a pattern in the title or a link, the option that it means. `{}` is each listed part of its group."""
+    """For a pattern in the title or a link, the option that it means.
+
+    The option is added once for each comma-separated part of the pattern's group, with that part in place of `{}`.
+    """
     settings: dict[str, str] = {}
     """For a pattern that starts a line of a block, the name of the settings file that the block is."""
     comment: str | None = None
     """A pattern for the comments in which reporters note what the tool says of a line."""
     clean: str | None = None
-    """What it prints for code with no errors."""
+    """What the tool prints for code with no errors."""
     prints_code: bool = False
-    """Whether the blocks of code after the first are its output."""
+    """Whether the tool prints code, as a formatter does, so that blocks of code after the first are its output."""
 
 
 class Sql(Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,13 +38,16 @@ class Sql(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Reading(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """The package's names, and the habits of those who report its bugs."""
+
     title: str | None = None
+    """The package's name as it is written in prose, such as NumPy."""
     modules: tuple[str, ...] = ()
-    """Its import names. The first is the one that the control import uses."""
+    """Its import names. The first is the one that is imported to check that a build works."""
     aliases: tuple[str, ...] = ()
     """Its other names in prose and on the index. None of them is ever installed as a requirement."""
     provides: tuple[str, ...] = ()
-    """Modules that come with it, at a version that it chooses."""
+    """Modules of other distributions that are installed with it, such as jaxlib with JAX."""
     scripts: tuple[str, ...] = ()
     """Its console scripts."""
     imports: dict[str, str] = {}
