@@ -43,7 +43,7 @@ def test_releases_come_in_version_order_with_dates_kinds_and_yanks(index, tmp_pa
     ("tag", "requires_python", "pythons"),
     [
         (f"cp37-cp37m-manylinux1_{MACHINE}", None, ("3.7",)),
-        (f"cp312-abi3-manylinux_2_28_{MACHINE}", None, ("3.12", "3.13", "3.14")),
+        (f"cp312-abi3-manylinux_2_28_{MACHINE}", None, ("3.12", "3.13", "3.14", "3.15")),
         ("py2.py3-none-any", ">=3.7.1,<3.9", ("3.7", "3.8")),
         ("py3-none-any", "==3.11.*", ("3.11",)),
         (f"cp313-cp313t-manylinux_2_28_{MACHINE}", None, ()),
@@ -66,7 +66,7 @@ def test_source_counts_only_where_no_wheel_was_made_for_this_platform(index, tmp
 
     builds = Catalog(tmp_path).releases("demo")
 
-    assert [build.pythons for build in builds] == [("3.13", "3.14"), ("3.8",)]
+    assert [build.pythons for build in builds] == [("3.13", "3.14", "3.15"), ("3.8",)]
 
 
 @pytest.mark.parametrize("name", ["absent", "../etc", ""])

@@ -17,6 +17,7 @@ RELEASED = {
     "3.12": datetime(2023, 10, 2, tzinfo=UTC),
     "3.13": datetime(2024, 10, 7, tzinfo=UTC),
     "3.14": datetime(2025, 10, 7, tzinfo=UTC),
+    "3.15": datetime(2026, 10, 1, tzinfo=UTC),
 }
 PYTHONS = tuple(RELEASED)
 
