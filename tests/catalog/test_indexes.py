@@ -31,7 +31,13 @@ def test_variables_come_before_uvs_file_and_that_before_pips(home, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("file", "text"), [("pip/pip.conf", "index-url"), ("uv/uv.toml", "[["), ("uv/uv.toml", 'index-url = "/folder"')]
+    ("file", "text"),
+    [
+        ("pip/pip.conf", "index-url"),
+        ("uv/uv.toml", "[["),
+        ("uv/uv.toml", 'index-url = "/folder"'),
+        ("uv/uv.toml", '[[index]]\nname = "x"'),
+    ],
 )
 def test_unusable_settings_are_a_clear_error(home, file, text):
     (home / file).write_text(text)

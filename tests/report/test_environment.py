@@ -45,6 +45,7 @@ def test_the_version_field_is_read(form, answer, versions):
         ('  File "/lib/pandas-0.25.3-py3.7.egg/pandas/core/frame.py", line 1', ("0.25.3",), ()),
         ("### Versions\n\n2.0.2", ("2.0.2",), ()),
         ("| Package | Version |\n|--|--|\n| pandas | 2.0.2 |", ("2.0.2",), ()),
+        ("On 2.0.3, it works. On 2.1.0, it fails.", ("2.1.0",), ("2.0.3",)),
         ("The mean is 2.5 on Ubuntu 22.04.3.", (), ()),
     ],
 )

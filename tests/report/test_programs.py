@@ -190,3 +190,8 @@ def test_figures_are_drawn_unless_another_line_is_known_to_fail(line, is_drawn):
 def test_a_comment_can_call_a_shape_wrong():
     code = fenced("import numpy as np\n# Gives the incorrect shape (2, 3)\nprint(np.ones((2, 3)).T)")
     assert read(code, "numpy").symptom.actual == "(2, 3)"
+
+
+def test_a_package_of_mypy_is_not_taken_for_the_reporters_own_module():
+    program = read(fenced("import attrs\nimport mypy_extensions\nattrs.fields(1)"), "attrs").programs[0]
+    assert (program.obstacles, len(program.requirements)) == ((), 1)

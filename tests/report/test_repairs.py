@@ -107,3 +107,8 @@ def test_where_a_comparison_is_wrongly_false_it_should_be_true(line, expected):
 
 def test_a_variable_that_a_notebook_command_sets_is_set_in_python():
     assert output_of(script("%env MODE=fast\nimport os\nprint(os.environ['MODE'])", None)) == "fast\n"
+
+
+def test_the_last_result_of_a_session_is_not_a_name_to_import():
+    (program,) = script(">>> import json5\n>>> frobnicate(1)\n2\n>>> _ + 1\n3").programs
+    assert "from json5 import frobnicate" in with_imports(program, {"frobnicate": "json5"}).steps[0].code

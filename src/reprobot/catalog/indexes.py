@@ -100,6 +100,8 @@ def _uv_settings() -> dict[str, Any]:
             raise SettingsError(f"uv's settings in {file} cannot be read: {error}.") from None
         settings |= table | table.get("pip", {})
     for index in settings.get("index", []):
+        if not (isinstance(index, dict) and "url" in index):
+            raise SettingsError("An index in uv's settings has no url.")
         if index.get("default"):
             settings["index-url"] = index["url"]
         elif not index.get("explicit"):

@@ -34,7 +34,7 @@ EXAMPLES = {
     "sweep": "owner/repo --label bug --html sweep.html",
     "status": "owner/repo",
     "parse": "report.md --package numpy",
-    "image": "report.md",
+    "image": "report.md --version 2.16.1",
     "action": "--stage plan --folder files",
     "init": "--action OWNER/reprobot@REF",
     "doctor": "--gpu torch",

@@ -20,7 +20,7 @@ _PIP_INSTALL = re.compile(
 """A line such as `!pip install numpy==1.26`. The group is its arguments."""
 _OPTIONS_WITH_VALUE = re.compile(r"-[rceift]|--(?:(?:extra-)?index-url|find-links|target|requirement|no-binary|python)")
 _INSTALLERS = frozenset({"pip", "wheel", "uv", "virtualenv"})
-_OWN_MODULE = re.compile(r"(?:my|your)(?!py$|sql|st_)|test_|custom_", re.IGNORECASE)
+_OWN_MODULE = re.compile(r"(?:my|your)(?!pyc?$|py_|sql|st_)|test_|custom_", re.IGNORECASE)
 """The start of a name that reporters give their own modules, such as `my_model` or `test_io`."""
 _NOT_ON_THE_INDEX = ("google.colab",)
 

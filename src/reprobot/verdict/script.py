@@ -90,7 +90,8 @@ class Script:
         if isinstance(node, ast.Raise):
             return isinstance(self._parents.get(node), ast.If | ast.Try)
         text = self.text(place)
-        return bool(re.search(r"(?i)assert|\.raises\(|\.fail\(", text)) and not re.search(r"version|platform", text)
+        is_about_the_set_up = re.search(r"(?<![A-Za-z])version|\bplatform\b", text)
+        return bool(re.search(r"(?i)assert|\.raises\(|\.fail\(", text)) and not is_about_the_set_up
 
     def prints_version(self, place: Place | None) -> bool:
         """Whether the statement reads a version, directly or through a variable."""

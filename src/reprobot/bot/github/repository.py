@@ -50,7 +50,7 @@ def _package_by_profile(repository: str) -> str | None:
 
 def _package_in_pyproject(pyproject: bytes) -> str | None:
     """The project's name in a `pyproject.toml`."""
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError, RecursionError, AttributeError):
         tables = tomllib.loads(pyproject.decode("utf-8-sig"))
         name = tables.get("project", {}).get("name") or tables.get("tool", {}).get("poetry", {}).get("name")
         return name if isinstance(name, str) else None

@@ -45,7 +45,7 @@ def with_imports(program: Program, homes: Mapping[str, str]) -> Program:
     steps = []
     for step in program.steps:
         tree = parse(step.code) if step.kind == "python" else None
-        lacking = [statements[name] for name in undefined_names(tree)] if tree else []
+        lacking = [statements[name] for name in undefined_names(tree) if name in statements] if tree else []
         steps.append(replace(step, code=prepend(step.code, tree, lacking)) if tree else step)
     return replace(
         program,

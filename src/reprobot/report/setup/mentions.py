@@ -40,6 +40,8 @@ _BEFORE_LABEL = re.compile(
     re.IGNORECASE,
 )
 """All that may come before a version which labels a result, such as `but with `."""
+_OPENING_COMMA = re.compile(rf"\b((?:On|In|With|Under) [\s\0=]*+(?:version )?v?{VERSION}), (?=it\b)")
+"""A comma that ends no clause, as in `On 1.1, it works`."""
 _RESULT_FOLLOWS = re.compile(
     r"\)? ?[:|]|,? (?:\w+ ){0,3}(?:print|return|give|gave|output|show|says|raise|get|got)", re.IGNORECASE
 )
@@ -153,7 +155,7 @@ def mentions_in(text: str, name: re.Pattern[str], *, in_prose: bool = False) -> 
         return
     text = re.sub(r"https?://\S+|\[(?:MSC|GCC|Clang).*", "", PYTHON_BUILD.sub("", text))
     text = re.sub(r"\b(\w+)/\1:", r"\1 ", text)  # a Docker image's name
-    text = name.sub(_NAME_MARK, without_git_describe(text))
+    text = _OPENING_COMMA.sub(r"\1 ", name.sub(_NAME_MARK, without_git_describe(text)))
     text = _COMPARISON.sub(" vs ", text)
     for clause in _CLAUSE_BREAK.split(text):
         for part in _one_for_each_version(clause):
