@@ -56,11 +56,11 @@ def corpus(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Every benchmark, or one of them: nox -s bench -- NAME [arguments]. `sweep` runs only by name."""
+    """The benchmarks, or one: nox -s bench -- NAME [arguments]. `sweep` and `investigations` run only by name."""
     install(session)
     # As pip does on a real install. An editable one has no bytecode where Python may not write it.
     session.run("python", "-m", "compileall", "-q", "src")
-    names = session.posargs[:1] or ["versions", "interfaces", "recheck", "backlog", "parse"]
+    names = session.posargs[:1] or ["versions", "unpacking", "interfaces", "recheck", "backlog", "parse"]
     for name in names:
         session.run("python", "-m", f"benchmarks.{name}", *session.posargs[1:])
 
