@@ -158,3 +158,35 @@ def test_a_cached_build_near_the_middle_is_preferred():
     search(past.builds, past, walk=False, hints=Hints(is_cheap=lambda build: build.version == "12"))
     assert past.builds[12] in past.asked
     assert past.builds[10] not in past.asked
+
+
+def releases_of(series, patches):
+    first = datetime(2020, 1, 1, tzinfo=UTC)
+    names = [f"1.{minor}.{patch}" for minor in range(series) for patch in range(patches)]
+    return [Build("lib", name, uploaded=first + timedelta(days=day)) for day, name in enumerate(names)]
+
+
+def looked_back(builds, first_bad):
+    asked = set()
+
+    def observe(build, *, confirm=False):
+        asked.add(build)
+        return "bad" if builds.index(build) >= first_bad else "good"
+
+    (change,) = look_back(builds, observe).changes
+    return change, asked
+
+
+@given(st.integers(1, 12), st.integers(2, 40), st.data())
+def test_a_bug_from_any_patch_release_is_found_in_logarithmically_many_builds(series, patches, data):
+    builds = releases_of(series, patches)
+    first_bad = data.draw(st.integers(1, len(builds) - 1))
+    change, asked = looked_back(builds, first_bad)
+    assert (change.before, change.after) == (builds[first_bad - 1], builds[first_bad])
+    assert len(asked) <= 2 * math.log2(len(builds)) + 4
+
+
+def test_far_back_only_the_first_releases_of_series_are_tried_and_then_the_one_before():
+    builds = releases_of(12, 5)
+    _, asked = looked_back(builds, 15)
+    assert [build.version for build in builds[:50] if build in asked and not build.version.endswith(".0")] == ["1.2.4"]

@@ -134,13 +134,13 @@ class _Doctor:
         from reprobot.catalog.pythons import choose_python
         from reprobot.environment.environments import Environments
         from reprobot.environment.model import Recipe, Unavailable
-        from reprobot.investigate.versions import Versions
+        from reprobot.investigate.versions import latest_of
         from reprobot.profiles import load_profile
 
         sandbox, catalog = self.sandboxes[0], Catalog(self._folder)
         if not sandbox.has_gpu():
             raise SandboxError(f"There is no GPU in {sandbox.name}, which reports will run in.")
-        latest = Versions(package, catalog.releases(package), list).latest
+        latest = latest_of(catalog.releases(package))
         environments = Environments(self._folder, catalog, sandbox, load_profile(package))
         lock = environments.resolve(Recipe(latest, choose_python(latest, None) or "", device="gpu"))
         with contextlib.nullcontext(lock) if isinstance(lock, Unavailable) else environments.use(lock) as environment:

@@ -6,7 +6,6 @@ from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.version import Version
 
 from reprobot.catalog.model import Build
 from reprobot.investigate.causes import Blame, blame, on_one_python
@@ -16,7 +15,7 @@ from reprobot.investigate.model import Boundary, Note
 from reprobot.investigate.narrow import narrow
 from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
-from reprobot.verdict.history import Change, History, look_ahead, look_back
+from reprobot.verdict.history import Change, History, look_ahead, look_back, series_of
 from reprobot.verdict.model import Mark
 
 _SERIES_WITHOUT_THE_FEATURE = 3
@@ -79,7 +78,7 @@ def _is_long_before_the_feature(checker: Checker, build: Build) -> bool:
     lacking = (
         each for each, cell in cells.items() if order(build) < order(each) < oldest_usable and cell.lacks_feature
     )
-    return len({Version(each.version).release[:2] for each in lacking}) >= _SERIES_WITHOUT_THE_FEATURE
+    return len({series_of(each) for each in lacking}) >= _SERIES_WITHOUT_THE_FEATURE
 
 
 def settle(checker: Checker, history: History, *, deep: bool) -> Searched:

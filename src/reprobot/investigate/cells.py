@@ -237,7 +237,7 @@ class Cells:
         if recipe.build.kind in ("commit", "local"):
             self._lab.progress(f"{label(recipe)}: preparing")
         try:
-            with self._lab.spare_cores.taking(), self._lab.resolving:
+            with self._lab.spare_cores.working_on(recipe), self._lab.resolving:
                 lock = environments.resolve(recipe)
         except IndexUnreachableError as error:
             return Cell(recipe, script, unavailable=self._not_fetched(error))
@@ -253,7 +253,7 @@ class Cells:
     @contextlib.contextmanager
     def _holding(self, *locks: Lock, alone: bool = False) -> Iterator[None]:
         path = self._lab.environments(self._profile).path(locks[0])
-        cores = self._lab.spare_cores.taking(self._lab.workers if alone else 1)
+        cores = self._lab.spare_cores.working_on(*(range(self._lab.workers) if alone else [locks[0].recipe]))
         with cores, self._lab.holding.hold(path, locks, alone=alone), self.clock.working():
             yield
 
@@ -280,7 +280,7 @@ class Cells:
         environments, adding = self._lab.environments(self._profile), threading.Lock()
 
         def add_run(number: int) -> None:
-            with self._lab.spare_cores.taking(1 if number else 0):
+            with self._lab.spare_cores.working_on((cell, number) if number else cell.recipe):
                 run = self._runner.run(environments, environment, cell.script, limits, is_traced=traced)
             with adding:
                 cell.add(cell.twin_of(run.run) or run)

@@ -1,14 +1,13 @@
 """The three questions: how did this bug come and go, what changed in this range, and what do these versions do."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
-from reprobot.environment.model import Recipe
 from reprobot.errors import UsageError
 from reprobot.investigate.boundaries import Searched, asking_of_changes, find_boundaries, joined, settle
 from reprobot.investigate.case import Case
@@ -17,7 +16,7 @@ from reprobot.investigate.cells import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.confirm import Confirmation, confirm, confirm_among
 from reprobot.investigate.lab import each, together
-from reprobot.investigate.model import Boundary, Note, Setup
+from reprobot.investigate.model import Boundary, Note
 from reprobot.investigate.narrow import narrow
 from reprobot.investigate.probe import working_builds
 from reprobot.investigate.versions import order
@@ -41,26 +40,15 @@ class Conclusion:
 
 def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Conclusion:
     """With `releases_only`, no nightly and no other Python is tried."""
-    with case.cells.installing_ahead(_needed_first(case), case.report.programs_to_run[0]):
-        return _whole_history(case, deep=deep, releases_only=releases_only)
-
-
-def _needed_first(case: Case) -> Iterator[Recipe]:
-    """What the search starts with if the first program shows the bug: the latest release, then the two neighbours."""
-    program, column = case.report.programs_to_run[0], case.columns[0]
-    setup = Setup(column, case.reporters_recipe(case.reported, program, column).python)
-    for build in (case.versions.latest, case.reported, *case.versions.neighbours(case.reported)[::-1]):
-        yield case.recipe(build, program, setup)
-
-
-def _whole_history(case: Case, *, deep: bool, releases_only: bool) -> Conclusion:
     confirmation = confirm(case)
     checker, confirmed = first_conclusion(case, confirmation).checker, confirmation.cell
     if confirmed is None:
         return Conclusion(confirmation, checker, _unconfirmed(checker, case.reported, deep=deep))
     least = 1 if checker.baseline.oracle.is_hang else RUNS_OF_THE_BASELINE
-    together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
-    checker, cause, notes = with_reporters_dependencies(checker, confirmed)
+    needed_next = map(checker.recipe, [confirmed.build, *case.versions.neighbours(confirmed.build)[::-1]])
+    with case.cells.installing_ahead(needed_next, checker.baseline.program):
+        together(partial(checker.sample, confirmed, least=least), partial(checker.row, case.versions.latest))
+        checker, cause, notes = with_reporters_dependencies(checker, confirmed)
     case.conclusions.append(Conclusion(confirmation, checker, Searched(notes=notes), cause))
     # With a dependency older than any release would get, other releases pass for that reason alone.
     may_search = not notes or checker.baseline.setup.floor

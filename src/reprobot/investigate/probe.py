@@ -128,17 +128,27 @@ class Probe:
             others = [build for build in others if order(build) < order(cell.build)]
         is_loose = symptom.kind == "wrong-output" and symptom.source != "block" and not symptom.expected
         needs_their_word = not symptom.is_marked and (is_loose or symptom.kind in ("exception", "missing-output"))
-        for build in dict.fromkeys([*self._working, *([] if needs_their_word else others)]):
-            if build == cell.build or not (other := self.run_build(build, cell.recipe.python)).plain:
-                continue
-            self.trace(other)
-            settled = self._beside(other, found, oracle, runs)
-            judgement = settled and judge(settled, other.plain[0], next(iter(other.traced), None))
-            is_enough = judgement and judgement.change == "output" and (build in self._working or not symptom.expected)
-            if settled and judgement and (judgement.outcome == "passes" or is_enough):
-                note = Note("settled-by-contrast", (cell.build.version, build.version))
-                return Sighting(cell, self.column, settled, found.agreed, (note,))
+        builds = dict.fromkeys([*self._working, *([] if needs_their_word else others)])
+        setup = Setup(self.column, cell.recipe.python)
+        recipes = [self.case.recipe(build, self.program, setup) for build in builds if build != cell.build]
+        with self.case.cells.installing_ahead(recipes[1:], self.program):
+            for other in map(self.run, recipes):
+                if settled := self._contrasting_oracle(other, found, oracle, runs):
+                    note = Note("settled-by-contrast", (cell.build.version, other.build.version))
+                    return Sighting(cell, self.column, settled, found.agreed, (note,))
         return None
+
+    def _contrasting_oracle(self, other: Cell, found: Match, oracle: Oracle, runs: list[Evidence]) -> Oracle | None:
+        """The oracle to go on with, if the `other` build does better than the one that gave `runs`."""
+        if not other.plain:
+            return None
+        self.trace(other)
+        settled = self._beside(other, found, oracle, runs)
+        judgement = settled and judge(settled, other.plain[0], next(iter(other.traced), None))
+        if not judgement:
+            return None
+        may_just_differ = other.build in self._working or not found.symptom.expected
+        return settled if judgement.outcome == "passes" or (judgement.change == "output" and may_just_differ) else None
 
     def _beside(self, other: Cell, found: Match, oracle: Oracle, runs: list[Evidence]) -> Oracle | None:
         """Where the report gives only the right output, what this build prints in its place is the wrong one."""

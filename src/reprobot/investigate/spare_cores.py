@@ -1,7 +1,7 @@
 """Puts an idle core to work on what will probably be needed next."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from reprobot.errors import ReprobotError
@@ -12,19 +12,17 @@ _SECONDS_BETWEEN_LOOKS = 0.3
 class SpareCores:
     def __init__(self, cores: int) -> None:
         self._cores = cores
-        self._taken = 0
-        self._guard = threading.Lock()
+        self._work: list[Hashable] = []
 
     @contextmanager
-    def taking(self, cores: int = 1) -> Iterator[None]:
-        """Counts this many cores as busy."""
-        with self._guard:
-            self._taken += cores
+    def working_on(self, *work: Hashable) -> Iterator[None]:
+        """Counts one core as busy for each name. Two threads that name the same work count once, as one only waits."""
+        self._work.extend(work)
         try:
             yield
         finally:
-            with self._guard:
-                self._taken -= cores
+            for each in work:
+                self._work.remove(each)
 
     @contextmanager
     def meanwhile(self, tasks: Iterable[Callable[[], object]]) -> Iterator[None]:
@@ -33,7 +31,7 @@ class SpareCores:
 
         def wait_for_a_core() -> bool:
             while not has_ended.wait(_SECONDS_BETWEEN_LOOKS):
-                if self._taken < self._cores:
+                if len(set(self._work)) < self._cores:
                     return True
             return False
 

@@ -11,6 +11,7 @@ from reprobot.catalog.model import Build
 from reprobot.errors import IndexUnreachableError, SettingsError, UnknownVersionError, UsageError
 from reprobot.investigate.model import Note
 from reprobot.report.model import Report
+from reprobot.verdict.history import series_of
 
 MOST_VERSIONS = 200
 _MOST_SERIES = 32
@@ -32,6 +33,17 @@ def end_of(day: datetime.date) -> datetime.datetime:
     return datetime.datetime.combine(day, datetime.time(23, 59, 59), datetime.UTC)
 
 
+def latest_of(releases: Sequence[Build]) -> Build:
+    """The highest final release that is not yanked."""
+    finals = _finals(releases)
+    return next((build for build in reversed(finals) if not build.yanked), finals[-1])
+
+
+def _finals(releases: Sequence[Build]) -> list[Build]:
+    """The final releases, or the pre-releases of a package that has nothing else."""
+    return [build for build in releases if build.kind == "release"] or list(releases)
+
+
 class Versions:
     """A package's builds. The nightlies are fetched only if they are asked for."""
 
@@ -39,7 +51,7 @@ class Versions:
         self, title: str, releases: Sequence[Build], nightlies: Callable[[], Sequence[Build]], oldest: str | None = None
     ) -> None:
         """No search goes further back than `oldest`."""
-        finals = [build for build in releases if build.kind == "release"] or list(releases)
+        finals = _finals(releases)
         if not finals:
             raise UnknownVersionError(f"{title} has no releases on the index.")
         self.title = title
@@ -48,7 +60,7 @@ class Versions:
         self._nightlies: list[Build] | None = None
         self._fetching = threading.Lock()
         self.has_lost_nightlies = False
-        self.latest = next((build for build in reversed(finals) if not build.yanked), finals[-1])
+        self.latest = latest_of(releases)
         self.finals = finals
         self._oldest = self.position(oldest) if oldest else order(finals[0])
         if self._oldest > order(self.latest):
@@ -88,7 +100,7 @@ class Versions:
         """The last few releases, then the first of each series such as 1.4, where most bugs arrive. Newest first."""
         line = self.line(build)
         earlier = line[: line.index(build)][::-1]
-        firsts = list({(each.era, Version(each.version).release[:2]): each for each in earlier}.values())
+        firsts = list({series_of(each): each for each in earlier}.values())
         step = 1 + len(firsts) // _MOST_SERIES
         return sorted({*self.looking_back(build)[:_MOST_RECENT], *firsts[::step]}, key=order, reverse=True)
 

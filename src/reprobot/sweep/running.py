@@ -6,7 +6,7 @@ from reprobot.errors import ReprobotError
 from reprobot.investigate.entry import investigate
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.model import Findings
-from reprobot.investigate.versions import Versions
+from reprobot.investigate.versions import latest_of
 from reprobot.sweep.backlog import Item
 from reprobot.sweep.batches import REPORTS_AT_ONCE, as_finished, environment_order
 from reprobot.sweep.journal import Journal
@@ -16,7 +16,7 @@ def answered_before(item: Item, lab: Lab, journal: Journal) -> Findings | None:
     """An earlier sweep's findings for the item. None if the report has changed or a release has come out since."""
     findings = journal.findings(item.request)
     if findings and findings.latest:
-        latest = Versions(findings.title, lab.catalog.releases(findings.package), list).latest
+        latest = latest_of(lab.catalog.releases(findings.package))
         return findings if latest.version == findings.latest else None
     return findings
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+from packaging.version import Version
 
 from reprobot.catalog.model import Build
 from reprobot.verdict.search import NO_HINTS, Hints, Observe, Span, search
@@ -25,11 +27,21 @@ class History(Struct, frozen=True):
     """The builds that there was no time for."""
 
 
+def series_of(build: Build) -> tuple[int, ...]:
+    """What a release has in common with its patch releases: the era, and 2.4 for 2.4.1."""
+    return build.era, *Version(build.version).release[:2]
+
+
 def look_back(
     builds: Sequence[Build], observe: Observe[Build], hints: Hints[Build] = NO_HINTS, *, walk: bool = True
 ) -> History:
-    """Where the bug came in. `builds` are in version order, and the last is bad."""
+    """Where the bug came in. `builds` are in version order, and the last is bad.
+
+    Most bugs come with the first release of a series, so those are tried before the patch releases.
+    """
     line, backports = list(reversed(builds)), []
+    firsts = {series_of(build): build for build in line if build.kind == "release"}
+    hints = replace(hints, is_likely=set(firsts.values()).__contains__)
     while True:
         span = search(line, observe, walk=walk, hints=hints)
         branch = span.far and _bad_branch_point(line, span.far, span.near, observe)

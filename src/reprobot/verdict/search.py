@@ -26,8 +26,10 @@ class Hints(Struct, Generic[T], frozen=True):
 
     is_cheap: Callable[[T], bool] = lambda _: False
     """Whether the item can be observed without installing it."""
+    is_likely: Callable[[T], bool] = lambda _: False
+    """Whether the mark often turns right after this item, as it does going back from a release such as 2.4.0."""
     preparing: Callable[[T], AbstractContextManager[object]] = nullcontext
-    """Entered around each observation, with the item that will most likely be wanted next."""
+    """Entered around each stride of a walk, with the item of the next stride."""
 
 
 NO_HINTS: Hints[Any] = Hints()
@@ -50,8 +52,10 @@ def search(items: Sequence[T], observe: Observe[T], *, walk: bool = True, hints:
     Without, the last item is tried first.
     """
 
+    by_index = Hints[int](lambda index: hints.is_cheap(items[index]), lambda index: hints.is_likely(items[index]))
+
     def choose(marks: Mapping[int, Mark]) -> int | None:
-        return next_index(marks, len(items), walk, lambda index: hints.is_cheap(items[index]))
+        return next_index(marks, len(items), walk, by_index)
 
     start = observe(items[0])
     marks: dict[int, Mark] = {0: start or "neither"}
@@ -61,7 +65,8 @@ def search(items: Sequence[T], observe: Observe[T], *, walk: bool = True, hints:
         near, far = bounds(marks, len(items))
         sides = [near, far] if far < len(items) else [near] if near else []
         asked = sides if wanted is None else [wanted]
-        likely_next = None if wanted is None else choose(marks | {wanted: marks[0]})
+        is_stride = walk and wanted is not None and wanted > max(marks)
+        likely_next = choose(marks | {wanted: marks[0]}) if wanted and is_stride else None
         with nullcontext() if likely_next is None else hints.preparing(items[likely_next]):
             seen = {index: observe(items[index], confirm=wanted is None) for index in asked}
         news = {index: mark for index, mark in seen.items() if mark and mark != marks.get(index)}
@@ -79,13 +84,13 @@ def bounds(marks: Mapping[int, Mark], size: int) -> tuple[int, int]:
     return max(index for index, mark in marks.items() if mark == marks[0] and index < far), far
 
 
-def next_index(marks: Mapping[int, Mark], size: int, walk: bool, is_cheap: Callable[[int], bool]) -> int | None:
+def next_index(marks: Mapping[int, Mark], size: int, walk: bool, hints: Hints[int]) -> int | None:
     """Which item to try next, or None when nothing more is worth trying."""
     near, far = bounds(marks, size)
     known = sorted(index for index in marks if index <= far)
     if walk:
         for index, following in pairwise([*known, size] if far == size else known):
-            if (stride := min(max(1, 2 * index), size - 1)) not in marks and index < stride < following:
+            if (stride := _stride(index, size, hints)) not in marks and index < stride < following:
                 return stride
     elif far == size and size - 1 not in marks:
         return size - 1
@@ -97,14 +102,25 @@ def next_index(marks: Mapping[int, Mark], size: int, walk: bool, is_cheap: Calla
     if far == size or len(gaps) > _FEW:
         gaps = gaps[:1] if far == size else [gaps[0], gaps[-1]]
     low, high = max(gaps, key=lambda gap: gap[1] - gap[0])
-    return _middle(low, high, is_cheap) if high - low > 1 else _sounding(marks, near, far, size)
+    return _middle(low, high, hints) if high - low > 1 else _sounding(marks, near, far, size)
 
 
-def _middle(low: int, high: int, is_cheap: Callable[[int], bool]) -> int:
-    """A cheap item close to the middle saves more than the slightly uneven split costs."""
+def _stride(index: int, size: int, hints: Hints[int]) -> int:
+    """Twice as far from the start as `index`, or a likely item that is up to three times as far."""
+    doubled = min(max(1, 2 * index), size - 1)
+    return next(filter(hints.is_likely, range(doubled, min(3 * index + 1, size))), doubled)
+
+
+def _middle(low: int, high: int, hints: Hints[int]) -> int:
+    """The item to try between two that differ. Likely items come first, then cheap ones close to the middle."""
+    likely = list(filter(hints.is_likely, range(low + 1, high)))
+    if 0 < len(likely) < high - low - 1:
+        return likely[len(likely) // 2]
+    if hints.is_likely(low) and not likely:
+        return low + 1
     middle, slack = (low + high) // 2, min((high - low) // 4, 4)
     close = sorted(range(middle - slack, middle + slack + 1), key=lambda index: abs(index - middle))
-    return next((index for index in close if is_cheap(index)), middle)
+    return next(filter(hints.is_cheap, close), middle)
 
 
 def _sounding(marks: Mapping[int, Mark], near: int, far: int, size: int) -> int | None:

@@ -24,7 +24,7 @@ from reprobot.errors import UsageError
 from reprobot.investigate.lab import Lab, open_lab
 from reprobot.investigate.model import DeclinedError
 from reprobot.investigate.verify import check_stored
-from reprobot.investigate.versions import Versions
+from reprobot.investigate.versions import latest_of
 from reprobot.render.fixes import why_declined
 from reprobot.sandbox.model import SandboxName
 from reprobot.settings import Settings
@@ -52,7 +52,7 @@ def check_pull_request(
     release = None
     with open_lab(settings, sandbox, say) as lab:
         if base is None and numbers:
-            base = Versions("", lab.catalog.releases(settings.package or ""), list).latest
+            base = latest_of(lab.catalog.releases(settings.package or ""))
             release = base.version
         builds = [build for build in (base, head) if build]
         pool = ThreadPoolExecutor(lab.workers)
