@@ -6,7 +6,7 @@ import pytest
 
 from reprobot.environment import locks
 from reprobot.environment.model import Artifact, Lock
-from reprobot.investigate.holding import Holding
+from reprobot.investigate.environment_queue import EnvironmentQueue
 from reprobot.report.model import Program, Step
 from tests.support.index import Index
 from tests.support.workbench import Workbench
@@ -59,7 +59,7 @@ def test_cuda_does_not_count_towards_the_size_of_what_a_snippet_asks_for(bench, 
 )
 def test_environments_that_would_outgrow_the_cache_together_take_turns(tmp_path, names, size, is_let_in):
     first, second = (Lock(None, name, {}, None, (Artifact(name, "1", "wheel", "", size=size),)) for name in names)
-    holding, has_entered = Holding(3, 8 * GB), threading.Event()
+    holding, has_entered = EnvironmentQueue(3, 8 * GB), threading.Event()
 
     def enter():
         with holding.hold(tmp_path, [second]):

@@ -24,7 +24,7 @@ def total(values):
     return sum(values)
 """
 RUN = "import os, subprocess; subprocess.run({!r}, shell=True, check=True)"
-CRATE = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
+CRATE = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2024"\n'
 
 
 def in_c(number):
@@ -36,7 +36,7 @@ def in_c(number):
 def in_rust(number):
     setup = RUN.format("cargo build --locked && cp target/debug/libnative.so wheel/demo/native.so")
     manifest = CRATE.format("native") + '[lib]\ncrate-type = ["cdylib"]\n[dependencies]\nlimit = "1"\n'
-    source = f'#[no_mangle] pub extern "C" fn overflows() -> i32 {{ ({number} >= limit::LIMIT) as i32 }}'
+    source = f'#[unsafe(no_mangle)] pub extern "C" fn overflows() -> i32 {{ ({number} >= limit::LIMIT) as i32 }}'
     return project_files("demo", "1.0", CALLER, setup=setup) | {"Cargo.toml": manifest, "src/lib.rs": source}
 
 

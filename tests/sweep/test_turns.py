@@ -3,11 +3,11 @@
 import threading
 import time
 
-from reprobot.investigate.holding import Holding
+from reprobot.investigate.environment_queue import EnvironmentQueue
 
 
 def test_those_who_wait_for_one_environment_go_together_so_that_it_is_installed_once(tmp_path):
-    holding, order = Holding(1, 10**9), []
+    holding, order = EnvironmentQueue(1, 10**9), []
 
     def use(name):
         with holding.hold(tmp_path / name, []):

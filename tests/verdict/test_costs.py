@@ -6,7 +6,7 @@ import pytest
 
 from reprobot.report.model import Program, Step, Symptom
 from reprobot.sandbox.model import Run, StepRun
-from reprobot.verdict.costs import PAIR_COUNTS, is_worse, judge_cost
+from reprobot.verdict.costs import PAIR_COUNTS, costs_more, judge_cost
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.model import Oracle
 from reprobot.verdict.script import Script
@@ -17,7 +17,7 @@ def verdict(ratio, noise, chance):
     ratios = []
     for count in PAIR_COUNTS:
         ratios += [ratio * chance.uniform(1, noise) / chance.uniform(1, noise) for _ in range(count - len(ratios))]
-        if (found := is_worse(sorted(ratios))) is not None:
+        if (found := costs_more(sorted(ratios))) is not None:
             return found
     return False
 

@@ -50,7 +50,7 @@ class Budget:
 
     @contextlib.contextmanager
     def reserve(self, size: int) -> Iterator[None]:
-        """Makes room for an install. What is in use is never evicted, so it may exceed the budget."""
+        """Makes room for an install of `size` bytes. What is in use is never evicted, so the budget can be exceeded."""
         with self._lock:
             self._reserved += size
             # Counting takes a while and other runs add too, so each install costs a share of the last count.
@@ -99,6 +99,7 @@ def clear(cache: Path) -> None:
 
 
 def survey(cache: Path) -> list[CachedFolder]:
+    """Every entry that can be evicted."""
     found = []
     for kind in _KINDS:
         for path in (cache / kind).glob("[!.]*"):
@@ -129,7 +130,7 @@ def disk_use(*paths: Path, seen: set[int] | None = None) -> int:
 
 
 def _oldest_first(found: list[CachedFolder]) -> list[CachedFolder]:
-    """A wheel was in use whenever an environment that holds it was, and comes after it."""
+    """The entries in the order in which to evict them. A wheel comes after every environment that holds it."""
     used = {entry.path: entry.used for entry in found}
     for entry in found:
         for need in entry.needs:

@@ -24,7 +24,7 @@ PYTHON_PREFIX = "/opt/python"
 """Where a prefix expects to be mounted, unless `install` is told otherwise."""
 
 _LAYOUT = 2
-"""Raised when a change here makes stored prefixes unfit to use."""
+"""Increase this when a change here makes stored prefixes unfit to use."""
 _OLDEST_GLIBC = "2.28"
 _PATIENCE_SECONDS = 120
 _SLOWEST_BYTES_PER_SECOND = 500_000

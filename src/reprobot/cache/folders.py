@@ -29,7 +29,7 @@ class Summary(Struct, frozen=True):
 
 @contextlib.contextmanager
 def hold(entry: Path) -> Iterator[None]:
-    """Keeps the entry, made or not, from being evicted, and marks it as used now. A hold ends when its holder dies."""
+    """Keeps the entry from being evicted during the block, and marks it as used. It need not exist yet."""
     with contextlib.ExitStack() as stack:
         with store.writing(entry.parent):
             entry.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def hold(entry: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
-    """A private folder. It is named as a half-made entry is, so that one left by a killed run is swept away."""
+    """A private folder for the block. If the process is killed, a later run removes it like any unfinished entry."""
     entry = parent / f"scratch-{uuid.uuid4().hex}"
     try:
         with hold(entry), store.writing(parent):
@@ -60,7 +60,7 @@ def last_used(entry: Path) -> float:
 
 
 def evict(entry: Path) -> bool:
-    """Removes the entry, and what a killed build of it left, unless someone holds it."""
+    """Removes the entry and any unfinished copy of it, unless someone holds it. Returns whether it did."""
     try:
         with _flock(entry, fcntl.LOCK_EX | fcntl.LOCK_NB):
             _remove(entry)
@@ -79,6 +79,7 @@ def ensure(entry: Path, build: Callable[[Path], object]) -> Contents:
 
 
 def discard_if_damaged(entry: Path) -> bool:
+    """Removes the entry if its files have changed since it was sealed. Returns whether it did."""
     if not entry.exists() or whole(entry) is not None:
         return False
     with store.writing(entry.parent), store.locked(entry):
@@ -89,7 +90,7 @@ def discard_if_damaged(entry: Path) -> bool:
 
 
 def seal(folder: Path, needs: Iterable[Path] = ()) -> None:
-    """Records what the folder holds. With `needs`, the files that it shares with them are not counted as its own."""
+    """Records the folder's files and size. Hard links into the `needs` entries add nothing to the size."""
     names = tuple(f"{entry.parent.name}/{entry.name}" for entry in needs)
     contents: Contents = {}
     size = 0
@@ -107,11 +108,12 @@ def summary(entry: Path) -> Summary | None:
 
 
 def listed(entry: Path) -> Contents | None:
+    """The contents that `seal` recorded, unchecked."""
     return records.read(entry / _CONTENTS, Contents)
 
 
 def whole(entry: Path) -> Contents | None:
-    """What was sealed, if every file is still as it was then."""
+    """The entry's contents, if every file still has the size and time that `seal` recorded. Else None."""
     contents = listed(entry)
     if contents is None:
         return None

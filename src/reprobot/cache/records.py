@@ -15,7 +15,7 @@ _T = TypeVar("_T")
 
 
 def digest(*parts: object) -> str:
-    """A name for whatever `parts` determine."""
+    """A short hash of `parts`, for use as a file's name."""
     return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:20]
 
 

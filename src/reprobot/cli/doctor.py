@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from reprobot.cache import store
 from reprobot.cli.arguments import add_settings_argument
 from reprobot.errors import CacheError, IndexUnreachableError, ReprobotError, SandboxError, UnknownPackageError
-from reprobot.sandbox.choose import get_bubblewrap, open_docker
+from reprobot.sandbox.choose import bubblewrap_advice, open_docker
 from reprobot.text import one_line
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class _Doctor:
         try:
             self.sandboxes.append(BubblewrapSandbox(self._folder))
         except SandboxError as error:
-            raise SandboxError(f"bubblewrap does not start ({error}); {get_bubblewrap()}.") from error
+            raise SandboxError(f"bubblewrap does not start ({error}); {bubblewrap_advice()}.") from error
         return "bubblewrap starts"
 
     def _gpu(self) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from reprobot.report.model import Program
-from reprobot.report.program.paths import paths_of, string_constants, text_of
+from reprobot.report.program.paths import paths_of, string_constants, string_value
 from reprobot.report.syntax import dotted, nodes_of, parse
 
 _FETCHES_A_URL = re.compile(r"get_file|urlretrieve|download_\w*url\w*|load_state_dict_from_url|read_\w+")
@@ -44,8 +44,8 @@ def named_urls(program: Program) -> Iterator[str]:
 def _urls_of(call: ast.Call, constants: dict[str, str], written: set[str]) -> Iterator[str]:
     """The URLs that one call fetches. `written` has the script's own folders, which can look like a model's owner."""
     owner, _, name = dotted(call.func).rpartition(".")
-    keywords = {each.arg: text_of(each.value, constants) or "" for each in call.keywords}
-    texts = [*(text_of(each, constants) or "" for each in call.args), *keywords.values(), ""]
+    keywords = {each.arg: string_value(each.value, constants) or "" for each in call.keywords}
+    texts = [*(string_value(each, constants) or "" for each in call.args), *keywords.values(), ""]
     if data_set := _DATA_SETS.get(f"{owner.rpartition('.')[2]}.{name}"):
         yield data_set
     if _FETCHES_A_URL.fullmatch(name):

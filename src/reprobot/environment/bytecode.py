@@ -17,7 +17,7 @@ from reprobot.environment import layout
 _RECORD = re.compile(rb"(\d{1,9}) ([^\n]{1,1000})\n")
 _MOST_OTHER_RELEASES = 12
 _FORMAT = 2
-"""Raised when a change here makes stored bytecode unfit to use."""
+"""Increase this when a change here makes stored bytecode unfit to use."""
 
 _Files = dict[str, tuple[memoryview, int]]
 """Bytecode and its source's time of change, by its path in an unpacked wheel."""
@@ -25,7 +25,7 @@ _Files = dict[str, tuple[memoryview, int]]
 
 @functools.cache
 def return_large_blocks() -> None:
-    """Has glibc give large blocks back when they are freed. Otherwise each thread keeps its last capture's memory."""
+    """Tells glibc to return large freed blocks to the system. Otherwise each thread keeps tens of megabytes."""
     import ctypes
 
     trim_threshold, mmap_threshold = -1, -3
@@ -35,7 +35,7 @@ def return_large_blocks() -> None:
 
 
 def captured(data: bytes) -> dict[str, memoryview]:
-    """The records of inside/capture.py, by name."""
+    """Splits the file that inside/capture.py wrote into its records, by name."""
     found = {}
     position = 0
     while header := _RECORD.match(data, position):
@@ -113,7 +113,7 @@ def _bytecode_paths(contents: folders.Contents, python: str) -> dict[str, int]:
 
 
 def _take(compiled: dict[str, memoryview], contents: folders.Contents, python: str) -> _Files:
-    """Moves the bytecode of a wheel's sources out of `compiled`. No path is taken from the sandbox's own words."""
+    """Moves the bytecode of a wheel's sources out of `compiled`. Each path is made from a source's, to be safe."""
     inside = f"{layout.PREFIX}/{layout.site_packages(python)}"
     return {
         path: (data, modified)

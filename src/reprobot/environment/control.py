@@ -11,12 +11,15 @@ from reprobot.report.model import Program, Step
 from reprobot.sandbox.model import Job, Limits
 
 LIMITS = Limits(seconds=600, disk_mb=256)
-"""The cap on disk is also the cap on what the host takes back."""
+"""The limit on disk also bounds how much bytecode the host takes back."""
 _NOT_THE_PACKAGE = {"test", "tests", "testing", "doc", "docs", "examples", "benchmarks", "scripts", "tools", "setup"}
 
 
 def control_job(environment: Environment, module: str | None, revision: str | None, preload: Sequence[str]) -> Job:
-    """Imports `module`. Then it reads the revision and imports `preload` for their bytecode, which may all fail."""
+    """The job that imports `module`, and then reads the attribute `revision` and imports `preload`.
+
+    Only the first may not fail. The others are there for the commit's hash and for their bytecode.
+    """
     arguments = ", ".join(map(repr, [revision or "", *preload]))
     code = f"import _capture\n{f'import {module}' if module else ''}\n_capture.finish({arguments})\n"
     program = Program((Step("python", code, "_control.py"),), {"_capture.py": jobs.inside("capture.py")})
@@ -24,7 +27,7 @@ def control_job(environment: Environment, module: str | None, revision: str | No
 
 
 def own_module(name: str, paths: Iterable[str]) -> str | None:
-    """The module that a distribution is there for, from the paths of its unpacked wheel."""
+    """The main module of the distribution `name`, chosen from the paths of its unpacked wheel."""
     modules = set()
     for path in paths:
         found = re.fullmatch(rf"{layout.SITE}/((?:\w+/)*?\w+)(?:/__init__\.py|\.py|(?:\.[\w-]+)?\.so)", path)
@@ -40,6 +43,6 @@ def own_module(name: str, paths: Iterable[str]) -> str | None:
 
 
 def revision_in(text: bytes) -> str | None:
-    """Reads a bare hash, or the one in `git describe`'s output."""
+    """The commit's hash in text such as `1a2b3c4` or `v2.16.1-0-g1a2b3c4`."""
     found = re.search(rb"(?:^|-g)([0-9a-f]{7,40})\b", text[:200])
     return found[1].decode() if found else None

@@ -33,10 +33,10 @@ replace-with = "fetched"
 [source.fetched]
 directory = "{PREFIX}"
 """
-"""For cargo inside the sandbox."""
+"""The settings of cargo inside the sandbox."""
 
 _DEFAULT_REGISTRY = re.compile(r"registry\+https://github\.com/rust-lang/crates\.io-index")
-"""How a lock names it. cargo knows where it is served from."""
+"""How a Cargo.lock names the default registry."""
 _MOST_CRATES = 2000
 _SECONDS = 900
 
@@ -51,7 +51,7 @@ class _Crate(Struct, frozen=True, order=True):
 
 @contextlib.contextmanager
 def fetched(locks: Sequence[bytes], toolchain: Path, cache: Path) -> Iterator[Path]:
-    """A folder that holds them, unpacked and checked against the locks' checksums."""
+    """A folder that holds the crates of these Cargo.lock files, unpacked and checked against their checksums."""
     lists = [_crates(lock) for lock in locks]
     entry = cache / "wheels" / f"crates-{records.digest(lists)}"
 

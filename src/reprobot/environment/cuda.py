@@ -10,7 +10,7 @@ _LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
 
 
 def variables(mounts: Mapping[str, Path], python: str, path: str) -> dict[str, str]:
-    """`path` is the PATH so far."""
+    """The environment variables of a GPU run. `path` is the PATH to add NVIDIA's programs to."""
     # TensorFlow does not always find the libraries that NVIDIA's wheels install.
     libraries = [f"{root}/lib" for root in _roots_with("lib", mounts, python)]
     chosen = {

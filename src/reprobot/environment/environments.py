@@ -1,4 +1,4 @@
-"""Recipes to locks, locks to checked environments, and programs run in them."""
+"""Resolves recipes to locks, installs and checks their environments, and runs programs in them."""
 
 import contextlib
 import math
@@ -74,7 +74,10 @@ class Environments:
 
     @contextlib.contextmanager
     def use(self, lock: Lock, *, checked: bool = True) -> Iterator[Environment | Unavailable]:
-        """The environment, held against eviction. Unless `checked`, it is given even if its control import fails."""
+        """Installs the environment, and keeps it from being evicted during the block.
+
+        If its control import fails, this gives Unavailable, unless `checked` is false.
+        """
         with contextlib.ExitStack() as stack:
             try:
                 result = self._check(self._install(lock, stack), checked)
@@ -85,6 +88,7 @@ class Environments:
     def run(
         self, environment: Environment, program: Program, limits: Limits, edit: Callable[[Job], Job] = lambda job: job
     ) -> Run:
+        """Runs the program, with compilers if it needs them. `edit` may change the job first."""
         lock, job = environment.lock, jobs.program_job(environment, program, limits)
         language = None if lock.image else toolchains.language_compiled_by(program, lock.packages)
         if language is None:
@@ -120,6 +124,7 @@ class Environments:
         return Environment(lock, mounts[layout.PREFIX], mounts=mounts)
 
     def _check(self, environment: Environment, checked: bool) -> Environment | Unavailable:
+        """Runs the control import and, for a GPU, the GPU's checks. Each is done once."""
         lock = environment.lock
         module = self._module(environment)
         # An import that works in one sandbox can lack a system library in another.
@@ -137,6 +142,7 @@ class Environments:
         return replace(environment, revision=lock.recipe.build.revision or result.revision)
 
     def _module(self, environment: Environment) -> str | None:
+        """The module that the control import loads."""
         lock = environment.lock
         if modules := self._profile.reading.modules:
             return modules[0]
@@ -149,7 +155,10 @@ class Environments:
         return control.own_module(artifact.name, folders.listed(self._wheels.path(artifact, python)) or ())
 
     def _control(self, environment: Environment, module: str | None, key: str) -> _Checked | Run:
-        """A success is remembered on disk. A failure is not, as it could have come of a machine under strain."""
+        """Runs the control import and keeps its bytecode. Gives the run if it failed.
+
+        Only a success is remembered on disk, since a failure may come of an overloaded machine.
+        """
         lock, building = environment.lock, self._profile.building
         marker = environment.path / f".reprobot-checked-{key}"
         if lock.artifacts and (stored := records.read(marker, _Checked)):
@@ -178,6 +187,7 @@ class Environments:
 
     @contextlib.contextmanager
     def _tools(self, requirements: tuple[str, ...], python: str, as_of: datetime | None) -> Iterator[dict[str, Path]]:
+        """The mounts of an environment that holds these build requirements."""
         question = uv.Question(python, as_of, requirements)
         artifacts = self._tool_locks.get((requirements, python, as_of), lambda: self._resolve_tools(question))
         with (
@@ -194,10 +204,13 @@ class Environments:
 
 
 def _scope(lock: Lock) -> str:
-    """Names the environments that may share bytecode."""
+    """A name that is the same for the environments that may share bytecode."""
     return records.digest(lock.recipe.build.distribution, sorted(set(map(name_of, lock.recipe.requirements))))
 
 
 def _may_share(lock: Lock) -> bool:
-    """Whether others may get its bytecode. Not if a stranger chose its code: by pins, a commit or a pull request."""
+    """Whether other environments may get this one's bytecode.
+
+    Not if a stranger chose its code, through pins, a commit or a checkout.
+    """
     return not lock.recipe.pins and all(artifact.kind in ("wheel", "source") for artifact in lock.artifacts)

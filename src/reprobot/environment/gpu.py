@@ -38,20 +38,20 @@ def check(environment: Environment, profile: Profile, sandbox: Sandbox) -> None:
 
 
 def check_driver(job: Job, sandbox: Sandbox) -> None:
-    """`job` gives the Python, the mounts and the variables."""
+    """Raises unless the driver compiles and runs a kernel. `job` gives the Python, the mounts and the variables."""
     job = replace(job, files={"kernel.py": jobs.inside("kernel.py")}, commands=((job.python, "kernel.py"),))
     _run_on_gpu(job, sandbox, "no GPU could be used, since the driver runs no kernel in the sandbox")
 
 
 def check_compiling(environment: Environment, profile: Profile, sandbox: Sandbox, toolchain: Path) -> None:
-    """For a script that has the framework call a C compiler."""
+    """Raises unless the framework can compile a plain function for the GPU with the C compiler."""
     if code := checks_of(environment.lock, profile).compiler_probe:
         job = toolchains.with_compilers(_job(environment, code), toolchain)
         _run_on_gpu(job, sandbox, "even a plain function does not compile for the GPU")
 
 
 def checks_of(lock: Lock, profile: Profile) -> Gpu:
-    """The package's own, else those of its backend or of a framework that is installed beside it."""
+    """The profile's GPU checks or, if it has none, those of its backend or of another installed framework."""
     names = [lock.recipe.backend or next(iter(profile.building.backends), ""), *lock.packages]
     others = (load_profile(name).building.gpu for name in names if name in lock.packages)
     return profile.building.gpu or next(filter(None, others), Gpu())

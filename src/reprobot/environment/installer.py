@@ -1,4 +1,4 @@
-"""A set of artifacts to an environment's folder."""
+"""Makes an environment's folder from its artifacts."""
 
 import contextlib
 from collections import Counter
@@ -16,7 +16,7 @@ _DOWNLOADS = 4
 
 
 def size_on_disk(artifacts: Iterable[Artifact]) -> int:
-    """A generous guess. Code unpacks to over four times its size, but the gigabytes of CUDA to under twice."""
+    """A generous guess at the unpacked size. Code grows over four times, and CUDA's gigabytes under twice."""
     packed = sum(artifact.size or 0 for artifact in artifacts)
     return int(min(4.5 * packed, 2 * packed + 1.5 * GB))
 
@@ -37,7 +37,10 @@ class Installer:
 
     @contextlib.contextmanager
     def install(self, artifacts: Sequence[Artifact], python: str, scope: str) -> Iterator[Path]:
-        """`scope` names the environments whose bytecode this one may take."""
+        """The environment's folder, made if it is missing and kept from eviction during the block.
+
+        It gets the bytecode that other environments of the same `scope` have stored.
+        """
         path = self.path(artifacts, python)
         with folders.hold(path):
             if not (path in self._whole and path.is_dir()):

@@ -1,4 +1,4 @@
-"""What to run in an environment, as a Job. Pure."""
+"""Turns a program and an environment into a sandbox's Job. Pure."""
 
 import os
 from pathlib import Path
@@ -92,10 +92,12 @@ def interpreter_specs(python: str) -> list[str]:
 
 
 def inside(name: str) -> str:
+    """The source of a script in the `inside` folder."""
     return (Path(__file__).parent / "inside" / name).read_text()
 
 
 def why_it_failed(run: Run) -> str:
+    """One line on why a run of reprobot's own, such as a control import, failed."""
     if run.limit or not run.steps:
         return f"it reached the limit on {run.limit}"
     step = run.steps[-1]

@@ -23,7 +23,7 @@ class LightBuilds:
         """Whether the usual builds stand in, because a project's own index did not answer."""
 
     def lightened(self, artifacts: Sequence[Artifact], python: str, asked: Container[str]) -> list[Artifact]:
-        """What the snippet `asked` for by name stays."""
+        """The artifacts with CPU builds swapped in, less the GPU-only ones that the snippet has not `asked` for."""
         chosen = [self._lighter_distribution(artifact, python) for artifact in artifacts]
         for artifact in artifacts:
             builds = self._families.of(artifact.name).cpu_builds
@@ -47,7 +47,7 @@ class LightBuilds:
     def _cpu_builds(
         self, name: str, builds: CpuBuilds, artifacts: Sequence[Artifact], python: str
     ) -> dict[str, Artifact]:
-        """All of them or none, since a CPU build does not work with another package's usual one."""
+        """The CPU builds of `name` and of the packages that go with it. Empty unless all of them have one."""
         swaps = {}
         for artifact in (each for each in artifacts if each.name in (name, *builds.together)):
             if self.has_lost_an_index or artifact.kind != "wheel" or "+" in artifact.version:

@@ -1,4 +1,4 @@
-"""A Recipe to a Lock, remembered on disk."""
+"""Resolves a Recipe to a Lock, and remembers the result on disk."""
 
 import time
 from datetime import UTC, datetime
@@ -23,7 +23,7 @@ from reprobot.profiles import Profile
 
 MOST_REQUESTED_BYTES = 4_000_000_000
 _RULES = 4
-"""Raised when a change here makes stored locks wrong."""
+"""Increase this when a change here makes stored locks wrong."""
 _PROVISIONAL_SECONDS = 3600
 
 
@@ -134,7 +134,7 @@ class Locks:
         return self._wheels.hashed(artifact_of(name, file)) if build.index else artifact_of(name, file)
 
     def _supplied(self, wanted: ResolverInput, own: list[Artifact], python: str) -> list[uv.Stub]:
-        """The exact builds that uv cannot read from the user's index."""
+        """Stubs for the wanted builds that uv cannot read from the index: sources, commits and some nightlies."""
         supplied = []
         for artifact, build in zip(own, wanted.exact.values(), strict=True):
             if artifact.kind != "wheel" or build.index:
@@ -147,7 +147,10 @@ class Locks:
 
 
 def _cut_off(recipe: Recipe, own: Artifact) -> datetime | None:
-    """A wheel for a new Python can come long after its release, and so do the wheels of its dependencies."""
+    """The date of the dependencies: the recipe's, or else soon after the upload of the package's own file.
+
+    The file's date counts, and not the release's, since a wheel for a new Python can come much later.
+    """
     if recipe.build.uploaded is None and recipe.build.kind in ("release", "prerelease"):
         return None  # This index tells no dates, and uv would take each of its files as too new.
     uploaded = own.uploaded or recipe.build.uploaded

@@ -69,7 +69,7 @@ class Lock(Struct, frozen=True):
     as_of: datetime
     """The cut-off that was used: later than the recipe's where that one did not resolve."""
     artifacts: tuple[Artifact, ...] = ()
-    """The package's own comes first."""
+    """The files to install. The first is the package under test."""
     conda: tuple[str, ...] = ()
     """CUDA and cuDNN from conda-forge."""
     variables: dict[str, str] = {}
@@ -87,7 +87,7 @@ class Environment(Struct, frozen=True):
     """Everything that a job needs, by its path inside the sandbox."""
 
     def metadata(self) -> bytes:
-        """That of the package under test, where this installed it."""
+        """The METADATA file of the package under test. Empty if reprobot did not install the package."""
         name = self.lock.distribution.replace("-", "[-_.]")
         pattern = f"{site_packages(self.lock.recipe.python)}/*.dist-info/METADATA"
         paths = self.path.glob(pattern) if self.lock.artifacts else ()
@@ -96,7 +96,7 @@ class Environment(Struct, frozen=True):
 
 
 class Unavailable(Struct, frozen=True):
-    """Why a recipe gives no environment. A fact about the recipe: a passing fault is raised instead."""
+    """Why a recipe gives no environment. A temporary fault, such as the network's, is raised instead."""
 
     reason: str
     control: Run | None = None
@@ -105,7 +105,7 @@ class Unavailable(Struct, frozen=True):
 
 
 class UnavailableError(Exception):
-    """Carries an Unavailable's reason out of the depths of this package, and never out of the package."""
+    """Raised inside this package. Its callers get an Unavailable with the same words."""
 
 
 class OutOfTimeError(UnavailableError):

@@ -21,7 +21,7 @@ class Prefixes:
         self._prefetched: Memo[None] = Memo()
 
     def prefetch(self, specs: Sequence[str]) -> None:
-        """Starts on a prefix in the background. Whoever needs it meets any fault again, and reports it."""
+        """Starts to install a prefix in the background. A fault is reported later, by whoever needs the prefix."""
 
         def fetch() -> None:
             with contextlib.suppress(ReprobotError, UnavailableError), self.use(specs):
@@ -31,6 +31,7 @@ class Prefixes:
 
     @contextlib.contextmanager
     def use(self, specs: Sequence[str], mounted_at: str = conda.PYTHON_PREFIX) -> Iterator[Path]:
+        """The prefix that holds `specs`, installed if it is missing and kept from eviction during the block."""
         prefix = self._install(specs, mounted_at)
         with folders.hold(prefix):
             self._checked.get(prefix, lambda: _discard_if_damaged(prefix))
@@ -60,7 +61,7 @@ def _discard_if_damaged(prefix: Path) -> None:
 
 
 def _revive_bytecode(prefix: Path) -> None:
-    """The standard library comes compiled, but its sources' times are not those that the bytecode names."""
+    """Gives the standard library's sources the times that their bytecode names, so that Python accepts it."""
     for cached in prefix.glob("lib/python3.*/**/__pycache__/*.cpython-3*[0-9].pyc"):
         source = cached.parent.with_name(cached.name.partition(".")[0] + ".py")
         with cached.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Asks uv again and again, giving way a little each time, until the input resolves."""
+"""Resolves requirements with uv, and relaxes them step by step until that succeeds."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ Resolved = tuple[list[Artifact], datetime | None]
 
 
 def cut_offs(as_of: datetime | None, python: str) -> list[datetime | None]:
-    """The date, then ever later ones up to now."""
+    """The dates to try for the dependencies: `as_of`, then ever later ones up to now."""
     if as_of is None:
         return [None]
     now = datetime.now(UTC)
@@ -29,7 +29,7 @@ def cut_offs(as_of: datetime | None, python: str) -> list[datetime | None]:
 
 
 class Resolution:
-    """It gives way in this order: what uv cannot read or date, then pins, then the date."""
+    """One recipe's attempts. It first works round files that uv cannot use, then drops pins, then moves the date."""
 
     def __init__(
         self,
@@ -70,12 +70,14 @@ class Resolution:
             raise UnavailableError(blame + self._explain(error)) from None
 
     def _earliest(self, dates: list[datetime | None], wanted: ResolverInput, base: Sequence[Artifact]) -> Resolved:
+        """Resolves at the first of the dates at which that is possible."""
         for date in dates[:-1]:
             with contextlib.suppress(UnresolvableError):
                 return self._at(date, wanted, base), date
         return self._at(dates[-1], wanted, base), dates[-1]
 
     def _at(self, date: datetime | None, wanted: ResolverInput, base: Sequence[Artifact]) -> list[Artifact]:
+        """Resolves at one date, keeping the versions in `base` where it can."""
         pins = dict(wanted.pins)
         for _ in range(_MOST_ROUNDS):
             question = self._question(date, wanted, base, pins)
@@ -116,7 +118,10 @@ class Resolution:
         )
 
     def _spare_undated(self, error: UnresolvableError) -> bool:
-        """uv takes a file with no upload time, as on many private indexes, to be too new for any cut-off."""
+        """Lifts the cut-off for packages whose files have no upload time. Returns whether there were new ones.
+
+        uv takes such a file, common on private indexes, to be too new for any cut-off.
+        """
         names = set()
         for name in set(error.without_versions) - self._undated:
             files = [file for files in self._catalog.versions(name).values() for file in files]

@@ -1,4 +1,4 @@
-"""What a recipe asks of the resolver. Pure."""
+"""Works out what a recipe asks of the resolver. Pure."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -26,13 +26,13 @@ class Family(Struct, frozen=True):
     package: str
     names: frozenset[str]
     lights: dict[str, str] = {}
-    """The lighter distribution that can stand in for each."""
+    """For each distribution, the lighter one that can stand in for it: tensorflow-cpu for tensorflow."""
     source_only: tuple[str, ...] = ()
     omit: tuple[str, ...] = ()
     cpu_builds: CpuBuilds | None = None
 
     def heavy(self, name: str) -> str:
-        """Resolving is done with the usual names, which are the ones that other packages ask for."""
+        """The usual name for a lighter one. Other packages require the usual name, so resolving uses it."""
         return next((heavy for heavy, light in self.lights.items() if light == name), name)
 
 
@@ -53,7 +53,7 @@ class ResolverInput(Struct, frozen=True):
     extras: tuple[str, ...]
     companions: tuple[str, ...]
     requirements: tuple[str, ...]
-    """The snippet's."""
+    """What the snippet asks for."""
     excluded: tuple[str, ...]
     pins: dict[str, str]
     source_only: tuple[str, ...]
@@ -64,7 +64,7 @@ class ResolverInput(Struct, frozen=True):
 
 
 def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> ResolverInput:
-    """`version` is the package's own, which for a commit is not its build's."""
+    """The recipe's input for the resolver. `version` is the package's own, which a commit tells only once built."""
     building = profile.building
     family = families.of(recipe.build.distribution)
     cuda = _cuda(recipe, profile, version)
@@ -104,6 +104,7 @@ def plan(recipe: Recipe, profile: Profile, families: Families, version: str) -> 
 
 
 def check_requirements(recipe: Recipe, profile: Profile, families: Families, allowed: tuple[str, ...] | None) -> None:
+    """Raises UnavailableError if the snippet asks for too many packages, or for one that is not allowed."""
     if len(recipe.requirements) > MOST_REQUIREMENTS:
         raise UnavailableError(f"the snippet asks for more than {MOST_REQUIREMENTS} packages")
     backend = _backend(recipe, profile)
@@ -161,7 +162,7 @@ def _cuda(recipe: Recipe, profile: Profile, version: str) -> Cuda:
 
 
 def _with_cuda_extras(companion: str) -> str:
-    """A companion's version is not known yet, so it gets what its newest releases need."""
+    """The requirement with the extras that its newest releases need for a GPU, as `jax[cuda12]`."""
     requirement = Requirement(companion)
     gpu = load_profile(requirement.name).building.gpu
     requirement.extras |= set(gpu.cuda[-1].extras if gpu and gpu.cuda else ())

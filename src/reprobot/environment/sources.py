@@ -1,4 +1,4 @@
-"""A source archive to a wheel, built inside the sandbox and offline."""
+"""Builds a wheel from a source archive, inside the sandbox and offline."""
 
 import contextlib
 import json
@@ -51,10 +51,10 @@ class Builder:
     limits: Limits
     package: str
     deadline: float
-    """On the monotonic clock. It ends only a build of the package itself, as a dependency's failure would be stored."""
+    """When the time budget ends, on the monotonic clock. Only a build of the package itself is stopped then."""
 
     def build_wheel(self, artifact: Artifact, folder: Path, python: str, version: str | None) -> bytes:
-        """`folder` holds the source as `archive`."""
+        """The bytes of the wheel built from the file `archive` in `folder`."""
         source = read_source(folder / "archive")
         store.make_readable(folder)
         variables = jobs.base_variables() | dict.fromkeys(_VERSION_VARIABLES if version else (), version or "")
@@ -137,6 +137,7 @@ def _failure(artifact: Artifact) -> str:
 
 
 def _asked_for(run: Run, known: list[str]) -> list[str]:
+    """The further requirements that the build back end named in this run."""
     try:
         asked = msgspec.convert(json.loads(run.collected or b"[]"), list[str])
     except ValueError:
@@ -145,6 +146,7 @@ def _asked_for(run: Run, known: list[str]) -> list[str]:
 
 
 def _tools_date(artifact: Artifact, system: BuildSystem, python: str) -> datetime | None:
+    """The date of the build requirements: about that of the source, but new enough to work on this Python."""
     if artifact.uploaded is None:
         return None
     floor = max(_OLDEST_TOOLS, RELEASED[python] + timedelta(days=60))

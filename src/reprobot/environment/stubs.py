@@ -20,7 +20,7 @@ from reprobot.environment.uv import Stub, UnresolvableError
 
 MARK = "+reprobot"
 _MOST_FAILED_BUILDS = 2
-"""Of one distribution. After that it is taken to need a compiler."""
+"""After this many failed builds of one distribution, its other sources are not tried."""
 
 _LARGEST_WITH_OPTIONAL_C = 1_000_000
 """Small packages with compiled wheels, such as wrapt and MarkupSafe, tend to fall back on pure Python."""
@@ -33,7 +33,7 @@ def artifact_of(name: str, file: File) -> Artifact:
 
 
 def marked(version: str) -> str:
-    """A version that meets the same specifiers, and that uv prefers to a release of that version."""
+    """The version with a local suffix. It meets the same specifiers, and uv prefers it to the index's own release."""
     return Version(version).public + MARK
 
 
@@ -51,13 +51,14 @@ class Stubs:
         self._described: dict[Artifact, Stub] = {}
 
     def learn_from(self, error: UnresolvableError) -> bool:
-        """Whether uv's explanation names a distribution that had no stubs so far."""
+        """Notes the distributions that uv's error shows to need stubs. Returns whether any is new."""
         known = len(self._source_only) + len(self._malformed)
         self._source_only.update(error.source_only)
         self._malformed.update(error.malformed)
         return len(self._source_only) + len(self._malformed) > known
 
     def offer(self, date: datetime | None, pins: dict[str, str], wheels_only: set[str]) -> list[Stub]:
+        """The stubs to show uv at this date. Names in `wheels_only` get no source, unless a profile lists them."""
         offers: list[tuple[Artifact, str]] = []
         for name in sorted(self._source_only - (wheels_only - self._expected)):
             if sum(artifact.name == name for artifact in self.unbuildable) < _MOST_FAILED_BUILDS:
@@ -74,7 +75,7 @@ class Stubs:
         ]
 
     def build_picked(self, artifacts: list[Artifact], offered: Sequence[Stub]) -> bool:
-        """Whether the resolution still stands, once the picked stubs have told what they require."""
+        """Builds or fetches the stubs that uv picked. Returns whether `artifacts` meet what those really require."""
         versions = {artifact.name: artifact.version for artifact in artifacts}
         stands = True
         for artifact in (stub.artifact for stub in offered if stub.requires is None and stub.artifact in artifacts):

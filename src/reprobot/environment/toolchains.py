@@ -17,7 +17,7 @@ Language = Literal["c", "rust"]
 
 PREFIX = "/opt/toolchain"
 NO_COMPILER = {"CC": "false", "CXX": "false", "FC": "false"}
-"""Bubblewrap shows the host's compilers. Hiding them makes a wheel the same in both sandboxes."""
+"""Variables that hide the host's compilers, which bubblewrap shows, so that both sandboxes build the same wheel."""
 
 _MOST_JOBS = 8
 _RUNS_RUST = re.compile(r"""(?:^|["'])(?:cargo|rustc|maturin)["' ]""", re.MULTILINE)
@@ -33,13 +33,17 @@ _TORCH_COMPILES = re.compile(
 
 
 def specs(language: Language) -> list[str]:
-    """GCC 12 accepts old C, and its C++ library is no newer than the base image's. Old Pythons need crypt.h."""
+    """The conda packages of a toolchain.
+
+    GCC 12 accepts old C, and its C++ library is no newer than the base image's. Old Pythons need libxcrypt's crypt.h.
+    """
     system = "linux-64" if platform.machine() == "x86_64" else f"linux-{platform.machine()}"
     c = ["gcc=12", "gxx=12", "binutils", "make", "pkg-config", "libxcrypt", f"sysroot_{system}=2.28"]
     return [*c, "rust"] if language == "rust" else c
 
 
 def with_toolchain(variables: dict[str, str]) -> dict[str, str]:
+    """The variables, with those that make a build use the toolchain."""
     own, _, system = variables["PATH"].partition(":")
     jobs = str(min(len(os.sched_getaffinity(0)), _MOST_JOBS))
     return variables | {
@@ -57,12 +61,13 @@ def with_toolchain(variables: dict[str, str]) -> dict[str, str]:
 
 
 def with_compilers(job: Job, toolchain: Path) -> Job:
-    """The job's own variables keep their values."""
+    """The job with the toolchain mounted and on its PATH. The job's other variables keep their values."""
     variables = with_toolchain(job.variables) | {name: value for name, value in job.variables.items() if name != "PATH"}
     return replace(job, mounts=job.mounts | {PREFIX: toolchain}, variables=variables)
 
 
 def language_compiled_by(program: Program, packages: Container[str]) -> Language | None:
+    """The language that the program compiles while it runs, judging by its text."""
     code = "\n".join([*(step.code for step in program.steps), *program.files.values()])
     runs_c = _RUNS_C.search(code) or ("torch" in packages and _TORCH_COMPILES.search(code))
     return "rust" if _RUNS_RUST.search(code) else "c" if runs_c else None

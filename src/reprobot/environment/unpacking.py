@@ -1,4 +1,4 @@
-"""A wheel to the files that it installs. It is a stranger's data: nothing in it runs, and no path leaves the folder."""
+"""Unpacks a wheel. It is a stranger's data: nothing in it runs, and no path leaves the folder."""
 
 import configparser
 import os
@@ -72,6 +72,7 @@ def _entry_points(text: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _members(listed: list[zipfile.ZipInfo], omit: tuple[str, ...], packed: int) -> dict[str, zipfile.ZipInfo]:
+    """The wheel's files by the path to write each to. Raises BadWheelError for an unsafe path or an absurd size."""
     if len(listed) > _MOST_FILES or sum(member.file_size for member in listed) > 200_000_000 + 20 * packed:
         raise BadWheelError("it unpacks to far more than any real wheel of its size")
     omitted = tuple(f"{SITE}/{path}" for path in omit)
@@ -96,7 +97,7 @@ def _members(listed: list[zipfile.ZipInfo], omit: tuple[str, ...], packed: int) 
 
 
 def _content(archive: int, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """zipfile would take twice as long over this, and it is most of the cost of a large package."""
+    """The file's bytes, in chunks. This is most of the cost of a large package, and twice as fast as zipfile."""
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise BadWheelError("it is packed in an unusual way")
     header = os.pread(archive, _LOCAL_HEADER.size, member.header_offset)
@@ -124,6 +125,7 @@ def _inflated(packed: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _script(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The chunks of a script, with `#!python` replaced by the environment's Python."""
     first = next(chunks, b"")
     yield SHEBANG + first.partition(b"\n")[2] if first.startswith(b"#!python") else first
     yield from chunks

@@ -64,7 +64,7 @@ class UnresolvableError(Exception):
 
 
 class Stub(Struct, frozen=True):
-    """Stands for an artifact that uv cannot read from an index, as a wheel that holds only metadata."""
+    """A wheel that holds only metadata. It stands in for an artifact that uv cannot read from an index."""
 
     artifact: Artifact
     version: str
@@ -74,6 +74,8 @@ class Stub(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
+    """The input of one call of uv."""
+
     python: str
     as_of: datetime | None
     requirements: tuple[str, ...]

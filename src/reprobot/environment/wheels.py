@@ -28,7 +28,7 @@ _METADATA = re.compile(rf"{SITE}/[^/]+\.dist-info/METADATA")
 _LARGEST_FILE = 4_000_000_000
 _LARGEST_SOURCE = 200_000_000
 _UNKNOWN_VERSION = "9999.0"
-"""For a checkout with no tags. It is most likely newer than whatever a script or a dependency asks for."""
+"""The version of a checkout with no tags. It is high, to meet any "at least" of a script or a dependency."""
 
 Builder = Callable[[Artifact, Path, str, str | None], bytes]
 """Makes an artifact's wheel, given the folder that holds its archive, the Python, and for a commit a version."""
@@ -37,6 +37,7 @@ Builder = Callable[[Artifact, Path, str, str | None], bytes]
 class Unpacked(Struct, frozen=True):
     artifact: Artifact
     path: Path
+    """The folder that the artifact is unpacked to."""
     contents: folders.Contents
 
 
@@ -56,7 +57,7 @@ class Wheels:
         return self._cache / "wheels" / f"{artifact.name}-{key}"
 
     def fetch(self, artifact: Artifact, python: str) -> Unpacked:
-        """The caller holds its path."""
+        """Downloads or builds the artifact and unpacks it, unless that is done. The caller holds its `path`."""
         path = self.path(artifact, python)
 
         def fill(folder: Path) -> None:
@@ -71,7 +72,7 @@ class Wheels:
         return Unpacked(artifact, path, folders.ensure(path, fill))
 
     def describe(self, artifact: Artifact, python: str) -> Stub:
-        """What the artifact's wheel requires."""
+        """A stub with the artifact's version and requirements, read from its unpacked wheel."""
         from packaging.metadata import parse_email
 
         with folders.hold(self.path(artifact, python)):
@@ -97,6 +98,7 @@ class Wheels:
         )
 
     def hashed(self, artifact: Artifact) -> Artifact:
+        """The artifact with its SHA-256, which takes a download if the index gives none."""
         if artifact.digest:
             return artifact
         with store.writing(Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile(prefix="reprobot-") as file:
@@ -130,6 +132,7 @@ class Wheels:
         scratch.rmdir()
 
     def _export(self, artifact: Artifact, file: Path) -> str | None:
+        """Writes a checkout or commit to `file` as a source archive, and gives the version to build it as."""
         from reprobot.catalog import checkouts
         from reprobot.catalog.commits import export
 
@@ -168,7 +171,7 @@ def local_artifact(name: str, build: Build) -> Artifact:
 
 
 def _requirement(text: str) -> Requirement:
-    """Old wheels have specifiers such as `pytz>=2011k`, which are no longer valid. Those are dropped."""
+    """Parses a requirement. A specifier that is no longer valid, as in `pytz>=2011k`, is dropped."""
     with contextlib.suppress(InvalidRequirement):
         return Requirement(text)
     return Requirement(re.sub(r"[(<>=!~][^;]*", "", text, count=1))

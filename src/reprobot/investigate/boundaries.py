@@ -23,28 +23,36 @@ _SERIES_WITHOUT_THE_FEATURE = 3
 
 
 class Searched(Struct, frozen=True):
-    """What a search found."""
+    """The boundaries that a search found, and the notes that qualify them."""
 
     boundaries: tuple[Boundary, ...] = ()
     notes: tuple[Note, ...] = ()
 
 
 def joined(parts: Iterable[Searched]) -> Searched:
+    """Several searches' results as one."""
     found = list(parts)
     return Searched(
         tuple(each for part in found for each in part.boundaries), tuple(each for part in found for each in part.notes)
     )
 
 
-def asking_of_changes(checker: Checker) -> Checker:
-    """Where no right output is known no build can pass, so a search for one would go through all of history."""
+def asking_where_output_changes(checker: Checker) -> Checker:
+    """A checker that looks for any change of output, if the right output is not known; else the same checker.
+
+    No build can pass without a known right output, so a search for a pass would go through every release.
+    """
     oracle = checker.baseline.oracle
     knows_right = oracle.is_confirmed and (oracle.right or (oracle.symptom and oracle.symptom.expected))
     return dataclasses.replace(checker, question="change") if oracle.wrong and not knows_right else checker
 
 
 def find_boundaries(checker: Checker, start: Build, *, back: bool = True, deep: bool = False) -> Searched:
-    checker, line = asking_of_changes(checker), checker.case.versions.line(start)
+    """Searches the later releases and, with `back`, the earlier ones, from the bad build `start`.
+
+    With `deep`, each boundary is narrowed to nightlies and commits.
+    """
+    checker, line = asking_where_output_changes(checker), checker.case.versions.line(start)
     # Where the latest release raises in place of the crash, the fix to look for is that exception, not a pass.
     failure = checker.baseline.oracle.failure
     is_crash = failure is not None and failure.kind == "crash"
@@ -67,6 +75,7 @@ def find_boundaries(checker: Checker, start: Build, *, back: bool = True, deep: 
 
 
 def _observe_in_the_past(checker: Checker, build: Build, /, *, confirm: bool = False) -> Mark | None:
+    """Like `checker.observe`, but does not run a release that is much older than the feature."""
     return "neither" if _is_long_before_the_feature(checker, build) else checker.observe(build, confirm=confirm)
 
 
@@ -82,6 +91,7 @@ def _is_long_before_the_feature(checker: Checker, build: Build) -> bool:
 
 
 def settle(checker: Checker, history: History, *, deep: bool) -> Searched:
+    """Turns the changes that a search found into boundaries, each checked for another cause than the package."""
     notes = [
         Note("backport", (good.version, bad.version))
         for good, bad in history.backports
@@ -94,8 +104,9 @@ def settle(checker: Checker, history: History, *, deep: bool) -> Searched:
 
 
 def _boundary(checker: Checker, change: Change, *, deep: bool) -> Searched:
+    """One change as a boundary, once both sides have run on one Python. Names the dependency at fault, if any."""
     if change.kind == "arrival" or change.kind == "departure":
-        return _edge(checker, change, deep=deep)
+        return _boundary_without_a_pass(checker, change, deep=deep)
     before, after = checker.row(change.before), checker.row(change.after)
     bad, good = (before, after) if change.kind == "fix" else (after, before)
     sides = on_one_python(checker, bad, good)
@@ -121,8 +132,11 @@ def _boundary(checker: Checker, change: Change, *, deep: bool) -> Searched:
     return Searched((boundary,), (*([cause] if isinstance(cause, Note) else []), *notes))
 
 
-def _edge(checker: Checker, change: Change, *, deep: bool) -> Searched:
-    """No build beyond the last bad one passes. The next may still print something else, or raise where it crashed."""
+def _boundary_without_a_pass(checker: Checker, change: Change, *, deep: bool) -> Searched:
+    """The boundary at the end of a stretch of bad builds, where no build beyond it passes.
+
+    The next build may still print something else, raise where the bad one crashed, or lack the feature.
+    """
     is_arrival = change.kind == "arrival"
     bad, beyond = (change.after, change.before) if is_arrival else (change.before, change.after)
     cell = checker.row(beyond)

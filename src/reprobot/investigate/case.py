@@ -12,9 +12,9 @@ from reprobot.catalog.pythons import PYTHONS, choose_python
 from reprobot.environment.model import GRACE, Device, Recipe
 from reprobot.errors import UsageError
 from reprobot.investigate.cells import Cells
-from reprobot.investigate.clock import Clock
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.model import Column, Note, Setup
+from reprobot.investigate.time_budget import TimeBudget
 from reprobot.investigate.versions import Versions, end_of
 from reprobot.options import Options
 from reprobot.profiles import Profile
@@ -29,6 +29,8 @@ _HANG_SECONDS = 60
 
 @dataclass(frozen=True)
 class Case:
+    """One investigation's package, report and options, with the cells that it has run."""
+
     lab: Lab
     profile: Profile
     report: Report
@@ -37,10 +39,11 @@ class Case:
     columns: tuple[Column, ...]
     cells: Cells
     conclusions: list["Conclusion"] = field(default_factory=list)
-    """Those reached along the way. The answer so far is made from the last."""
+    """The conclusions reached so far, in order. The last one gives the answer so far."""
 
     @property
     def minutes(self) -> int:
+        """The time budget."""
         return self.options.budget or self.lab.settings.budget_minutes
 
     @property
@@ -50,20 +53,22 @@ class Case:
 
     @property
     def stand_in_note(self) -> Note | None:
-        """Why `reported` is not that very version, where it is not."""
+        """The note that says why `reported` is another version than the one that the report names, if it is."""
         return self.versions.reported(self.report, self.options.reported, self.options.date)[1]
 
     @property
     def is_guess(self) -> bool:
-        """Whether the reporter may have had any release, for all that the report tells."""
+        """Whether the report leaves it open which release the reporter had."""
         return not self.options.reported and (self.report.is_version_doubtful or not self.report.versions)
 
     def limits(self, *, for_hang: bool = False) -> Limits:
+        """The limits of one run. A run that is expected to hang gets less time."""
         limits = self.lab.settings.limits
         usual = min(limits.seconds, _HANG_SECONDS) if for_hang else limits.seconds
         return replace(limits, seconds=self.options.timeout or usual)
 
     def recipe(self, build: Build, program: Program, setup: Setup) -> Recipe:
+        """What to install in order to run the program on this build."""
         wanted = setup.column.python or setup.python
         is_later = setup.floor and build.uploaded and setup.floor > build.uploaded + GRACE
         return Recipe(
@@ -90,13 +95,14 @@ def open_case(lab: Lab, package: str, report: Report, options: Options, journal:
     versions = Versions(profile.title, lab.catalog.releases(profile.name), nightlies, oldest)
     minutes = options.budget or lab.settings.budget_minutes
     # In a sweep, a report mostly waits for others, and that must not change its answer.
-    clock = Clock(60 * minutes, counts_waiting=not options.quick)
+    time_budget = TimeBudget(60 * minutes, counts_waiting=not options.quick)
     may_change_python = len(options.pythons) <= 1 and not profile.building.images.cpu
-    cells = Cells(lab, profile, clock, journal, may_change_python=may_change_python)
+    cells = Cells(lab, profile, time_budget, journal, may_change_python=may_change_python)
     return Case(lab, profile, report, options, versions, _columns(profile, report, options), cells)
 
 
 def _columns(profile: Profile, report: Report, options: Options) -> tuple[Column, ...]:
+    """Each combination of device, backend and Python that the options ask for. The first is the main one."""
     backends = list(profile.building.backends)
     if unknown := [name for name in options.backends if name not in backends]:
         raise UsageError(f"{profile.title} has no backend named {unknown[0]}; it has {', '.join(backends) or 'none'}.")

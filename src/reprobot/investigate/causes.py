@@ -1,4 +1,4 @@
-"""What else moved when the result did. A change of Python or of a dependency is not the package's doing."""
+"""Finds out whether Python or a dependency, and not the package, caused a change of result."""
 
 import re
 from dataclasses import dataclass
@@ -52,7 +52,10 @@ def on_one_python(checker: Checker, bad: Cell, good: Cell) -> tuple[Cell, Cell] 
 
 
 def on_newest_python(checker: Checker) -> Note | None:
-    """An old Python holds dependencies back, so "still in the latest release" may be true only there."""
+    """A note if the latest release has the bug on the table's Python but passes on its own newest one.
+
+    An old Python can hold dependencies back at versions that have the bug.
+    """
     latest = checker.case.versions.latest
     cell, python = checker.row(latest), choose_python(latest, None)
     if checker.case.options.pythons or checker.mark(cell) != "bad" or not python:
@@ -65,27 +68,32 @@ def on_newest_python(checker: Checker) -> Note | None:
 
 
 def is_good(checker: Checker, recipe: Recipe, note: Note) -> bool:
+    """Whether the recipe passes, once and then in the repeats that a boundary needs."""
     return all(checker.cross_check(recipe, note, confirm=confirm) == "good" for confirm in (False, True))
 
 
 def blame(checker: Checker, older: Cell, newer: Cell) -> Blame | Note | None:
-    """The dependency whose move alone carries the result from one cell's to the other's, or a note if several do."""
+    """The dependency that causes the change of result between two cells.
+
+    Gives a note if it takes several dependencies together, and None if they are not the cause.
+    """
     for held, other in ((older, newer), (newer, older)):
         moved = moved_dependencies(checker, held, other)
         mark = _swapped(checker, held, moved)
         if mark in (checker.mark(held), None):
             return None
         if mark != "neither":
-            found = _single(checker, held, _tipping(checker, held, moved))
+            found = _single_cause(checker, held, _suspects(checker, held, moved))
             note = Note("no-single-dependency", (held.build.version,))
             return found or (None if checker.case.cells.is_out_of_time else note)
     # Neither release works with all of the other's dependencies, but one at a time they may.
-    text = _told(older, newer)
+    text = _script_and_output(older, newer)
     moved = moved_dependencies(checker, older, newer)
-    return _single(checker, older, [build for build in moved if build.distribution.replace("-", "_") in text])
+    return _single_cause(checker, older, [build for build in moved if build.distribution.replace("-", "_") in text])
 
 
 def swapped_recipe(held: Cell, swaps: list[Build]) -> Recipe:
+    """The recipe of `held`, with these builds in place of its dependencies."""
     return replace(held.recipe, swaps=tuple(swaps))
 
 
@@ -97,7 +105,7 @@ def moved_dependencies(checker: Checker, held: Cell, other: Cell) -> list[Build]
     """The other cell's versions of the dependencies that differ. Those that the runs mention come first."""
     own = {checker.case.profile.name, *(cell.lock.distribution for cell in (held, other) if cell.lock)}
     names = [name for name, version in other.packages.items() if held.packages.get(name, version) != version]
-    text = _told(held, other)
+    text = _script_and_output(held, other)
     # Old Pythons always get setuptools, and it moves every few weeks. When it is at fault, the output says so.
     own |= set() if re.search("setuptools|pkg_resources|distutils", text) else {"setuptools"}
     names.sort(key=lambda name: (-text.count(name.replace("-", "_")), name))
@@ -109,18 +117,21 @@ def _names(builds: list[Build]) -> str:
 
 
 def _swapped(checker: Checker, held: Cell, swaps: list[Build], *, confirm: bool = False) -> Mark | None:
+    """The mark of `held` when these builds replace its dependencies."""
     if not swaps:
         return checker.mark(held, confirm=confirm)
     recipe = swapped_recipe(held, swaps)
     return checker.cross_check(recipe, swap_note(recipe), confirm=confirm)
 
 
-def _told(*cells: Cell) -> str:
+def _script_and_output(*cells: Cell) -> str:
+    """The script and what these cells printed, in lower case, to look for package names in."""
     outputs = (run.text[-100_000:] for cell in cells for run in cell.plain[:1])
     return "".join([cells[0].script.source, *outputs]).lower()
 
 
-def _single(checker: Checker, held: Cell, suspects: list[Build]) -> Blame | None:
+def _single_cause(checker: Checker, held: Cell, suspects: list[Build]) -> Blame | None:
+    """Tries each suspect dependency alone, and bisects the releases of the first that flips the result."""
     for suspect in suspects[:_SINGLE_SWAPS]:
         flips = (
             _swapped(checker, held, [suspect], confirm=confirm) not in (checker.mark(held), "neither", None)
@@ -131,8 +142,8 @@ def _single(checker: Checker, held: Cell, suspects: list[Build]) -> Blame | None
     return None
 
 
-def _tipping(checker: Checker, held: Cell, moved: list[Build]) -> list[Build]:
-    """Swap ever more of them. Those at which the result turns are the suspects."""
+def _suspects(checker: Checker, held: Cell, moved: list[Build]) -> list[Build]:
+    """Swaps the first n of the `moved` dependencies for growing n, and gives those at which the result flips."""
 
     def observe(count: int, /, *, confirm: bool = False) -> Mark | None:
         return _swapped(checker, held, moved[:count])
@@ -142,6 +153,7 @@ def _tipping(checker: Checker, held: Cell, moved: list[Build]) -> list[Build]:
 
 
 def _bisect(checker: Checker, held: Cell, suspect: Build) -> Blame:
+    """The two neighbouring releases of the `suspect` dependency between which the result flips."""
     own = Build(suspect.distribution, held.packages[suspect.distribution])
     try:
         known = {Version(build.version): build for build in checker.case.lab.catalog.releases(suspect.distribution)}

@@ -1,4 +1,4 @@
-"""A program's runs in one environment. Nothing is installed or run twice by accident, and nothing here judges."""
+"""Cells: the runs of one program in one environment. This module installs and runs, and judges nothing."""
 
 import contextlib
 import threading
@@ -18,10 +18,10 @@ from reprobot.downloads.downloads import Downloads
 from reprobot.downloads.named import named_urls
 from reprobot.environment.model import Environment, Lock, Recipe, Unavailable
 from reprobot.errors import IndexUnreachableError
-from reprobot.investigate.clock import Clock
 from reprobot.investigate.lab import Lab, each
 from reprobot.investigate.missing_packages import wanted_package
 from reprobot.investigate.runner import Runner
+from reprobot.investigate.time_budget import TimeBudget
 from reprobot.profiles import Profile
 from reprobot.report.model import Program
 from reprobot.sandbox.model import Limits, Run, UnsupportedJobError
@@ -38,11 +38,13 @@ ShowsSymptom = Callable[[Evidence], bool]
 
 @dataclass(eq=False)
 class Cell:
+    """The runs of one program in one environment."""
+
     recipe: Recipe
     script: Script
     lock: Lock | None = None
     unavailable: Reason | None = None
-    """Why it cannot run."""
+    """Why the program cannot run here, if it cannot."""
     control: Run | None = None
     """The control import, where that failed."""
     revision: str | None = None
@@ -50,8 +52,9 @@ class Cell:
     plain: list[Evidence] = field(default_factory=list)
     traced: list[Evidence] = field(default_factory=list)
     reference: "Cell | None" = None
+    """For a slowdown or memory growth, the cell that this one is measured against."""
     pairs: list[Pair] = field(default_factory=list)
-    """Its measured runs, each with one of the `reference` cell."""
+    """Its measured runs, each paired with a run of the `reference` cell."""
     guard: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -70,6 +73,7 @@ class Cell:
 
     @property
     def succeeds(self) -> bool:
+        """Whether its first run ended with exit code 0."""
         return any(run.run.succeeded for run in self.plain[:1])
 
     @property
@@ -85,7 +89,7 @@ class Cell:
         return next((run.refusal for run in self.plain[:1] if not run.run.succeeded), None)
 
     def twin_of(self, run: Run) -> Evidence | None:
-        """An earlier run that went just the same. Most do, and need not be kept or read twice."""
+        """An earlier run with the same result and output, times aside. Reusing it saves memory and judging."""
         runs = self.traced if run.is_traced else self.plain
         earlier = (each for each in runs if _without_times(each.run) == _without_times(run) and run.limit is None)
         return next(earlier, None)
@@ -98,15 +102,15 @@ class Cell:
 
 
 class Cells:
-    """Safe to use from several threads."""
+    """Makes and runs the cells of one investigation, each only once. Safe to use from several threads."""
 
     def __init__(
-        self, lab: Lab, profile: Profile, clock: Clock, journal: Path | None, *, may_change_python: bool
+        self, lab: Lab, profile: Profile, time_budget: TimeBudget, journal: Path | None, *, may_change_python: bool
     ) -> None:
         self._lab = lab
         self._profile = profile
         self._may_change_python = may_change_python
-        self.clock = clock
+        self.time_budget = time_budget
         self._journal = journal
         self.downloads = Downloads(lab.cache, lab.settings.downloads, lambda: self.is_out_of_time, lab.progress)
         self._runner = Runner(lab, self.downloads)
@@ -118,18 +122,18 @@ class Cells:
 
     @property
     def is_out_of_time(self) -> bool:
-        return self.clock.seconds_left < 0
+        return self.time_budget.seconds_left < 0
 
     @property
     def run_count(self) -> int:
         return sum(len(cell.plain + cell.traced) + len(cell.pairs) for cell in list(self._by_contents.values()))
 
     def stop(self) -> None:
-        self.clock.stop()
+        self.time_budget.stop()
         self.downloads.close()
 
     def get(self, recipe: Recipe, program: Program) -> Cell:
-        """Exactly this recipe, resolved but perhaps not yet installed. Recipes that resolve alike share a cell."""
+        """The cell of exactly this recipe, resolved but perhaps not installed. Recipes with one lock share a cell."""
         key = (recipe, id(program))
         if key not in self._by_recipe:
             script = self._scripts.get(id(program)) or self._scripts.setdefault(id(program), Script(program))
@@ -137,10 +141,13 @@ class Cells:
         return self._by_recipe[key]
 
     def usable(self, recipe: Recipe, program: Program, limits: Limits, shows_symptom: ShowsSymptom) -> Cell:
-        """This recipe or, where it gives no environment, the closest one that does. Run once, if there is time."""
+        """The cell of this recipe, run once if there is time.
+
+        If the recipe gives no environment, it is tried without the reporter's pins and date, and then on other Pythons.
+        """
         tried = []
         for fallback in self._fallbacks(recipe):
-            tried.append(cell := self._supplied(self.get(fallback, program), limits, shows_symptom))
+            tried.append(cell := self._with_missing_packages(self.get(fallback, program), limits, shows_symptom))
             if not cell.unavailable:
                 return cell
             if cell.unavailable.kind == "not-fetched" or cell.refusal:
@@ -151,7 +158,7 @@ class Cells:
         return self._lab.environments(self._profile).is_cached(recipe)
 
     def installing_ahead(self, recipes: Iterable[Recipe], program: Program) -> contextlib.AbstractContextManager[None]:
-        """During the block, an idle core installs these. The program does not run in them, so no result can change."""
+        """During the block, an idle core installs these recipes. The program is not run, so no result can change."""
 
         def install(recipe: Recipe) -> None:
             is_wanted = recipe.build.kind == "release" and not (self.is_out_of_time or self.is_cached(recipe))
@@ -164,9 +171,9 @@ class Cells:
     def fill(
         self, cell: Cell, count: int, limits: Limits, shows_symptom: ShowsSymptom, *, traced: bool = False
     ) -> None:
-        """Run the cell until it has `count` such runs, unless it has no environment or the time is up.
+        """Runs the cell until it has `count` plain or traced runs, unless it has no environment or the time is up.
 
-        A first run that was made in time still gets its traced one, without which it may say nothing.
+        A cell's first traced run is made even after that, since its plain run may not be judged without one.
         """
         with cell.guard:
             is_owed = traced and cell.plain and not cell.traced
@@ -182,7 +189,7 @@ class Cells:
             cell.unavailable = failure
 
     def compare(self, cell: Cell, reference: Cell, count: int, limits: Limits) -> None:
-        """Runs the two in turn until the cell has `count` pairs or the time is up. Nothing else runs meanwhile."""
+        """Runs the two cells in turn, with nothing else running, until `cell` has `count` pairs or the time is up."""
         environments = self._lab.environments(self._profile)
         with cell.guard, contextlib.ExitStack() as stack:
             cell.reference, cell.pairs = reference, cell.pairs if cell.reference is reference else []
@@ -200,6 +207,7 @@ class Cells:
                 cell.pairs.append((first, second))
 
     def _fallbacks(self, recipe: Recipe) -> Iterator[Recipe]:
+        """The recipe, then the ones to try if it gives no environment."""
         yield recipe
         plain = replace(recipe, as_of=None, pins=())
         if plain != recipe:
@@ -207,7 +215,7 @@ class Cells:
         if self._may_change_python and recipe.python in recipe.build.pythons:
             yield from (replace(plain, python=python) for python in fallback_pythons(recipe.build, recipe.python))
 
-    def _supplied(self, cell: Cell, limits: Limits, shows_symptom: ShowsSymptom) -> Cell:
+    def _with_missing_packages(self, cell: Cell, limits: Limits, shows_symptom: ShowsSymptom) -> Cell:
         """Run the cell. If it fails for want of another package, run it with that one, as its user would."""
         program = cell.script.program
         own_files = [name for obstacle in program.obstacles for name in obstacle.subjects]
@@ -233,7 +241,7 @@ class Cells:
         if refusal := self.downloads.fetch_named(named_urls(script.program)):
             return Cell(recipe, script, unavailable=refusal)
         environments = self._lab.environments(self._profile)
-        environments.deadline = max(environments.deadline, time.monotonic() + self.clock.seconds_left)
+        environments.deadline = max(environments.deadline, time.monotonic() + self.time_budget.seconds_left)
         if recipe.build.kind in ("commit", "local"):
             self._lab.progress(f"{label(recipe)}: preparing")
         try:
@@ -252,12 +260,14 @@ class Cells:
 
     @contextlib.contextmanager
     def _holding(self, *locks: Lock, alone: bool = False) -> Iterator[None]:
+        """Waits until the queue has room for these environments. With `alone`, for nothing else to be running."""
         path = self._lab.environments(self._profile).path(locks[0])
         cores = self._lab.spare_cores.working_on(*(range(self._lab.workers) if alone else [locks[0].recipe]))
-        with cores, self._lab.holding.hold(path, locks, alone=alone), self.clock.working():
+        with cores, self._lab.environment_queue.hold(path, locks, alone=alone), self.time_budget.working():
             yield
 
     def _run(self, cell: Cell, count: int, limits: Limits, *, traced: bool, checked: bool) -> Reason | None:
+        """Installs the cell's environment and makes the missing runs. Returns the reason if it cannot."""
         assert cell.lock
         environments = self._lab.environments(self._profile)
         if checked and not environments.is_cached(cell.recipe):
@@ -304,6 +314,7 @@ def label(recipe: Recipe) -> str:
 
 
 def _name_of(cell: Cell) -> str:
+    """The name of the cell's file in a sweep's journal."""
     recipe = cell.recipe
     return records.digest(recipe.python, recipe.device, recipe.backend, cell.packages, cell.script.program)
 
@@ -313,6 +324,6 @@ def _without_times(run: Run) -> Run:
 
 
 def _without_places(control: Run) -> Run:
-    """The control import's lines are none of the script's."""
+    """The control import's run without its line numbers, which would be mistaken for the script's."""
     steps = (replace(step, failure=step.failure and replace(step.failure, places=())) for step in control.steps)
     return replace(control, steps=tuple(steps))

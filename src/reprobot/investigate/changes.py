@@ -6,7 +6,10 @@ from reprobot.investigate.model import Boundary, Findings, Row
 
 
 def news(previous: Findings, current: Findings) -> Literal["nothing", "new-release", "changed"]:
-    """`changed` earns a notice. `new-release` is any other reason to bring the table up to date, quietly."""
+    """How the current findings differ from the previous ones.
+
+    `changed` means a new boundary or nightly result, and is announced. `new-release` only updates the table.
+    """
     if new_boundaries(previous, current) or nightly_turned(previous, current):
         return "changed"
     outcomes = [
@@ -21,9 +24,9 @@ def news(previous: Findings, current: Findings) -> Literal["nothing", "new-relea
 
 
 def answer_key(findings: Findings) -> list[object]:
-    """Findings with the same answer_key are the same answer, whichever releases the search happened to run."""
+    """The parts of the findings that make up the answer. Which releases the search ran on the way is left out."""
     is_whole = findings.mode == "run"
-    rows = [findings.main_row, findings.row(findings.latest), last_word(findings, nightly=True)]
+    rows = [findings.main_row, findings.row(findings.latest), newest_decided_row(findings, nightly=True)]
     return [
         [findings.mode, findings.status, findings.confirmed or findings.reported, findings.needs_gpu],
         [findings.program.steps, findings.program.files] if findings.program else None,
@@ -43,15 +46,15 @@ def new_boundaries(previous: Findings, current: Findings) -> list[Boundary]:
 
 def nightly_turned(previous: Findings, current: Findings) -> Row | None:
     """The new nightly's row, if it passes where the bug was last seen, or the other way round."""
-    was, now = last_word(previous, nightly=True), last_word(current, nightly=True)
+    was, now = newest_decided_row(previous, nightly=True), newest_decided_row(current, nightly=True)
     # A release may be cut from a branch that lacks the fix, which the nightlies go on having.
     nightlies = [row for row in previous.results if row.kind == "nightly" and row.mark != "neither"]
     known = {row.mark for row in (was, *nightlies[-1:]) if row}
     return now if known and now and now.kind == "nightly" and now.mark not in known else None
 
 
-def last_word(findings: Findings, *, nightly: bool) -> Row | None:
-    """The newest row that is either good or bad, where the bug was confirmed."""
+def newest_decided_row(findings: Findings, *, nightly: bool) -> Row | None:
+    """The newest row that is good or bad, on the device and backend that confirmed the bug."""
     confirmed = findings.row(findings.confirmed or findings.reported)
     kinds = ("release", "nightly") if nightly else ("release",)
     for row in reversed(findings.results):

@@ -26,12 +26,15 @@ class Table:
     rows: dict[tuple[Build, Column], Cell] = field(default_factory=dict)
     cross_checks: dict[Cell, Note] = field(default_factory=dict)
     boundaries: dict[tuple[str, str], Boundary] = field(default_factory=dict)
-    """Those found so far, by their two versions, for an investigation that is stopped."""
+    """The boundaries found so far, by their two versions. The answer so far shows them."""
 
 
 @dataclass(frozen=True)
 class Checker:
-    """Safe to use from several threads. `dataclasses.replace` gives one that asks another question."""
+    """Judges builds by one baseline. Safe to use from several threads.
+
+    `question` says what counts as good and bad. Without `may_run`, it only reads the runs that exist.
+    """
 
     case: Case
     baseline: Baseline
@@ -49,7 +52,7 @@ class Checker:
         return self.case.cells.get(recipe, self.baseline.program)
 
     def usable(self, recipe: Recipe) -> Cell:
-        """This recipe's cell or, where it gives no environment, the closest one's. Run once, if there is time."""
+        """`Cells.usable`, for the baseline's program."""
         return self.case.cells.usable(recipe, self.baseline.program, self._limits(recipe.build), self._shows_symptom)
 
     def row(self, build: Build, column: Column | None = None) -> Cell:
@@ -63,10 +66,11 @@ class Checker:
         return self.table.rows[key]
 
     def observe(self, build: Build, /, *, confirm: bool = False) -> Mark | None:
+        """The mark of the build's row. With `confirm`, after the repeats that a boundary needs."""
         return self.mark(self.row(build), confirm=confirm)
 
     def cross_check(self, recipe: Recipe, note: Note, *, confirm: bool = False) -> Mark | None:
-        """Like `observe`, for a cell that is not in the table."""
+        """Like `observe`, for a recipe that gets no row in the table. `note` says how it differs from the row."""
         mark = self.mark(cell := self.cell(recipe), confirm=confirm)
         if mark:
             self.table.cross_checks.setdefault(cell, note)
@@ -74,7 +78,7 @@ class Checker:
 
     @property
     def hints(self) -> Hints[Build]:
-        """For a search among releases."""
+        """How a search among releases can save time."""
         cells, program = self.case.cells, self.baseline.program
         return Hints(
             is_cheap=lambda build: bool(build.pythons) and cells.is_cached(self.recipe(build)),
@@ -82,12 +86,12 @@ class Checker:
         )
 
     def mark(self, cell: Cell, *, confirm: bool = False) -> Mark | None:
-        """None if time ran out first."""
+        """Whether the cell is good, bad or neither, after enough runs. None if time ran out first."""
         counted = self.sample(cell, confirm=confirm)
         return counted.mark(self.question) if counted else None
 
     def sample(self, cell: Cell, *, confirm: bool = False, least: int = 1) -> Tally | None:
-        """What the cell's runs add up to, once there are enough of them. None if time ran out first."""
+        """Runs the cell as often as its result needs, and at least `least` times. None if time ran out first."""
         wanted = max(least, self.case.options.repeat or 1)
         counted = self._tally_of_at_least(cell, wanted, confirm=confirm) if self.may_run else self.tally(cell)
         while (wanted := runs_wanted(counted, self._others(cell), self.question, confirm=confirm)) > counted.runs:
@@ -106,11 +110,12 @@ class Checker:
         return None if is_too_few or not (cell.plain or cell.unavailable) else counted
 
     def tally(self, cell: Cell) -> Tally:
-        """What the runs so far add up to."""
+        """The outcome of the cell's runs so far. Runs nothing."""
         counted = self._tally_of_runs(cell)
         return cost_tally(self.baseline.oracle, cell) if self._is_to_be_measured(cell, counted) else counted
 
     def _is_to_be_measured(self, cell: Cell, counted: Tally) -> bool:
+        """Whether the bug is a slowdown or memory growth, and the cell ran well enough to be measured."""
         oracle = self.baseline.oracle
         if not (oracle.symptom and oracle.reference and cell.plain):
             return False
@@ -130,10 +135,12 @@ class Checker:
 
     @property
     def _needs_tracing(self) -> bool:
+        """Whether the bug is an exception that the script hides, so that only a traced run sees it."""
         failure = self.baseline.oracle.failure
         return failure is not None and not failure.is_shown
 
     def _tally_of_at_least(self, cell: Cell, count: int, *, confirm: bool) -> Tally:
+        """Makes runs until the cell has `count` that can be judged, with a traced or measured one where needed."""
         fill, limits = self.case.cells.fill, self._limits(cell.build, confirm=confirm)
         fill(cell, 1, limits, self._shows_symptom)
         if self._needs_tracing:
@@ -157,6 +164,7 @@ class Checker:
         return self._judged[key]
 
     def _others(self, cell: Cell) -> list[Tally]:
+        """The tallies of the other cells, which tell whether the bug is flaky."""
         cells = {*list(self.table.rows.values()), *list(self.table.cross_checks)} - {cell}
         found = [self.tally(each) for each in cells if each.plain]
         baseline = self.baseline
@@ -169,6 +177,7 @@ class Checker:
         return judgement is not None and judgement.outcome == "reproduces"
 
     def _limits(self, build: Build, *, confirm: bool = False) -> Limits:
+        """The limits of a run of this build. For a hang, the time limit is as short as is safe."""
         oracle = self.baseline.oracle
         is_hang = oracle.symptom is not None and oracle.symptom.kind == "hang"
         limits = self.case.limits(for_hang=is_hang)

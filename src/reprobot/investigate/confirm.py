@@ -26,26 +26,30 @@ from reprobot.verdict.missing_resources import missing_resource
 from reprobot.verdict.model import Agreement, Oracle
 from reprobot.verdict.oracle import unconfirmed_oracle
 
-_ONLY_SO: dict[NoteKind, NoteKind] = {
+_NOTE_IF_ONLY_THIS_SHOWS_IT: dict[NoteKind, NoteKind] = {
     "release-dependencies": "only-as-released",
     "todays-dependencies": "only-today",
     "full-build": "only-full-build",
 }
+"""For each other set-up that is tried, the note to give if the bug shows only there."""
 _RETRY_SECONDS = 10
 
 
 @dataclasses.dataclass(frozen=True)
 class Confirmation:
+    """The result of trying to reproduce a report."""
+
     baseline: Baseline
     table: Table
-    """What was run on the way."""
+    """The cells that were run in the attempt."""
     cell: Cell | None = None
-    """The one that showed the symptom."""
+    """The cell that showed the symptom. None if the report was not reproduced."""
     agreed: tuple[Agreement, ...] = ()
     notes: tuple[Note, ...] = ()
 
 
 def confirm(case: Case) -> Confirmation:
+    """Runs each candidate program on the reported release and, if none shows the bug, on other set-ups and builds."""
     reported = case.reported
     probes = [Probe(case, program, column) for program in case.report.programs_to_run for column in case.columns]
     tried: dict[Probe, Cell] = {}
@@ -54,19 +58,22 @@ def confirm(case: Case) -> Confirmation:
         if sighting := probe.sighting(cell, is_named=True):
             return _confirmed(case, sighting, _table(tried, probe.program))
     # A later program may be the reporter's answer to what the first one lacks.
-    probe = next((each for each in probes if each.column == case.columns[0] and not _is_stuck(tried[each])), probes[0])
+    probe = next(
+        (each for each in probes if each.column == case.columns[0] and not _lacks_what_no_build_has(tried[each])),
+        probes[0],
+    )
     first = tried[probe]
     table = _table(tried, probe.program)
-    sighting = _try_harder(probe, first, table) or _try_other_builds(probe, reported, table)
+    sighting = _try_other_set_ups(probe, first, table) or _try_other_builds(probe, reported, table)
     return _confirmed(case, sighting, table) if sighting else _unconfirmed(probe, first, table)
 
 
 def confirm_among(
     case: Case, builds: Sequence[Build], *, is_range: bool, on_confirmed: Callable[[Confirmation], object] | None = None
 ) -> Confirmation:
-    """Runs these builds and no others. The one closest to the report that shows the symptom gives the baseline.
+    """Like `confirm`, but runs only these builds. The closest to the report that shows the bug gives the baseline.
 
-    `on_confirmed` is told at once, with a table that the other builds are still being added to.
+    `on_confirmed` is called as soon as one does, while the other builds are still being added to the table.
     """
     reported, programs = case.reported, case.report.programs_to_run
     nearest = sorted(builds, key=lambda build: (order(build) < order(reported), build != reported))
@@ -123,7 +130,7 @@ def _confirmed(case: Case, sighting: Sighting, table: Table) -> Confirmation:
 
 
 def _declared_the_same(checker: Checker) -> Iterator[Oracle]:
-    """How each version goes wrong that a maintainer says has this bug too."""
+    """An oracle for each version named in `--same`, whose different failure is to count as this bug."""
     case, baseline = checker.case, checker.baseline
     for version in case.options.same:
         cell = checker.row(case.versions.named(version))
@@ -138,6 +145,7 @@ def _declared_the_same(checker: Checker) -> Iterator[Oracle]:
 
 
 def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
+    """A confirmation for a report that was not reproduced. Its oracle can still tell a pass from another failure."""
     if probe.case.options.confirm:
         raise UsageError("The script shows no failure and no steady output here, so there is nothing to confirm.")
     if probe.case.options.same:
@@ -150,12 +158,12 @@ def _unconfirmed(probe: Probe, cell: Cell | None, table: Table) -> Confirmation:
     named = (symptom for symptom in probe.symptoms if symptom.source == "phrase" and symptom.is_marked)
     oracle = unconfirmed_oracle(next(shown, None) or next(named, None), cell.runs if cell else [])
     setup = Setup(probe.column, cell.recipe.python if cell and cell.plain else None)
-    notes = tuple(_on_costs(probe, cell)) if cell else ()
+    notes = tuple(_notes_on_costs(probe, cell)) if cell else ()
     return Confirmation(Baseline(probe.program, oracle, setup), table, notes=notes)
 
 
-def _on_costs(probe: Probe, cell: Cell) -> Iterator[Note]:
-    """What came of a complaint about time or memory."""
+def _notes_on_costs(probe: Probe, cell: Cell) -> Iterator[Note]:
+    """Notes that say why a reported slowdown or memory growth was not confirmed."""
     for symptom in (one for one in probe.symptoms if one.is_measured):
         if cell.reference and (ratios := ratios_of(symptom, usable_pairs(symptom, cell))):
             what = "time" if symptom.kind == "slowdown" else "memory"
@@ -165,8 +173,8 @@ def _on_costs(probe: Probe, cell: Cell) -> Iterator[Note]:
             yield Note("nothing-to-compare")
 
 
-def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
-    """The reported build with other dependencies, as the full build, and again in case the bug is flaky."""
+def _try_other_set_ups(probe: Probe, first: Cell, table: Table) -> Sighting | None:
+    """Tries the reported build with other dependencies, as the full build, and again in case the bug is flaky."""
     if not _is_worth_a_search(probe, first):
         return None
     for recipe, note in _other_recipes(probe.case, first):
@@ -176,7 +184,7 @@ def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
             continue
         if sighting := probe.sighting(cell, is_named=True):
             table.cross_checks[first] = Note("first-tried")
-            only = Note(_ONLY_SO[note.kind], (first.build.version, *note.values))
+            only = Note(_NOTE_IF_ONLY_THIS_SHOWS_IT[note.kind], (first.build.version, *note.values))
             return Sighting(cell, sighting.column, sighting.oracle, sighting.agreed, (only, *sighting.notes))
         table.cross_checks[cell] = note
     if not first.succeeds:
@@ -186,7 +194,7 @@ def _try_harder(probe: Probe, first: Cell, table: Table) -> Sighting | None:
 
 
 def _try_other_builds(probe: Probe, reported: Build, table: Table) -> Sighting | None:
-    """The other versions that the report names, then those close to it, and then, for a guess, the past."""
+    """Tries the other versions that the report names, then the nearby ones, and older ones if it names none."""
     case, first = probe.case, table.rows[reported, probe.column]
     if not _is_worth_a_search(probe, first):
         return None
@@ -225,16 +233,17 @@ def _try_other_builds(probe: Probe, reported: Build, table: Table) -> Sighting |
 
 
 def _is_worth_a_search(probe: Probe, first: Cell) -> bool:
-    """Not if the report gives nothing to look for, or if the script lacks something that no build has."""
+    """Whether other builds are worth trying: the report gives a symptom to look for, and the script can run."""
     has_goal = any(
         (each.is_marked or (each.stands_alone and (probe.case.is_guess or each.source != "phrase")))
         and (each.exception or each.message or each.actual or each.kind in ("crash", "hang", "missing-exception"))
         for each in probe.symptoms
     )
-    return has_goal and not _is_stuck(first)
+    return has_goal and not _lacks_what_no_build_has(first)
 
 
-def _is_stuck(cell: Cell) -> bool:
+def _lacks_what_no_build_has(cell: Cell) -> bool:
+    """Whether the run hit a limit, or lacked a file, the network or a GPU, as it would on any build."""
     run = next(iter(cell.plain), None)
     lacks = run and run.ending and missing_resource(run.ending, run.script)
     is_our_gap = cell.refusal or (lacks and lacks.kind not in ("needs-package", "needs-python"))
@@ -242,6 +251,7 @@ def _is_stuck(cell: Cell) -> bool:
 
 
 def _other_recipes(case: Case, first: Cell) -> Iterator[tuple[Recipe, Note]]:
+    """Other ways to install the reported build, each with the note that describes it."""
     if not first.lock:
         return
     recipe = first.recipe

@@ -9,7 +9,7 @@ from reprobot.investigate.case import Case
 from reprobot.investigate.cells import Cell
 from reprobot.investigate.model import Column, Setup
 from reprobot.report.model import Symptom
-from reprobot.verdict.costs import PAIR_COUNTS, Pair, is_worse, judge_cost, limit_of, ratios_of
+from reprobot.verdict.costs import PAIR_COUNTS, Pair, costs_more, judge_cost, limit_of, ratios_of
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.matching import Match
 from reprobot.verdict.model import Judgement, Oracle, Reason
@@ -29,11 +29,11 @@ def measured_oracle(case: Case, symptom: Symptom, cell: Cell, working: Build) ->
     for count in PAIR_COUNTS:
         case.cells.compare(cell, reference, count, case.limits())
         ratios = ratios_of(symptom, usable_pairs(symptom, cell))
-        if is_worse(ratios):
+        if costs_more(ratios):
             case.cells.fill(reference, 1, case.limits(), lambda _: False, traced=True)
             oracle = confirmed_oracle(Match(symptom, ("measurement",)), reference.runs)
             return replace(oracle, reference=working.version, ratio=median(ratios))
-        if is_worse(ratios) is False:
+        if costs_more(ratios) is False:
             break
     return None
 

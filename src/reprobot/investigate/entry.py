@@ -1,4 +1,4 @@
-"""A Request to Findings."""
+"""The entry point of an investigation: takes a Request and gives Findings."""
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from reprobot.investigate.findings import conclude
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.look_up import with_names_looked_up
 from reprobot.investigate.model import DeclinedError, Findings, Mode, Request
-from reprobot.investigate.modes import Conclusion, fill_columns, just_these, one_range, whole_history
+from reprobot.investigate.modes import Conclusion, fill_columns, listed_versions, one_range, whole_history
 from reprobot.investigate.quick import quick
 from reprobot.investigate.recheck import recheck
 from reprobot.investigate.so_far import following
@@ -48,7 +48,7 @@ def investigate(
 
 @contextmanager
 def case_for(request: Request, lab: Lab, journal: Path | None = None) -> Iterator[Case]:
-    """Raises DeclinedError if the report has nothing to run."""
+    """Opens the request's case. Raises DeclinedError if the report has nothing to run."""
     report, options = request.report, request.options
     if options.quick and (options.versions or request.mode == "bisect"):
         raise UsageError("--quick chooses its own versions and does not search; leave it out here.")
@@ -82,7 +82,7 @@ def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
     if request.options.quick:
         conclusion = quick(case)
     elif mode == "versions":
-        conclusion = just_these(case, versions)
+        conclusion = listed_versions(case, versions)
     elif mode == "bisect":
         conclusion = one_range(case, request.span or versions)
     else:
@@ -96,7 +96,7 @@ def _answer(case: Case, request: Request, local: Sequence[Build]) -> Findings:
 
 
 def _key_builds(case: Case, conclusion: Conclusion) -> list[Build]:
-    """Those that the answer rests on. The others were only stepping stones, and get no further columns."""
+    """The builds that the answer rests on. Only they are run on the other Pythons, devices and backends."""
     sides = {side for boundary in conclusion.searched.boundaries for side in (boundary.before, boundary.after)}
     named = {case.reported.version, case.versions.latest.version, *sides}
     builds = dict.fromkeys(build for build, _ in conclusion.checker.table.rows)

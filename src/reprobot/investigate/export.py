@@ -22,9 +22,9 @@ _SHARE_FOR_THE_SEARCH = 0.7
 
 def export(request: Request, lab: Lab) -> RegressionTest:
     with case_for(request, lab) as case:
-        case.cells.clock.allow(60 * case.minutes * _SHARE_FOR_THE_SEARCH)
+        case.cells.time_budget.allow(60 * case.minutes * _SHARE_FOR_THE_SEARCH)
         bug = known_bug(case, request.previous)
-        case.cells.clock.allow(60 * case.minutes * (1 - _SHARE_FOR_THE_SEARCH))
+        case.cells.time_budget.allow(60 * case.minutes * (1 - _SHARE_FOR_THE_SEARCH))
         subject = _subject(bug, request.link)
         good = bug.good[:1]
         # Only a build that passes shows that the script still works as a function's body.
@@ -36,6 +36,7 @@ def export(request: Request, lab: Lab) -> RegressionTest:
 
 
 def _subject(bug: KnownBug, link: str) -> Subject:
+    """All that is needed to write the test. Raises DeclinedError if the bug is flaky or no right result is known."""
     checker, good = bug.checker, next(iter(bug.good), None)
     case, program, oracle = checker.case, checker.baseline.program, checker.baseline.oracle
     if checker.tally(bug.bad).is_flaky:

@@ -1,4 +1,4 @@
-"""An investigation's cells to Findings."""
+"""Turns the cells and boundaries of an investigation into Findings."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -28,7 +28,7 @@ def conclude(conclusion: Conclusion, mode: Mode) -> Findings:
     checker, confirmed = conclusion.checker, conclusion.confirmation.cell
     case, baseline = checker.case, checker.baseline
     reported, stand_in = case.reported, case.stand_in_note
-    aside = dict.fromkeys(_soundings(conclusion), Note("further-back"))
+    aside = dict.fromkeys(_rows_before_the_feature(conclusion), Note("further-back"))
     table = [cell for cell in dict.fromkeys(checker.table.rows.values()) if cell not in aside]
     rows = sort_rows(case, each(lambda cell: row_of(checker, cell), table))
     others = {cell: note for cell, note in (checker.table.cross_checks | aside).items() if cell not in table}
@@ -73,6 +73,7 @@ def conclude(conclusion: Conclusion, mode: Mode) -> Findings:
 
 
 def general_notes(checker: Checker, known: Sequence[Note]) -> Iterator[Note]:
+    """Notes on added packages, missing nightlies and a spent budget, unless `known` covers them."""
     case = checker.case
     asked = {*checker.baseline.program.requirements, *case.options.requirements}
     added = {name for cell in checker.table.rows.values() for name in cell.recipe.requirements} - asked
@@ -84,14 +85,14 @@ def general_notes(checker: Checker, known: Sequence[Note]) -> Iterator[Note]:
 
 
 def release_notes(checker: Checker) -> str | None:
-    """A project's addresses change, so those of its newest release count."""
+    """The address of the release notes, from the newest release that was run, since addresses change."""
     cells = (cell for cell in checker.table.rows.values() if cell.metadata and cell.build.kind == "release")
     newest = max(cells, key=lambda cell: order(cell.build), default=None)
     return (newest and release_notes_in(newest.metadata)) or releases_page(checker.case.profile.building.repository)
 
 
 def with_boundaries(findings: Findings, added: Sequence[Boundary]) -> Findings:
-    """Add boundaries, and fill the fields that sum them up. Those fields name final releases only."""
+    """Adds boundaries, and sets `last_good`, `first_bad` and `first_fixed`, which name final releases only."""
     boundaries = (*findings.boundaries, *added)
     # A quick run has not looked at the releases in a range, so it does not know the first or the last.
     searched = [each for each in boundaries if not (findings.options.quick and each.hidden)]
@@ -129,7 +130,7 @@ def row_of(checker: Checker, cell: Cell, note: Note | None = None) -> Row:
     outcome, reason = counted.judgement.outcome, counted.judgement.reason
     if outcome == "passes" and not has_enough:
         outcome, reason = "untestable", Reason("too-few-runs")
-    run = _most_telling(checker, cell)
+    run = _run_to_show(checker, cell)
     return Row(
         version=recipe.build.version,
         python=recipe.python or None,
@@ -150,8 +151,8 @@ def row_of(checker: Checker, cell: Cell, note: Note | None = None) -> Row:
     )
 
 
-def _soundings(conclusion: Conclusion) -> Iterator[Cell]:
-    """Releases from long before the feature were run only to rule out a good one, and would crowd the table."""
+def _rows_before_the_feature(conclusion: Conclusion) -> Iterator[Cell]:
+    """The unusable releases from before the feature arrived. They become cross-checks, to keep the table short."""
     checker = conclusion.checker
     position = checker.case.versions.position
     edges = [position(each.before) for each in conclusion.searched.boundaries if each.kind == "arrival"]
@@ -161,7 +162,9 @@ def _soundings(conclusion: Conclusion) -> Iterator[Cell]:
             yield cell
 
 
-def _most_telling(checker: Checker, cell: Cell) -> Run | None:
+def _run_to_show(checker: Checker, cell: Cell) -> Run | None:
+    """The run whose output the row shows: one that reproduces, else one that failed, else the first."""
+
     def rank(run: Evidence) -> tuple[bool, bool]:
         judgement = judge(checker.baseline.oracle, run)
         return not (judgement and judgement.outcome == "reproduces"), run.run.succeeded
@@ -184,7 +187,7 @@ def _end_of_output(run: Run, is_noise: Callable[[str], bool]) -> str:
 
 
 def _unconfirmed_status(rows: Sequence[Row], reported: Build) -> Status:
-    """Only the reported release can show that a report does not hold."""
+    """The status of a report that was not reproduced. It is `not-reproduced` only if the reported release passes."""
     own = [row for row in rows if row.version == reported.version]
     tested = [row for row in own or rows if row.outcome != "untestable"]
     if not tested:
@@ -196,6 +199,7 @@ def _unconfirmed_status(rows: Sequence[Row], reported: Build) -> Status:
 
 
 def _differences(checker: Checker, cell: Cell | None) -> Iterator[Note]:
+    """Notes on how the run differs from the reporter's set-up."""
     report = checker.case.report
     if report.os and report.os != "Linux":
         yield Note("other-system", (report.os,))

@@ -18,10 +18,11 @@ class KnownBug:
     checker: Checker
     bad: Cell
     good: tuple[Cell, ...]
-    """The passing side of the last fix and of the first regression, or else any one cell that passes."""
+    """The first fixed and the last good release, or else any one cell that passes. May be empty."""
 
 
 def known_bug(case: Case, previous: Findings | None) -> KnownBug:
+    """Starts from the `previous` findings if there are any, and else searches the releases."""
     findings, checker, bad = _stored(case, previous) if previous else _searched(case)
     if checker.baseline.oracle.reference:
         raise DeclinedError("measured", findings)

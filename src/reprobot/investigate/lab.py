@@ -13,7 +13,7 @@ from reprobot.cache.budget import budget_bytes
 from reprobot.cache.store import cache_dir
 from reprobot.catalog.catalog import Catalog
 from reprobot.environment.environments import Environments
-from reprobot.investigate.holding import Holding
+from reprobot.investigate.environment_queue import EnvironmentQueue
 from reprobot.investigate.spare_cores import SpareCores
 from reprobot.profiles import Profile, load_profile
 from reprobot.sandbox.choose import open_sandbox
@@ -35,6 +35,8 @@ def package_profile(package: str, settings: Settings) -> Profile:
 
 
 class Lab:
+    """One lab serves all the investigations of a command, so that together they do not overload the machine."""
+
     def __init__(self, settings: Settings, sandbox: SandboxName | None, on_progress: Callable[[str], None]) -> None:
         self.settings = settings
         self.cache = cache_dir()
@@ -44,7 +46,7 @@ class Lab:
         self.spare_cores = SpareCores(self.workers)
         self.resolving = threading.Semaphore(2 * self.workers + 2)
         # One more than may run, so that the next environment is fetched while the cores are busy.
-        self.holding = Holding(self.workers + 1, budget_bytes())
+        self.environment_queue = EnvironmentQueue(self.workers + 1, budget_bytes())
         self._on_progress = on_progress
         self._sandbox_name = sandbox
         self._sandbox: Sandbox | None = None
@@ -93,7 +95,7 @@ def open_lab(
 
 
 def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`work` on all items at once. The lab's semaphores keep the load within the machine."""
+    """Calls `work` on all items in threads, and gives the results in order. The lab limits the real load."""
     pool = ThreadPoolExecutor(2 * _MOST_WORKERS)
     try:
         return list(pool.map(work, items))
@@ -103,9 +105,11 @@ def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def together(*tasks: Callable[[], R]) -> list[R]:
+    """Runs the tasks in threads, and gives their results in order."""
     return each(lambda task: task(), tasks)
 
 
 def _workers(memory_mb: int) -> int:
+    """How many runs the cores and the memory allow at once."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20
     return max(1, min(len(os.sched_getaffinity(0)), round(memory / memory_mb), _MOST_WORKERS))

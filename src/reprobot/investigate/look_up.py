@@ -14,12 +14,13 @@ from reprobot.report.vocabulary import vocabulary_of
 
 
 def with_names_looked_up(case: Case) -> Report:
-    """The report, with those of its programs completed that lack only public names of the package or of `typing`."""
-    programs = tuple(with_imports(each, _homes(case, each)) for each in case.report.programs)
+    """The report, with imports added to each program that lacks only public names of the package or of `typing`."""
+    programs = tuple(with_imports(each, _modules_of_missing_names(case, each)) for each in case.report.programs)
     return replace(case.report, programs=programs)
 
 
-def _homes(case: Case, program: Program) -> dict[str, str]:
+def _modules_of_missing_names(case: Case, program: Program) -> dict[str, str]:
+    """For each name that the program lacks, the module of the reported build that has it."""
     if not (wanted := names_to_look_up(program)):
         return {}
     question = json.dumps([vocabulary_of(case.profile).modules, wanted])

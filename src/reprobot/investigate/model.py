@@ -45,6 +45,7 @@ _LACKS_DATA = (
     *("needs-network", "needs-file", "needs-input"),
     *("host-not-listed", "download-too-large", "too-many-downloads", "download-forbidden"),
 )
+"""The reasons for which a run needs something from the reporter."""
 
 
 class Note(Struct, frozen=True):
@@ -63,11 +64,11 @@ class Column(Struct, frozen=True):
 
 
 class Setup(Struct, frozen=True):
-    """What other builds take over from the run that confirmed the report."""
+    """The choices of the run that confirmed the report, which other builds then use too."""
 
     column: Column
     python: str | None = None
-    """Other builds keep it as far as they can."""
+    """Other builds run on this Python, or on the nearest that they support."""
     is_light: bool = True
     """False where the profile's lighter build did not show the bug and the full one did."""
     floor: datetime | None = None
@@ -75,7 +76,7 @@ class Setup(Struct, frozen=True):
 
 
 class Baseline(Struct, frozen=True):
-    """All that it takes to check another build."""
+    """The confirmed program, oracle and set-up: all that it takes to check another build."""
 
     program: Program
     oracle: Oracle
@@ -165,6 +166,8 @@ class Boundary(Struct, frozen=True):
 
 
 class Findings(Struct, frozen=True, kw_only=True):
+    """The whole answer of an investigation. Every output is made from it."""
+
     package: str
     title: str
     """The package's name as its project writes it."""
@@ -182,7 +185,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     latest: str | None = None
     """The newest final release on the index at the time."""
     release_notes: str | None = None
-    """The address that the project gives for them."""
+    """The address of the project's release notes."""
     dependencies: tuple[Dependency, ...] = ()
     results: tuple[Row, ...] = ()
     cross_checks: tuple[Row, ...] = ()
@@ -199,7 +202,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     agreed: tuple[Agreement, ...] = ()
     """What the confirming run has in common with the report."""
     stored_match: str = ""
-    """The same in words, in findings that were stored by a release that had no other form for it."""
+    """`agreed` in words. Only findings that version 0.1 stored have it."""
     sandbox: str | None = None
     options: Options = Options()
     scripted: bool = False
@@ -211,7 +214,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     downloads: tuple[Download, ...] = ()
 
     def row(self, version: str | None) -> Row | None:
-        """That version's row: the one that reproduces, where it has several."""
+        """The row of this version. Where it has several, the one that reproduces."""
         rows = [row for row in self.results if row.version == version]
         return next((row for row in rows if row.mark == "bad"), rows[0] if rows else None)
 
@@ -222,7 +225,7 @@ class Findings(Struct, frozen=True, kw_only=True):
 
     @property
     def baseline(self) -> Baseline | None:
-        """None if nothing ran, or if the findings were stored by a release that had no oracle."""
+        """The baseline to check new builds with. None if nothing ran, or if version 0.1 stored these findings."""
         if not (self.program and self.setup) or self.oracle.is_confirmed != (self.status == "reproduced"):
             return None
         row = self.row(self.confirmed)
@@ -254,9 +257,9 @@ class Findings(Struct, frozen=True, kw_only=True):
 
 class Verification(Struct, frozen=True):
     findings: Findings
-    """Of the confirming run and the local build."""
+    """The confirming run's row and the local build's."""
     row: Row
-    """The local build's."""
+    """The local build's row."""
 
 
 class Reduction(Struct, frozen=True):
@@ -265,10 +268,11 @@ class Reduction(Struct, frozen=True):
     lines_after: int
     """Of code, without comments and empty lines."""
     bad: str
+    """The version on which the reduced script shows the bug."""
     good: tuple[str, ...]
-    """The builds on which the result was seen to show the bug, and to pass."""
+    """The versions on which it passes."""
     differs: str | None
-    """Where none passes: a build that prints something else, for the result as for the original."""
+    """If no version passes: one on which both the original and the reduced script print something else."""
     is_finished: bool
     """False if the time ran out first."""
 
@@ -276,8 +280,9 @@ class Reduction(Struct, frozen=True):
 class RegressionTest(Struct, frozen=True):
     source: str
     bad: str
+    """The version on which the test was seen to fail."""
     good: str | None
-    """The builds on which it was seen to fail and to pass."""
+    """The version on which it was seen to pass, if there is one."""
     is_open: bool
     """Whether it is marked as expected to fail."""
 

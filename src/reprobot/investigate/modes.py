@@ -1,4 +1,4 @@
-"""The three questions: how did this bug come and go, what changed in this range, and what do these versions do."""
+"""The three kinds of investigation: a bug's whole history, one range, and listed versions."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.errors import UsageError
-from reprobot.investigate.boundaries import Searched, asking_of_changes, find_boundaries, joined, settle
+from reprobot.investigate.boundaries import Searched, asking_where_output_changes, find_boundaries, joined, settle
 from reprobot.investigate.case import Case
 from reprobot.investigate.causes import Blame, blame, is_good, moved_dependencies, on_newest_python
 from reprobot.investigate.cells import Cell
@@ -25,21 +25,26 @@ from reprobot.verdict.oracle import with_right_output
 from reprobot.verdict.search import search
 
 RUNS_OF_THE_BASELINE = 5
-"""With fewer, the good side of each boundary would need more."""
+"""How often the confirming build is run. The surer it is that the bug is steady, the fewer runs a pass needs."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Conclusion:
+    """What an investigation has established, before it is turned into Findings."""
+
     confirmation: Confirmation
     checker: Checker
-    """The one that the rows are judged by in the end."""
+    """The checker that judges the table's rows."""
     searched: Searched = dataclasses.field(default_factory=Searched)
     blame: Blame | None = None
     """The dependency that makes the reported release fail, where it passes with those of its own date."""
 
 
 def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Conclusion:
-    """With `releases_only`, no nightly and no other Python is tried."""
+    """Confirms the report, and finds the releases in which the bug came and went.
+
+    With `deep`, goes on to nightlies and commits. With `releases_only`, tries no nightly and no other Python.
+    """
     confirmation = confirm(case)
     checker, confirmed = first_conclusion(case, confirmation).checker, confirmation.cell
     if confirmed is None:
@@ -52,7 +57,7 @@ def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Con
     case.conclusions.append(Conclusion(confirmation, checker, Searched(notes=notes), cause))
     # With a dependency older than any release would get, other releases pass for that reason alone.
     may_search = not notes or checker.baseline.setup.floor
-    start = _final_start(checker, confirmed.build)
+    start = _nearest_bad_release(checker, confirmed.build)
 
     def search_releases() -> Searched:
         return find_boundaries(checker, start, back=not notes, deep=deep) if may_search else Searched()
@@ -63,13 +68,14 @@ def whole_history(case: Case, *, deep: bool, releases_only: bool = False) -> Con
         checker, note = learnt
         case.conclusions.append(Conclusion(confirmation, checker, Searched(notes=(*notes, note)), cause))
         searched = joined([Searched(notes=(note,)), search_releases()])
-    parts = [Searched(notes=notes), searched, *others, _said_to_work(checker)]
+    parts = [Searched(notes=notes), searched, *others, _check_working_releases(checker)]
     if deep:
-        parts += [_since_latest(checker), _dependencys_nightlies(checker, confirmed, cause)]
+        parts += [_fix_in_the_nightlies(checker), _dependencys_nightlies(checker, confirmed, cause)]
     return Conclusion(confirmation, checker, joined(parts), cause)
 
 
 def one_range(case: Case, span: str) -> Conclusion:
+    """Bisects the range `A..B`, if exactly one of its ends has the bug."""
     line = case.versions.span(span)
     if len(line) < 2:
         raise UsageError(f"Both ends of {span} are {line[0].version}, so there is nothing to bisect.")
@@ -77,7 +83,7 @@ def one_range(case: Case, span: str) -> Conclusion:
     checker = first_conclusion(case, confirmation).checker
     if confirmation.cell:
         checker.sample(confirmation.cell, confirm=True)
-    asking = asking_of_changes(checker)
+    asking = asking_where_output_changes(checker)
     marks = [asking.observe(line[0]), asking.observe(line[-1])]
     if marks.count("bad") != 1:
         return Conclusion(confirmation, checker)
@@ -87,7 +93,8 @@ def one_range(case: Case, span: str) -> Conclusion:
     return Conclusion(confirmation, checker, settle(asking, history, deep=True))
 
 
-def just_these(case: Case, listed: str) -> Conclusion:
+def listed_versions(case: Case, listed: str) -> Conclusion:
+    """Runs the listed versions, and searches no others."""
     builds = case.versions.listed(listed)
     conclude_early = partial(first_conclusion, case)
     conclusion = conclude_early(confirm_among(case, builds, is_range=False, on_confirmed=conclude_early))
@@ -103,7 +110,7 @@ def first_conclusion(case: Case, confirmation: Confirmation) -> Conclusion:
 
 
 def look_further(checker: Checker, line: Sequence[Build]) -> History:
-    """Where the bug goes along a line that starts with a bad build."""
+    """Bisects `line`, which starts with a bad build, for the build in which the bug goes away."""
     span = search(line, checker.observe, walk=False, hints=checker.hints)
     changes = [Change("fix", span.near, span.far, span.between)] if span.far else []
     if span.finished and span.between and not span.far:
@@ -112,12 +119,16 @@ def look_further(checker: Checker, line: Sequence[Build]) -> History:
 
 
 def fill_columns(checker: Checker, builds: Sequence[Build]) -> None:
+    """Runs each build in each column."""
     keys = [(build, column) for build in builds for column in checker.case.columns]
     each(lambda key: checker.sample(checker.row(*key)), keys)
 
 
 def with_reporters_dependencies(checker: Checker, confirmed: Cell) -> tuple[Checker, Blame | None, tuple[Note, ...]]:
-    """Where the build fails only with the reporter's dependencies: which is to blame, and a checker that keeps it."""
+    """Checks whether the confirmed build fails only with the reporter's dependencies, and not with its own day's.
+
+    If so, gives the dependency at fault, notes, and a checker under which later builds get that dependency too.
+    """
     plain = replace(confirmed.recipe, as_of=None, pins=())
     has_moved = plain != confirmed.recipe and moved_dependencies(checker, checker.cell(plain), confirmed)
     if not (has_moved and is_good(checker, plain, Note("release-dependencies"))):
@@ -137,7 +148,7 @@ def with_reporters_dependencies(checker: Checker, confirmed: Cell) -> tuple[Chec
 
 
 def _unconfirmed(checker: Checker, reported: Build, *, deep: bool) -> Searched:
-    """With nothing to judge by, changes of output are still worth knowing."""
+    """For a report that was not reproduced: runs the newest builds, and looks for changes of output."""
     cell = checker.row(reported)
     counted = checker.sample(cell) or checker.tally(cell)
     outcome, parts = counted.judgement.outcome, []
@@ -151,6 +162,7 @@ def _unconfirmed(checker: Checker, reported: Build, *, deep: bool) -> Searched:
 
 
 def _newest(checker: Checker) -> Searched:
+    """Adds the rows of the latest release, a newer pre-release and the nightly."""
     each(checker.row, checker.case.versions.newest())
     return Searched()
 
@@ -159,7 +171,8 @@ def _on_newest_python(checker: Checker) -> Searched:
     return Searched(notes=tuple(filter(None, [on_newest_python(checker)])))
 
 
-def _said_to_work(checker: Checker) -> Searched:
+def _check_working_releases(checker: Checker) -> Searched:
+    """Runs the releases that the report says work, and notes each that has the bug."""
     builds = working_builds(checker.case)
     marks = each(checker.observe, builds)
     wrong = [build for build, mark in zip(builds, marks, strict=True) if mark == "bad"]
@@ -167,7 +180,7 @@ def _said_to_work(checker: Checker) -> Searched:
 
 
 def _right_on_both_sides(checker: Checker, searched: Searched) -> tuple[Checker, Note] | None:
-    """What the releases before and after a bug agree on is the right output."""
+    """If the releases before and after the bug print the same, a checker that takes that as the right output."""
     changes = [each for each in searched.boundaries if each.kind == "change" and each.good_side == "different"]
     cells = {
         build.version: cell
@@ -184,14 +197,14 @@ def _right_on_both_sides(checker: Checker, searched: Searched) -> tuple[Checker,
     return dataclasses.replace(checker, baseline=baseline), Note("right-from-both-sides", tuple(sides))
 
 
-def _final_start(checker: Checker, build: Build) -> Build:
-    """Boundaries are final releases, so from a nightly or a release candidate, step to one next to it."""
+def _nearest_bad_release(checker: Checker, build: Build) -> Build:
+    """The build to search from. For a nightly or a pre-release, that is a bad final release next to it, if any."""
     others = [] if build.kind == "release" else checker.case.versions.neighbours(build)[::-1]
     return next((other for other in others if checker.observe(other) == "bad"), build)
 
 
-def _since_latest(checker: Checker) -> Searched:
-    """A fix that is only in the nightlies so far."""
+def _fix_in_the_nightlies(checker: Checker) -> Searched:
+    """If the latest release has the bug and the nightly passes, finds the nightly that fixed it."""
     latest, nightly = checker.case.versions.latest, checker.case.versions.find("nightly")
     if not nightly or (checker.observe(latest), checker.observe(nightly, confirm=True)) != ("bad", "good"):
         return Searched()
@@ -199,6 +212,7 @@ def _since_latest(checker: Checker) -> Searched:
 
 
 def _dependencys_nightlies(checker: Checker, confirmed: Cell, cause: Blame | None) -> Searched:
+    """If a dependency causes the bug, finds the change among that dependency's nightlies."""
     days, notes = narrow(checker, confirmed, confirmed, cause) if cause else ((), ())
     version, python = confirmed.build.version, confirmed.recipe.python
     boundary = Boundary("change", version, version, (), python, "right", cause.dependency if cause else None, days)

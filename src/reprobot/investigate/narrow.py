@@ -20,7 +20,7 @@ from reprobot.verdict.model import Mark
 from reprobot.verdict.search import Span, search
 
 _DAYS_BACK = (0, 30, 90, 180)
-"""A release is cut from the main branch some time before its upload."""
+"""How long before a release to look for a nightly that behaves like it, as releases branch off early."""
 _LARGEST_TO_BUILD = 60_000_000
 """The bytes of a wheel whose project takes hours to build, as TensorFlow and PyTorch do."""
 
@@ -28,6 +28,7 @@ Narrowed = tuple[tuple[Narrowing, ...], tuple[Note, ...]]
 
 
 def narrow(checker: Checker, before: Cell, after: Cell, blame: Blame | None) -> Narrowed:
+    """Narrows a boundary to nightlies of the dependency at fault, or else to the package's nightlies and commits."""
     # Between two releases an error may be worded in ways that neither has, so what counts is where passing ends.
     if checker.question == "bug":
         checker = dataclasses.replace(checker, question="passing")
@@ -39,8 +40,8 @@ def narrow(checker: Checker, before: Cell, after: Cell, blame: Blame | None) -> 
     return tuple(each for each in found if isinstance(each, Narrowing)), notes
 
 
-class _Line:
-    """Builds of one package that differ in nothing else."""
+class _BuildSeries:
+    """Observes nightlies or commits of one package, each installed by `recipe`."""
 
     def __init__(self, checker: Checker, profile: Profile, recipe: Callable[[Build], Recipe]) -> None:
         self.checker, self.profile, self.recipe = checker, profile, recipe
@@ -75,14 +76,16 @@ class _Line:
 
 def _dependency(checker: Checker, blame: Blame) -> Narrowing | Note | None:
     profile = load_profile(blame.bad.distribution)
-    line = _Line(checker, profile, lambda build: swapped_recipe(blame.held, [build]))
+    line = _BuildSeries(checker, profile, lambda build: swapped_recipe(blame.held, [build]))
     before, after = sorted([blame.bad, blame.good], key=order)
     nightlies = checker.case.lab.catalog.nightlies(profile)
     return _nightlies(line, nightlies, before, after, "bad" if before == blame.bad else "good")
 
 
 def _package(checker: Checker, before: Cell, after: Cell) -> list[Narrowing | Note | None]:
-    line = _Line(checker, checker.case.profile, lambda build: replace(after.recipe, build=build, as_of=None, pins=()))
+    line = _BuildSeries(
+        checker, checker.case.profile, lambda build: replace(after.recipe, build=build, as_of=None, pins=())
+    )
     start: Mark = "bad" if checker.mark(before) == "bad" else "good"
     days = _nightlies(line, checker.case.versions.nightlies(), before.build, after.build, start)
     ends = [
@@ -98,8 +101,9 @@ def _package(checker: Checker, before: Cell, after: Cell) -> list[Narrowing | No
 
 
 def _nightlies(
-    line: _Line, nightlies: Sequence[Build], before: Build, after: Build, start: Mark
+    line: _BuildSeries, nightlies: Sequence[Build], before: Build, after: Build, start: Mark
 ) -> Narrowing | Note | None:
+    """The two nightlies between which the mark `start` turns, or a note on why there are none."""
     if not nightlies or before.kind == after.kind == "nightly":
         return None
     window = _window(nightlies, before, after)
@@ -119,6 +123,7 @@ def _window(nightlies: Sequence[Build], before: Build, after: Build) -> list[Bui
 
 
 def _starts(window: Sequence[Build], before: Build) -> list[int]:
+    """The places in `window` from which to try a search, one for each of `_DAYS_BACK`."""
     if not (window and before.uploaded):
         return [0] if window else []
     moments = [before.uploaded - timedelta(days=days) for days in _DAYS_BACK]
@@ -127,12 +132,13 @@ def _starts(window: Sequence[Build], before: Build) -> list[int]:
 
 
 def _commits(checker: Checker, after: Cell, older: Build, newer: Build, start: Mark) -> Narrowing | Note | None:
+    """The commit at which the mark `start` turns, or a note on why there is none."""
     repository = checker.case.lab.catalog.repository(checker.case.profile)
     commits = commits_between(repository, older, newer, checker.case.lab.cache) if repository and after.lock else []
     if not (commits and after.lock):
         return Note("no-commits", (older.version, newer.version))
     as_of = after.lock.as_of
-    line = _Line(checker, checker.case.profile, lambda build: replace(after.recipe, build=build, as_of=as_of))
+    line = _BuildSeries(checker, checker.case.profile, lambda build: replace(after.recipe, build=build, as_of=as_of))
     # The first commits may not build, and the search needs a start that does.
     first = next(
         (index for index in (0, 1, 2, 4, 8) if commits[index:] and line.observe(commits[index]) == start), None

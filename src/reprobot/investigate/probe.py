@@ -16,10 +16,10 @@ from reprobot.report.model import Program, Symptom
 from reprobot.sandbox.model import Limits
 from reprobot.verdict.evidence import Evidence
 from reprobot.verdict.judge import judge
-from reprobot.verdict.matching import Match, as_it_ran, find_value, match
-from reprobot.verdict.missing_resources import does_not_fit
+from reprobot.verdict.matching import Match, find_value, match, match_whatever_happened
+from reprobot.verdict.missing_resources import is_api_mismatch
 from reprobot.verdict.model import Agreement, Oracle
-from reprobot.verdict.oracle import confirmed_oracle, in_place_of, with_right_output
+from reprobot.verdict.oracle import confirmed_oracle, printed_instead_of, with_right_output
 
 _FOR_CONTRAST = 8
 """How many earlier releases are tried in search of one that does better."""
@@ -37,7 +37,7 @@ class Sighting:
 
 
 class Probe:
-    """One program in one column."""
+    """Looks for the reported symptom in the runs of one program, in one column."""
 
     def __init__(self, case: Case, program: Program, column: Column, among: Sequence[Build] | None = None) -> None:
         """With `among`, no other build is run for comparison."""
@@ -60,20 +60,23 @@ class Probe:
         self.case.cells.fill(cell, count, self.limits, self._may_show)
 
     def trace(self, cell: Cell) -> None:
-        """A second run. It also tells what part of the output is noise."""
+        """Adds a traced run. As a second run, it also shows which output varies."""
         if cell.plain and cell.plain[0].run.limit is None:
             self.case.cells.fill(cell, 1, self.case.limits(), self._may_show, traced=True)
 
     def sighting(self, cell: Cell, *, is_named: bool) -> Sighting | None:
-        """The strongest candidate that the cell shows. `is_named`: the reporter says that this build has the bug."""
+        """The cell as a sighting of the strongest candidate symptom that it shows, if it shows any.
+
+        `is_named` means that the reporter says this build has the bug, so that weaker evidence is enough.
+        """
         found = self._reported(cell, is_named=is_named) if self.symptoms and cell.plain else None
         return self.declared(cell) if found is None and is_named and self.case.options.confirm else found
 
     def declared(self, cell: Cell) -> Sighting | None:
-        """Whatever the cell does, taken as the bug."""
+        """Takes the cell's failure or output as the bug, whatever it is, as `--confirm` asks."""
         self.trace(cell)
         expected = next((each.expected for each in self.symptoms if each.expected), "")
-        found = as_it_ran(cell.plain[0], expected) if cell.plain else None
+        found = match_whatever_happened(cell.plain[0], expected) if cell.plain else None
         oracle = found and confirmed_oracle(found, cell.runs)
         if not (found and oracle) or (found.symptom.kind == "wrong-output" and not oracle.wrong):
             return None
@@ -84,14 +87,16 @@ class Probe:
     def _reported(self, cell: Cell, *, is_named: bool) -> Sighting | None:
         # A script with no branches hides nothing, so tracing it adds only a second sample of its output.
         first = cell.plain[0]
-        is_told = cell.script.is_straight and (first.ending or (first.ran and not (is_named or self._may_show(first))))
+        is_told = cell.script.runs_every_statement and (
+            first.ending or (first.ran and not (is_named or self._may_show(first)))
+        )
         if not is_told:
             self.trace(cell)
         for symptom in self.symptoms:
             if symptom.is_measured and is_named and (measured := self._by_measuring(symptom, cell)):
                 return measured
             found, runs = _first_match(symptom, cell)
-            if found is None or not self._counts(found, is_named=is_named):
+            if found is None or not self._is_enough_to_confirm(found, is_named=is_named):
                 continue
             oracle = confirmed_oracle(found, runs)
             if symptom.kind == "wrong-output" and not oracle.wrong:
@@ -105,25 +110,31 @@ class Probe:
         return None
 
     def _by_measuring(self, symptom: Symptom, cell: Cell) -> Sighting | None:
+        """Confirms a slowdown or memory growth against a release that is said to work."""
         oracles = (measured_oracle(self.case, symptom, cell, build) for build in self._working)
         oracle = next(filter(None, oracles), None)
         return Sighting(cell, self.column, oracle, ("measurement",)) if oracle else None
 
-    def _counts(self, found: Match, *, is_named: bool) -> bool:
+    def _is_enough_to_confirm(self, found: Match, *, is_named: bool) -> bool:
+        """Whether the match may confirm the report. A weak one may only on a build that the report names."""
         if found.needs_contrast and found.symptom.kind == "wrong-output" and not found.symptom.is_marked:
             # Only the build that the reporter had tells which of two outputs is the wrong one.
             return is_named and bool(self.case.report.versions or self.case.options.reported)
         return is_named or not (
-            found.is_weak or found.needs_contrast or (found.is_of_any_age and not self.case.is_guess)
+            found.is_weak or found.needs_contrast or (found.may_predate_feature and not self.case.is_guess)
         )
 
     def _by_contrast(self, found: Match, oracle: Oracle, cell: Cell, runs: list[Evidence]) -> Sighting | None:
-        """The second reason that a weak candidate needs: a release that does better."""
+        """Confirms a weak match by finding a release that does not show it."""
         symptom, versions = found.symptom, self.case.versions
-        nearby = [versions.latest, *versions.neighbours(cell.build), *versions.looking_back(cell.build)[:_FOR_CONTRAST]]
+        nearby = [
+            versions.latest,
+            *versions.neighbours(cell.build),
+            *versions.sample_before(cell.build)[:_FOR_CONTRAST],
+        ]
         others = nearby if self._among is None else self._among
         # Only the reporter can say that output or an ending which they do not describe is the right one.
-        if found.failure and does_not_fit(found.failure):
+        if found.failure and is_api_mismatch(found.failure):
             # A later release may pass only because it has a name that this one does not have yet.
             others = [build for build in others if order(build) < order(cell.build)]
         is_loose = symptom.kind == "wrong-output" and symptom.source != "block" and not symptom.expected
@@ -143,22 +154,26 @@ class Probe:
         if not other.plain:
             return None
         self.trace(other)
-        settled = self._beside(other, found, oracle, runs)
+        settled = self._oracle_beside(other, found, oracle, runs)
         judgement = settled and judge(settled, other.plain[0], next(iter(other.traced), None))
         if not judgement:
             return None
         may_just_differ = other.build in self._working or not found.symptom.expected
         return settled if judgement.outcome == "passes" or (judgement.change == "output" and may_just_differ) else None
 
-    def _beside(self, other: Cell, found: Match, oracle: Oracle, runs: list[Evidence]) -> Oracle | None:
-        """Where the report gives only the right output, what this build prints in its place is the wrong one."""
+    def _oracle_beside(self, other: Cell, found: Match, oracle: Oracle, runs: list[Evidence]) -> Oracle | None:
+        """The oracle to judge the `other` build by. None if that build does no better.
+
+        If the report gives only the right output and `other` prints it, what `runs` print in its place is the wrong
+        output.
+        """
         symptom, good = found.symptom, other.plain[0]
         if symptom.kind != "missing-output":
             return oracle
         shown = [len(find_value(symptom.expected, run, run.output).lines) for run in (good, *runs)]
         if shown[0] <= max(shown[1:]):
             return None
-        if not (lines := in_place_of(symptom.expected, runs, good)):
+        if not (lines := printed_instead_of(symptom.expected, runs, good)):
             return oracle
         actual = "\n".join(each.text for each in lines)[:2000]
         wrong = confirmed_oracle(
@@ -167,7 +182,7 @@ class Probe:
         return with_right_output(wrong, other.runs) if wrong.wrong else None
 
     def _with_right_output(self, sighting: Sighting) -> Sighting:
-        """A release that is said to work shows what the right output is, unless it has the wrong one too."""
+        """Adds the right output to the oracle, from a release that is said to work and does print something else."""
         oracle = sighting.oracle
         for build in self._working if oracle.wrong and not oracle.right else ():
             cell = self.run_build(build, sighting.cell.recipe.python)
@@ -179,12 +194,16 @@ class Probe:
         return sighting
 
     def _may_show(self, run: Evidence) -> bool:
+        """Whether the run clearly matches any candidate symptom."""
         matches = (match(symptom, run) for symptom in self.symptoms)
         return any(found and found.agreed and not found.needs_contrast for found in matches)
 
 
 def _first_match(symptom: Symptom, cell: Cell) -> tuple[Match | None, list[Evidence]]:
-    """The match, and all the runs that have one. A plain run has the last word on whatever it can see."""
+    """The first run's match of the symptom, and all the runs that match.
+
+    A match in a traced run alone counts only for a symptom that a plain run cannot see.
+    """
     runs = cell.runs
     matches = {run: match(symptom, run, [other for other in runs if other is not run]) for run in runs}
     showing = [run for run in runs if matches[run]]
@@ -194,6 +213,7 @@ def _first_match(symptom: Symptom, cell: Cell) -> tuple[Match | None, list[Evide
 
 
 def candidates(case: Case, program: Program) -> Sequence[Symptom]:
+    """The symptoms to look for, strongest first."""
     if case.options.expect:
         return [Symptom("text", message=case.options.expect, source="option")]
     # The script's own check tells right from wrong, which a wrong value alone cannot.
@@ -202,5 +222,5 @@ def candidates(case: Case, program: Program) -> Sequence[Symptom]:
 
 
 def working_builds(case: Case) -> list[Build]:
-    """Those that the report says do not have the bug."""
+    """The builds, two at most, that the report says do not have the bug."""
     return list(dict.fromkeys(filter(None, map(case.versions.find, case.report.working_versions))))[:2]

@@ -1,4 +1,4 @@
-"""The short question: is this bug still there? It gives a range where a search would give the release."""
+"""`run --quick`: is the bug still there? It gives a range of releases where a search would give one."""
 
 from functools import partial
 
@@ -36,7 +36,10 @@ def quick(case: Case) -> Conclusion:
 
 
 def _fix(checker: Checker, bad: Build) -> Searched:
-    """A fix needs a bad and a good release on one Python. From an old release, it may take steps to get to such two."""
+    """The fix as a range, if the latest release passes.
+
+    Both ends must run on one Python, so from an old release this steps forward until they can.
+    """
     good = checker.case.versions.latest
     if checker.observe(good, confirm=True) != "good":
         return Searched()
@@ -50,7 +53,7 @@ def _fix(checker: Checker, bad: Build) -> Searched:
 
 
 def _furthest_on_its_python(checker: Checker, bad: Build) -> Build | None:
-    """The newest later release on the Python that this one ran on or, failing that, on any that it has."""
+    """The newest later release that supports the Python on which `bad` ran, or else any Python of `bad`."""
     versions = checker.case.versions
     later = [build for build in versions.line(bad)[:-1] if order(build) > order(bad) and not build.yanked]
     choices = [build for build in later if checker.row(bad).recipe.python in build.pythons]
@@ -60,6 +63,7 @@ def _furthest_on_its_python(checker: Checker, bad: Build) -> Build | None:
 
 
 def _regression(checker: Checker, confirmed: Cell) -> Searched:
+    """The regression as a range, if an earlier release that is said to work does pass."""
     for build in working_builds(checker.case):
         if order(build) < order(confirmed.build) and checker.observe(build) == "good":
             return _settled(checker, Change("regression", build, confirmed.build))
@@ -67,6 +71,7 @@ def _regression(checker: Checker, confirmed: Cell) -> Searched:
 
 
 def _settled(checker: Checker, change: Change) -> Searched:
+    """The change as a boundary, after both sides have had their repeats."""
     ends = [change.before, change.after]
     bad, good = ends if change.kind == "fix" else ends[::-1]
     if (checker.observe(bad, confirm=True), checker.observe(good, confirm=True)) != ("bad", "good"):

@@ -5,9 +5,9 @@ from itertools import dropwhile
 from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
-from reprobot.investigate.boundaries import Searched, asking_of_changes, settle
+from reprobot.investigate.boundaries import Searched, asking_where_output_changes, settle
 from reprobot.investigate.case import Case
-from reprobot.investigate.changes import last_word
+from reprobot.investigate.changes import newest_decided_row
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.findings import general_notes, release_notes, row_of, sort_rows, with_boundaries
 from reprobot.investigate.lab import each
@@ -24,7 +24,10 @@ _WORTH_ANOTHER_TRY = ("not-fetched", "download-failed", "no-reference", "out-of-
 
 
 def recheck(case: Case, previous: Findings) -> Findings:
-    """With nothing new to run, or if an earlier result cannot be had again, the findings stay as they are."""
+    """The previous findings with the newest builds added.
+
+    They stay as they are if nothing is new, or if a release no longer gives its earlier result.
+    """
     builds = _new_builds(case, previous)
     baseline = stored_baseline(case, previous) if builds else None
     if baseline is None:
@@ -34,7 +37,7 @@ def recheck(case: Case, previous: Findings) -> Findings:
     searched = _release_change(checker, previous, latest) if latest in builds else Searched()
     if searched is None:
         return previous
-    was = last_word(previous, nightly=True)
+    was = newest_decided_row(previous, nightly=True)
     for build in builds:
         if build.kind == "nightly" and was and checker.observe(build) != was.mark:
             checker.observe(build, confirm=True)
@@ -66,7 +69,10 @@ def is_worth_another_try(row: Row) -> bool:
 
 
 def _new_builds(case: Case, previous: Findings) -> list[Build]:
-    """Findings that leave out the newest builds, as those on chosen versions do, wait for the next release."""
+    """The newest builds that have no row yet, or whose row is worth another try.
+
+    Findings on listed versions get them only once a new release is out.
+    """
     has_new_release = case.versions.latest.version != previous.latest
     is_whole = previous.mode == "run" and previous.status == "reproduced"
     builds = []
@@ -79,7 +85,7 @@ def _new_builds(case: Case, previous: Findings) -> list[Build]:
 
 
 def _rebuilt_baseline(case: Case, previous: Findings) -> Baseline | None:
-    """For findings that were stored without one: the run that confirmed the report is made again."""
+    """A baseline for findings that version 0.1 stored without one, made by confirming the report again."""
     row = previous.row(previous.confirmed)
     if not (row and previous.program):
         return None
@@ -102,7 +108,7 @@ def _rebuilt_baseline(case: Case, previous: Findings) -> Baseline | None:
 
 
 def _with_stored_right_output(probe: Probe, oracle: Oracle, previous: Findings) -> Oracle:
-    """A release that was found to print the right output still does."""
+    """Adds the right output to the oracle, from a release that the previous findings say prints it."""
     sides = [
         each.after if each.kind == "fix" else each.before
         for each in previous.boundaries
@@ -115,7 +121,7 @@ def _with_stored_right_output(probe: Probe, oracle: Oracle, previous: Findings) 
 
 def _release_change(checker: Checker, previous: Findings, latest: Build) -> Searched | None:
     """The boundary that the new release brings, if any. None if the old result cannot be had again."""
-    versions, was = checker.case.versions, last_word(previous, nightly=False)
+    versions, was = checker.case.versions, newest_decided_row(previous, nightly=False)
     if not (was and checker.baseline.oracle.is_confirmed) or versions.position(was.version) >= order(latest):
         return Searched()
     has_changed = any(
@@ -131,7 +137,7 @@ def _release_change(checker: Checker, previous: Findings, latest: Build) -> Sear
     if control and checker.observe(control, confirm=True) != was.mark:
         checker.case.lab.progress(f"{control.version} no longer gives its earlier result, so nothing is concluded")
         return None
-    checker = asking_of_changes(checker) if was.mark == "bad" else checker
+    checker = asking_where_output_changes(checker) if was.mark == "bad" else checker
     line = [build for build in versions.line(latest) if order(build) >= versions.position(was.version)]
     line = list(dropwhile(lambda build: checker.observe(build) == "neither", line))
     if not line or checker.observe(line[0]) != was.mark:

@@ -40,9 +40,9 @@ def reduce(request: Request, lab: Lab) -> Reduction:
     minutes = request.options.budget or MINUTES
     started = time.monotonic()
     with case_for(replace(request, options=replace(request.options, budget=minutes)), lab) as case:
-        case.cells.clock.allow(60 * minutes * _SHARE_FOR_THE_SEARCH)
+        case.cells.time_budget.allow(60 * minutes * _SHARE_FOR_THE_SEARCH)
         bug = known_bug(case, request.previous)
-        case.cells.clock.allow(60 * minutes * _SHARE_TO_SPEND - (time.monotonic() - started))
+        case.cells.time_budget.allow(60 * minutes * _SHARE_TO_SPEND - (time.monotonic() - started))
         reducer = _Reducer(guarded := _with_a_contrast(bug))
         is_finished = reducer.run()
     before, after = (lines_of_code(each.program) for each in (bug.checker.baseline, reducer.best))
@@ -62,7 +62,7 @@ class _Reducer:
         self._seconds = max(run.run.seconds for cell in (bug.bad, *bug.good) for run in cell.plain) + 1
 
     def run(self) -> bool:
-        """Whether it came to an end in time."""
+        """Shrinks `best` until no edit helps. Returns False if the time ran out first."""
         while True:
             has_changed = False
             for kind in ("statements", "parts"):
@@ -76,6 +76,7 @@ class _Reducer:
                 return True
 
     def _edits(self, draft: Baseline, kind: str) -> Iterator[Edit]:
+        """The edits to try: removals of whole "statements", or of "parts" such as arguments."""
         files, oracle = steps(draft.program)[0], draft.oracle
         failure = oracle.failure
         places = [*oracle.places, *(failure.places[-1:] if failure else ()), *(each.place for each in oracle.wrong)]
@@ -98,7 +99,9 @@ class _Reducer:
         cells = [self._bug.bad, *self._bug.good]
         for number, cell in enumerate(cells):
             # Later builds try only what the first has kept. The last share is for the clean runs.
-            seconds = (self._case.cells.clock.seconds_left - 3 * self._seconds) / (1 + 0.3 * (len(cells) - number))
+            seconds = (self._case.cells.time_budget.seconds_left - 3 * self._seconds) / (
+                1 + 0.3 * (len(cells) - number)
+            )
             if edits and seconds < self._seconds:
                 return edits if number else [], False
             if edits:
@@ -107,6 +110,7 @@ class _Reducer:
         return edits, is_whole
 
     def _trials(self, draft: Baseline, edits: Sequence[Edit], cell: Cell, seconds: float) -> tuple[list[Edit], bool]:
+        """Tries the edits in one warm process. Gives those that keep the cell's result, and whether all were tried."""
         files, commands = steps(draft.program)
         healthy = max((run.run.seconds for each in self._bug.good for run in each.plain), default=2)
         plan = {
@@ -114,7 +118,7 @@ class _Reducer:
             "commands": commands,
             "imports": _leading_imports(files, step_names(draft.program)),
             "edits": msgspec.to_builtins(edits),
-            "signs": _signs(self._bug.checker.baseline.oracle, cell),
+            "signs": _patterns_to_keep(self._bug.checker.baseline.oracle, cell),
             "seconds": seconds - self._seconds,
             "trial_seconds": round(3 + 3 * (healthy if draft.oracle.is_hang else self._seconds)),
         }
@@ -141,6 +145,7 @@ class _Reducer:
         return bool(edits)
 
     def _checked(self, draft: Baseline, edits: Sequence[Edit]) -> Baseline | None:
+        """The edited baseline, if clean runs show that it is still bad and good on the same builds."""
         files = trials.applied(steps(draft.program)[0], [span for edit in edits for span in edit.spans])
         if files is None or trees_of(files).keys() != trees_of(steps(draft.program)[0]).keys():
             return None
@@ -154,10 +159,10 @@ class _Reducer:
 
 
 def _is_an_error(oracle: Oracle, script: Script) -> bool:
-    """Whether the symptom speaks for itself.
+    """Whether the symptom is an error message or a crash, which shows the bug without a good build to compare.
 
-    A wrong value or a failed check does not. If the bug is that an argument has no effect, removing that argument keeps
-    the value and makes it right, and only a build that does otherwise would tell.
+    A wrong value does not. If the bug is that an argument has no effect, removing it keeps the value and makes it
+    right.
     """
     if oracle.failure:
         return oracle.failure.kind != "exit" and not script.is_check(oracle.failure.place)
@@ -167,7 +172,7 @@ def _is_an_error(oracle: Oracle, script: Script) -> bool:
 
 
 def _with_a_contrast(bug: KnownBug) -> KnownBug:
-    """Where no build passes, one that prints something else stands for it, and must go on printing that."""
+    """If no build passes, takes one that prints something else as the good build, so that edits must keep that too."""
     checker = bug.checker
     changed = [cell for cell in checker.table.rows.values() if checker.tally(cell).judgement.change == "output"]
     if bug.good or not changed:
@@ -191,7 +196,7 @@ def _leading_imports(files: dict[str, str], scripts: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _signs(oracle: Oracle, cell: Cell) -> list[str]:
+def _patterns_to_keep(oracle: Oracle, cell: Cell) -> list[str]:
     """Patterns for what a trial must still print. Those that the unedited script does not print are ignored."""
     run, failure = cell.plain[0], oracle.failure
     printed = [re.escape(line) for known in oracle.wrong for line in run.lines_at(known) if line]

@@ -29,7 +29,10 @@ class Runner:
     def run(
         self, environments: Environments, environment: Environment, script: Script, limits: Limits, **watch: bool
     ) -> Evidence:
-        """`watch` is `is_traced` or `is_measured`. Only a script that needs the network gets the proxy."""
+        """Runs the script offline, and again with downloads if it fails for want of the network.
+
+        `watch` is `is_traced` or `is_measured`.
+        """
 
         def run_once(edit: Callable[[Job], Job] = lambda job: job) -> Run:
             with self._lab.running:
@@ -48,7 +51,7 @@ class Runner:
                 return Evidence(run, script, downloads.refusal(asked))
 
     def _within_room(self, run: Run) -> Run:
-        """Output that there is no room for counts as past the limit, and only its end is kept."""
+        """The run as it is, or cut to the end of its output once an investigation has kept too much long output."""
         streams = [text for step in run.steps for text in (step.stdout, step.stderr)]
         size = sum(3 * len(text) + _BYTES_PER_LINE * text.count("\n") for text in streams)
         if run.limit != "output" and size <= max(self._room, _LONG_OUTPUT):

@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 @contextmanager
 def following(case: Case, mode: Mode, on_answer: Callable[[Findings], None]) -> Iterator[None]:
-    """Once the reported release has been judged, gives the findings whenever there are new runs."""
+    """During the block, calls `on_answer` with the findings so far whenever there are new runs."""
     has_ended = threading.Event()
 
     def follow() -> None:
@@ -53,7 +53,7 @@ def _findings_so_far(conclusion: Conclusion, mode: Mode) -> Findings:
 
 
 def _open_ranges(checker: Checker) -> Iterator[Note]:
-    """Bad and good releases with others between them. Without the repeats, that is not yet a fix or a regression."""
+    """A note for each bad and good release with unsearched releases between them."""
     column = checker.baseline.setup.column
     line = checker.case.versions.line(*(build for build, _ in checker.table.rows if build.kind == "release"))
     marks = {build: checker.mark(cell) for build in line if (cell := checker.table.rows.get((build, column)))}

@@ -25,7 +25,7 @@ _RUNS_OF_THE_BASELINE = 3
 
 
 def verify(request: Request, lab: Lab, local: Build) -> Verification:
-    """The bug is confirmed on a release first, so that a broken script cannot pass as a fix."""
+    """Confirms the bug on a release, and then runs the local build. A broken script thus cannot pass as a fix."""
     with case_for(request, lab) as case:
         confirmation = confirm(case)
         checker, bad = Checker(case, confirmation.baseline, confirmation.table), confirmation.cell
@@ -42,7 +42,7 @@ def verify(request: Request, lab: Lab, local: Build) -> Verification:
 
 
 def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Row]:
-    """One row for each build, by a baseline that was stored."""
+    """Runs each build against the baseline that `request.previous` stored, and gives their rows."""
     assert request.previous is not None
     with case_for(request, lab) as case:
         baseline = stored_baseline(case, request.previous)
@@ -56,7 +56,7 @@ def check_stored(request: Request, lab: Lab, builds: Sequence[Build]) -> list[Ro
 
 
 def _repeated_row(checker: Checker, cell: Cell) -> Row:
-    """After as many runs as a boundary needs. A pass that there was no time to repeat is none."""
+    """The cell's row after the repeats that a boundary needs. A pass with too few of them is `untestable`."""
     has_enough = checker.sample(cell, confirm=True) is not None
     row = row_of(checker, cell)
     return (
@@ -65,7 +65,7 @@ def _repeated_row(checker: Checker, cell: Cell) -> Row:
 
 
 def _local_cell(checker: Checker, local: Build, bad: Cell) -> Cell:
-    """With the dependencies that showed the bug, so that only the build differs. Failing that, with today's."""
+    """The local build with the dependencies that showed the bug or, if it cannot run with those, with today's."""
     assert bad.lock is not None
     held = checker.usable(replace(checker.recipe(local), as_of=bad.lock.as_of, pins=bad.recipe.pins))
     is_telling = held.unavailable or checker.tally(held).judgement.outcome not in ("other-failure", "untestable")
@@ -81,7 +81,7 @@ def _set_up_hides_the_bug(checker: Checker, bad: Cell, local: Cell) -> bool:
 
 
 def _knowing_the_right_output(checker: Checker, bad: Cell, local: Cell) -> Checker:
-    """What the local build prints is right if the release before the bug printed it too."""
+    """If no right output is known, takes the local build's as right where the release before the bug prints it too."""
     judgement = (checker.sample(local, least=2) or checker.tally(local)).judgement
     if (judgement.outcome, judgement.change) != ("unjudged", "output"):
         return checker

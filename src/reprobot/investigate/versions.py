@@ -26,6 +26,7 @@ def parse(text: str) -> Version | None:
 
 
 def order(build: Build) -> tuple[int, Version]:
+    """The key that sorts builds from oldest to newest."""
     return build.era, Version(build.version)
 
 
@@ -81,13 +82,13 @@ class Versions:
         return [self.latest, *coming[-1:], *self.nightlies()[-1:]]
 
     def position(self, text: str) -> tuple[int, Version]:
-        """Where a version stands among the releases, though it may have left the index."""
+        """A key like `order`'s for a version, which need not be on the index any more."""
         version = parse(text) or Version("0")
         series = (build for build in self.releases if Version(build.version).release[:1] == version.release[:1])
         build = next((each for each in self.releases if each.version == text), None) or next(series, self.latest)
         return build.era, version
 
-    def looking_back(self, build: Build) -> list[Build]:
+    def sample_before(self, build: Build) -> list[Build]:
         """A sample of the earlier releases, ever further apart."""
         line = self.line(build)
         earlier, distance, sample = line[: line.index(build)][::-1], 1, []
@@ -102,10 +103,10 @@ class Versions:
         earlier = line[: line.index(build)][::-1]
         firsts = list({series_of(each): each for each in earlier}.values())
         step = 1 + len(firsts) // _MOST_SERIES
-        return sorted({*self.looking_back(build)[:_MOST_RECENT], *firsts[::step]}, key=order, reverse=True)
+        return sorted({*self.sample_before(build)[:_MOST_RECENT], *firsts[::step]}, key=order, reverse=True)
 
     def line(self, *extra: Build) -> list[Build]:
-        """The releases to search, in version order, from the oldest that runs here to the latest."""
+        """The final releases to search, and the `extra` builds, in version order up to the latest release."""
         runnable = next((build for build in self.finals if build.pythons), self.finals[0])
         # From a build that is older than the setting, the releases up to it are needed too.
         oldest = max(order(runnable), min([self._oldest, *map(order, extra)]))
@@ -113,6 +114,7 @@ class Versions:
         return sorted({*kept, *extra}, key=order)
 
     def neighbours(self, build: Build) -> list[Build]:
+        """The releases just before and just after the build."""
         line = self.line(build)
         index = line.index(build)
         return [*line[max(index - 1, 0) : index], *line[index + 1 : index + 2]]
@@ -126,7 +128,7 @@ class Versions:
         return None
 
     def find(self, text: str) -> Build | None:
-        """That very build, or for a series such as 2.16 with no 2.16.0, its first release."""
+        """The build with this version, or None. For a series such as 2.16 with no 2.16.0, its first release."""
         if text in ("latest", "nightly"):
             return self.latest if text == "latest" else next(reversed(self.nightlies()), None)
         if not (version := parse(text)):
@@ -143,6 +145,7 @@ class Versions:
         return None if version.is_prerelease else next(series, None)
 
     def named(self, text: str) -> Build:
+        """Like `find`, but raises UnknownVersionError."""
         if build := self.find(text):
             return build
         nearest = self._at_or_above(text)
@@ -162,6 +165,7 @@ class Versions:
         return [build for build in self.line(*ends) if order(low) <= order(build) <= order(high)]
 
     def listed(self, text: str) -> list[Build]:
+        """The builds of a list such as `1.0,1.2..1.4,latest`, in order."""
         items = [item.strip() for item in text.split(",") if item.strip()]
         builds = [build for item in items for build in (self.span(item) if ".." in item else [self.named(item)])]
         if len(set(builds)) > MOST_VERSIONS:

@@ -45,13 +45,13 @@ def open_sandbox(name: SandboxName | None, cache: Path, say: Callable[[str], Non
     except SandboxError as error:
         reasons.append(f"bubblewrap cannot be used ({error})")
         other_way = "choose Docker as the sandbox" if name else _DOCKER_ADVICE
-        raise SandboxError(f"{' and '.join(reasons)}; {other_way}, or {get_bubblewrap()}.") from error
+        raise SandboxError(f"{' and '.join(reasons)}; {other_way}, or {bubblewrap_advice()}.") from error
     for reason in reasons:
         say(f"{reason}, so bubblewrap is used")
     return sandbox
 
 
-def get_bubblewrap() -> str:
+def bubblewrap_advice() -> str:
     """Advice for an error message: what the user can do to make bubblewrap work here."""
     from reprobot.sandbox.bubblewrap import APPARMOR_SYSCTL, is_barred_by_apparmor
 

@@ -30,7 +30,7 @@ def ratios_of(symptom: Symptom, pairs: Sequence[Pair]) -> list[float]:
     return sorted(_cost(symptom, own) / _cost(symptom, reference) for own, reference in pairs)
 
 
-def is_worse(ratios: Sequence[float]) -> bool | None:
+def costs_more(ratios: Sequence[float]) -> bool | None:
     """Whether the ratios show a cost clearly above the reference's. None if more pairs are needed to tell."""
     low, high = _plausible_range(ratios)
     if ratios and low >= _threshold(median(ratios)):

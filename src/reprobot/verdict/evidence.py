@@ -67,7 +67,7 @@ class Evidence:
         if self.run.is_traced:
             return frozenset(self.script.statement(line) for step in self.run.steps for line in step.ran)
         is_complete = self.run.succeeded and all(step.finished for step in self.run.steps)
-        return frozenset(self.script.statements) if is_complete and self.script.is_straight else None
+        return frozenset(self.script.statements) if is_complete and self.script.runs_every_statement else None
 
     def reached(self, place: Place) -> bool:
         """Whether this statement, or one inside it, is known to have run.

@@ -9,7 +9,7 @@ from reprobot.verdict.evidence import Evidence, is_at
 from reprobot.verdict.failures import LONGEST_QUOTE, describe, is_same_failure, shares_place
 from reprobot.verdict.matching import find_value, match, wanted_exception
 from reprobot.verdict.messages import find_line, similar_lines, unwrapped
-from reprobot.verdict.missing_resources import does_not_fit, missing_resource
+from reprobot.verdict.missing_resources import is_api_mismatch, missing_resource
 from reprobot.verdict.model import Judgement, Lines, Oracle, Reason, ReasonKind
 from reprobot.verdict.noise import ANY, VARIES
 from reprobot.verdict.values import Closeness, compare
@@ -191,8 +191,8 @@ def _is_tolerated(failure: Failure, oracle: Oracle, run: Evidence, *, is_right: 
     is_at_the_place = any(script.contains(place, each) for place in oracle.places for each in failure.places)
     if oracle.failure and oracle.failure.places and shares_place(failure, oracle.failure):
         # The bug may be that another class is raised than the one that the script is ready for.
-        return script.expects(failure) and not (script.expects(oracle.failure) or does_not_fit(failure))
-    if is_at_the_place and does_not_fit(failure) and not script.is_import(failure.place):
+        return script.expects(failure) and not (script.expects(oracle.failure) or is_api_mismatch(failure))
+    if is_at_the_place and is_api_mismatch(failure) and not script.is_import(failure.place):
         return False
     return script.expects(failure) or (is_right and is_at_the_place)
 
@@ -204,7 +204,7 @@ def _judge_new_failure(failure: Failure, oracle: Oracle, run: Evidence) -> Judge
     if failure.kind == "exit" and (failure.name == _SKIP_EXIT_CODE or run.run.last_step.tests[:1] == ("skipped",)):
         return Judgement("untestable", Reason("skipped"))
     reason, known = describe(failure, run.run.last_step.stderr or run.run.last_step.stdout), oracle.failure
-    if not (known and known.places and failure.places and shares_place(failure, known)) or does_not_fit(failure):
+    if not (known and known.places and failure.places and shares_place(failure, known)) or is_api_mismatch(failure):
         return Judgement("other-failure", reason)
     is_rejection = known.kind == "crash" and failure.kind == "exception"
     return Judgement("other-failure", Reason("same-line", reason.quote), "exception" if is_rejection else None)

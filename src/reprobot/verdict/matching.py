@@ -12,7 +12,7 @@ from reprobot.verdict import values
 from reprobot.verdict.evidence import Evidence, steady_output
 from reprobot.verdict.failures import agrees_with_report
 from reprobot.verdict.messages import core, find_line
-from reprobot.verdict.missing_resources import does_not_fit, lacks_feature, missing_resource
+from reprobot.verdict.missing_resources import is_api_mismatch, lacks_feature, missing_resource
 from reprobot.verdict.model import Agreement
 from reprobot.verdict.values import Closeness
 
@@ -31,7 +31,7 @@ class Match(Struct, frozen=True):
     """The output that shows the symptom."""
     is_weak: bool = False
     """Whether the match counts only on a release that the reporter named, since another may match by chance."""
-    is_of_any_age: bool = False
+    may_predate_feature: bool = False
     """Whether a release that simply predates the feature would match too, as with "has no attribute 'x'"."""
     needs_contrast: bool = False
     """Whether the match counts only once another release is seen to behave differently."""
@@ -50,7 +50,7 @@ def match(symptom: Symptom, run: Evidence, others: Sequence[Evidence] = ()) -> M
     return found
 
 
-def as_it_ran(run: Evidence, expected: str = "") -> Match | None:
+def match_whatever_happened(run: Evidence, expected: str = "") -> Match | None:
     """A match for whatever the run did, for when a maintainer says that this is the bug.
 
     That is a hang, else its failure, else its output, else its last warning. None if the sandbox was at fault.
@@ -101,7 +101,7 @@ def wanted_exception(symptom: Symptom, run: Evidence) -> Failure | None:
             continue
         # A built-in class could come from the script's set-up, so it counts only at the call under test.
         is_from_tested_call = "." in failure.name or all(map(script.is_under_test, failure.places[:1]))
-        if is_from_tested_call and (name == "AttributeError" or not does_not_fit(failure)):
+        if is_from_tested_call and (name == "AttributeError" or not is_api_mismatch(failure)):
             return failure
     return None
 
@@ -116,12 +116,16 @@ def _exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match |
             )
             is_expected_by_script = not failure.is_shown and script.expects(failure)
             if is_failed_check and not (is_expected_by_script or missing_resource(failure, script)):
-                return Match(symptom, ("assertion",), failure, is_of_any_age=True)
+                return Match(symptom, ("assertion",), failure, may_predate_feature=True)
         elif agreed := agrees_with_report(failure, symptom, script):
             is_vague = agreed == ("class",)
             if not (is_vague and (run.refusal or missing_resource(failure, script))):
                 return Match(
-                    symptom, agreed, failure, is_weak=is_vague, is_of_any_age=lacks_feature(failure, script.source)
+                    symptom,
+                    agreed,
+                    failure,
+                    is_weak=is_vague,
+                    may_predate_feature=lacks_feature(failure, script.source),
                 )
     if not (symptom.exception or symptom.message):
         return _any_failure(symptom, run)
@@ -135,7 +139,7 @@ def _any_failure(symptom: Symptom, run: Evidence) -> Match | None:
         return None
     if failure.is_a("NameError", "SyntaxError"):
         return None
-    if any(place in failure.places for place in run.script.find(symptom.line)) and not does_not_fit(failure):
+    if any(place in failure.places for place in run.script.find(symptom.line)) and not is_api_mismatch(failure):
         return Match(symptom, ("line",), failure, is_weak=True)
     return Match(symptom, (), failure, is_weak=True, needs_contrast=symptom.source != "run")
 
@@ -199,7 +203,7 @@ def _missing_exception(symptom: Symptom, run: Evidence, _: Sequence[Printed]) ->
     """Matches a run that is known to have skipped no work, and in which nothing failed."""
     if run.ran is None or run.failures or run.script.skipped(run.ran):
         return None
-    return Match(symptom, ("missing-exception",), is_of_any_age=True, needs_contrast=not symptom.is_marked)
+    return Match(symptom, ("missing-exception",), may_predate_feature=True, needs_contrast=not symptom.is_marked)
 
 
 def _exit_code(symptom: Symptom, run: Evidence, _: Sequence[Printed]) -> Match | None:

@@ -43,7 +43,7 @@ def missing_resource(failure: Failure, script: Script) -> Reason | None:
     if path := _missing_file(failure, script.source):
         return Reason("needs-file", path)
     standard = _FROM_MODULE.search(failure.message[:500])
-    if standard and standard[standard.lastindex or 0] in STANDARD_MODULES and does_not_fit(failure):
+    if standard and standard[standard.lastindex or 0] in STANDARD_MODULES and is_api_mismatch(failure):
         return Reason("needs-python", failure.message.partition(" (")[0])
     module = missing_name(failure.message) if failure.is_a("ModuleNotFoundError") else None
     if module and "." not in module:
@@ -58,7 +58,7 @@ def lacks_feature(failure: Failure | None, source: str) -> bool:
     return name is not None and re.search(rf"\b{re.escape(name.rpartition('.')[2])}\b", source) is not None
 
 
-def does_not_fit(failure: Failure) -> bool:
+def is_api_mismatch(failure: Failure) -> bool:
     """Whether the failure suggests a broken script, or one written for another release, as an AttributeError does."""
     classes = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "SyntaxError")
     return failure.is_a(*classes) or bool(_NO_SUCH_API.search(failure.message[:1000]))

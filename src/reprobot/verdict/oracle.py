@@ -81,7 +81,7 @@ def with_right_output(oracle: Oracle, *builds: Sequence[Evidence]) -> Oracle:
     return replace(oracle, wrong=tuple(wrong), right=tuple(right)) if right else oracle
 
 
-def in_place_of(expected: str, runs: Sequence[Evidence], good: Evidence) -> tuple[Printed, ...]:
+def printed_instead_of(expected: str, runs: Sequence[Evidence], good: Evidence) -> tuple[Printed, ...]:
     """What the first of `runs` prints at the statements where the `good` run prints the expected output."""
     places = {good.output[index].place for index in find_value(expected, good, good.output).lines}
     right = Counter(each.text for each in good.output)

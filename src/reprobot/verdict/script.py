@@ -54,7 +54,7 @@ class Script:
         return self._nodes.get(place) if place else None
 
     @cached_property
-    def is_straight(self) -> bool:
+    def runs_every_statement(self) -> bool:
         """Whether a run that gets to the end has run every statement, and has caught nothing."""
         is_plain = all(step.kind == "python" and not step.pytest for step in self.program.steps)
         has_modules = len(self._trees) > len(self.program.steps)

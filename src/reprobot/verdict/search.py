@@ -79,7 +79,7 @@ def search(items: Sequence[T], observe: Observe[T], *, walk: bool = True, hints:
 
 
 def bounds(marks: Mapping[int, Mark], size: int) -> tuple[int, int]:
-    """The last index like the first, and the first of the opposite mark (`size` if there is none)."""
+    """The last index with the first item's mark, and the first with the opposite mark (`size` if there is none)."""
     far = min((index for index, mark in marks.items() if mark not in (marks[0], "neither")), default=size)
     return max(index for index, mark in marks.items() if mark == marks[0] and index < far), far
 
@@ -102,7 +102,7 @@ def next_index(marks: Mapping[int, Mark], size: int, walk: bool, hints: Hints[in
     if far == size or len(gaps) > _FEW:
         gaps = gaps[:1] if far == size else [gaps[0], gaps[-1]]
     low, high = max(gaps, key=lambda gap: gap[1] - gap[0])
-    return _middle(low, high, hints) if high - low > 1 else _sounding(marks, near, far, size)
+    return _middle(low, high, hints) if high - low > 1 else _usable_item_in_gap(marks, near, far, size)
 
 
 def _stride(index: int, size: int, hints: Hints[int]) -> int:
@@ -123,8 +123,8 @@ def _middle(low: int, high: int, hints: Hints[int]) -> int:
     return next(filter(hints.is_cheap, close), middle)
 
 
-def _sounding(marks: Mapping[int, Mark], near: int, far: int, size: int) -> int | None:
-    """Look for a usable item among the unusable, once in each doubling of the distance from either edge."""
+def _usable_item_in_gap(marks: Mapping[int, Mark], near: int, far: int, size: int) -> int | None:
+    """An item to try in a stretch of unusable ones: one for each doubling of the distance from an edge."""
     gap = range(near + 1, far)
     if far < size and len(gap) <= _FEW:
         return next((index for index in gap if index not in marks), None)

@@ -47,7 +47,7 @@ def paths_of(tree: ast.Module) -> Paths:
         function = dotted(call.func)
         name = function.rpartition(".")[2]
         arguments = [*call.args, *(each.value for each in call.keywords if _PATH_KEYWORD.search(each.arg or ""))]
-        texts = [text_of(argument, constants) for argument in arguments]
+        texts = [string_value(argument, constants) for argument in arguments]
         if _WRITER.fullmatch(name) or (_OPENER.fullmatch(name) and _opens_to_write(call)):
             written += filter(None, texts)
             writes_unknown_paths |= bool(arguments) and not any(texts) and not re.match(r"write|dump|to_", name)
@@ -76,12 +76,12 @@ def string_constants(tree: ast.Module) -> dict[str, str]:
     }
 
 
-def text_of(node: ast.expr, constants: dict[str, str]) -> str | None:
+def string_value(node: ast.expr, constants: dict[str, str]) -> str | None:
     """The string that an expression stands for: a literal, one of `constants`, or a path joined from those."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     if isinstance(node, ast.Call) and dotted(node.func) in ("os.path.join", "Path", "pathlib.Path"):
-        parts = [text_of(argument, constants) for argument in node.args]
+        parts = [string_value(argument, constants) for argument in node.args]
         return posixpath.join(*filter(None, parts)) if parts and all(parts) else None
     return constants.get(node.id) if isinstance(node, ast.Name) else None
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Clock:
+class TimeBudget:
+    """Counts down the seconds left. Without `counts_waiting`, only the time inside `working` counts."""
+
     def __init__(self, seconds: float, *, counts_waiting: bool) -> None:
         self._counts_waiting = counts_waiting
         self._worked = 0.0
@@ -25,7 +27,7 @@ class Clock:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Marks the time that counts even where waiting does not."""
+        """Marks a block as work, as against waiting for another investigation."""
         started = time.monotonic()
         try:
             yield

@@ -17,6 +17,8 @@ from reprobot.environment.model import Artifact, Lock
 
 @dataclass(eq=False)
 class _Turn:
+    """One thread's wait for an environment, and then its use of it."""
+
     path: Path
     artifacts: frozenset[Artifact]
     is_alone: bool
@@ -24,7 +26,9 @@ class _Turn:
     has_come: threading.Event = field(default_factory=threading.Event)
 
 
-class Holding:
+class EnvironmentQueue:
+    """Lets at most `most` environments, of `most_bytes` in all, be in use at once."""
+
     def __init__(self, most: int, most_bytes: int) -> None:
         self._most, self._most_bytes = most, most_bytes
         self._held: list[_Turn] = []
@@ -34,7 +38,10 @@ class Holding:
 
     @contextmanager
     def hold(self, path: Path, locks: Sequence[Lock], *, alone: bool = False) -> Iterator[None]:
-        """Waits for room. `path` is the first lock's folder. What is too large for the cache is let in alone."""
+        """Waits until there is room for these locks' environments, and keeps that room during the block.
+
+        `path` is the first lock's folder. An environment that is larger than the cache waits until no other is in use.
+        """
         turn = _Turn(path, frozenset(artifact for lock in locks for artifact in lock.artifacts), alone)
         try:
             with self._guard:
@@ -56,6 +63,7 @@ class Holding:
             turn.has_come.set()
 
     def _next(self) -> _Turn | None:
+        """The waiting turn to let in next."""
         # One that another is installing would take a place only to wait.
         busy = {turn.path for turn in self._held if turn.installs}
         turns = [turn for turn in self._waiting if turn.path not in busy]
@@ -66,7 +74,7 @@ class Holding:
         return max(turns, key=lambda turn: (self._shares_most(turn), counts[turn.path]), default=None)
 
     def _shares_most(self, turn: _Turn) -> bool:
-        """Whether most of its bytes have just been fetched for another."""
+        """Whether most of the turn's wheels, by size, were just fetched for the last install."""
         return 2 * size_on_disk(turn.artifacts & self._last_installed) > size_on_disk(turn.artifacts)
 
     def _has_room(self, turn: _Turn) -> bool:
