@@ -103,7 +103,10 @@ def test_a_script_on_standard_input_is_run_as_a_file_is(index, reprobot):
 
 
 def test_the_version_is_the_changelogs_newest():
-    printed = subprocess.check_output([sys.executable, "-m", "reprobot", "--version"], text=True)
+    # Without site-packages there is no installed metadata, as in the Action.
+    printed = subprocess.check_output(
+        [sys.executable, "-S", "-m", "reprobot", "--version"], text=True, cwd=EXAMPLES.parent / "src"
+    )
     assert printed.split() == ["reprobot", (EXAMPLES.parent / "CHANGELOG.md").read_text().split("\n## ")[1].split()[0]]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from reprobot import __version__
 from reprobot.errors import ReprobotError, UsageError
 
 COMMANDS = {
@@ -72,9 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(words: list[str]) -> int:
     top = _CommandLineParser(prog="reprobot", description="Runs a bug report's snippet across a package's releases.")
     if words[:1] == ["--version"]:
-        from importlib.metadata import version
-
-        print(f"reprobot {version('reprobot')}")
+        print(f"reprobot {__version__}")
         return 0
     top.add_argument("--version", action="store_true", help="show reprobot's version and exit")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)

@@ -1,9 +1,9 @@
 """What a sweep has done so far, kept in the cache. Each record is written whole, so a kill loses none."""
 
 import shutil
-from importlib.metadata import version
 from pathlib import Path
 
+from reprobot import __version__
 from reprobot.cache import records
 from reprobot.investigate.model import Findings, Request
 from reprobot.investigate.recheck import is_worth_another_try
@@ -12,7 +12,7 @@ from reprobot.settings import Settings
 
 class Journal:
     def __init__(self, cache: Path, source: str, settings: Settings) -> None:
-        self.folder = cache / "sweeps" / records.digest(source, settings, version("reprobot"))
+        self.folder = cache / "sweeps" / records.digest(source, settings, __version__)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
