@@ -298,7 +298,7 @@ class Cells:
                 if self._journal and not (run.refusal or self.downloads.is_in_use):
                     records.write(self._journal / _name_of(cell), [one.run for one in cell.plain + cell.traced])
 
-        each(add_run, range(count))
+        each(add_run, range(count), self._lab.workers)
 
     def _not_fetched(self, error: IndexUnreachableError) -> Reason:
         self.fetch_fault = self.fetch_fault or error

@@ -94,9 +94,9 @@ def open_lab(
         lab.close()
 
 
-def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def each(work: Callable[[T], R], items: Iterable[T], at_once: int = 2 * _MOST_WORKERS) -> list[R]:
     """Calls `work` on all items in threads, and gives the results in order. The lab limits the real load."""
-    pool = ThreadPoolExecutor(2 * _MOST_WORKERS)
+    pool = ThreadPoolExecutor(at_once)
     try:
         return list(pool.map(work, items))
     finally:
