@@ -46,6 +46,7 @@ def shared_cache():
     folder.mkdir(parents=True, exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REPROBOT_CACHE_DIR", str(folder))
+        patch.delenv("REPROBOT_CACHE_GB", raising=False)
         yield folder
 
 

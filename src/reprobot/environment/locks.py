@@ -134,7 +134,10 @@ class Locks:
         return self._wheels.hashed(artifact_of(name, file)) if build.index else artifact_of(name, file)
 
     def _supplied(self, wanted: ResolverInput, own: list[Artifact], python: str) -> list[uv.Stub]:
-        """Stubs for the wanted builds that uv cannot read from the index: sources, commits and some nightlies."""
+        """Metadata-only wheels for uv, in place of the wanted builds that are not wheels on the user's index.
+
+        `own` holds the artifact of each of `wanted.exact`, in order.
+        """
         supplied = []
         for artifact, build in zip(own, wanted.exact.values(), strict=True):
             if artifact.kind != "wheel" or build.index:

@@ -132,7 +132,10 @@ class _Reducer:
         return [edit for number, edit in enumerate(edits) if f"kept {number}" in kept], "finished" in kept
 
     def _confirm(self, draft: Baseline, edits: Sequence[Edit]) -> bool:
-        """Takes as many of the edits, in order, as clean runs bear out. Returns whether there is more to try."""
+        """Finds the longest prefix of `edits` that keeps each build's result in ordinary runs, and makes it `best`.
+
+        The edit after that prefix is not proposed again. Returns whether any edits were given.
+        """
         holds, fails, count = 0, len(edits) + 1, len(edits)
         while fails - holds > 1 and not self._case.cells.is_out_of_time:
             if smaller := self._checked(draft, edits[:count]):

@@ -61,9 +61,10 @@ def bubblewrap_advice() -> str:
 
 
 def open_docker(cache: Path, insist: bool = True) -> "DockerSandbox":
-    """The Docker sandbox. Without `insist`, it also tries a container, so that the caller can still use bubblewrap.
+    """The Docker sandbox. Raises SandboxError if it cannot be used.
 
-    That trial takes a third of a second, and a pull can take long to fail, so neither is repeated within the hour.
+    Without `insist`, it also starts a trial container, while bubblewrap can still be chosen. For an hour, it repeats
+    neither a trial that worked nor a pull that failed.
     """
     from reprobot.sandbox import engine
     from reprobot.sandbox.docker import DockerSandbox

@@ -25,7 +25,10 @@ def read_posts(posts: Sequence[Post], options: Options, settings: Settings) -> R
 
 
 def read_file(path: str, options: Options, settings: Settings) -> Report:
-    """The report in a file, which may be a Python script, a notebook, one post or a thread."""
+    """The report in a file: a Python script, a notebook, one post or a thread.
+
+    If the report's own code cannot run, the code that it links to is fetched.
+    """
     if is_python(path, text := read_text(path)):
         profile = profile_for(options, settings)
         return with_script(Report(package=profile.name if profile else None), text, profile)

@@ -59,7 +59,7 @@ def _tasks_for_event(tracker: Tracker, plan: Plan, name: str, event: Event) -> l
         if comment:
             task = _handle_comment(tracker, plan, approval, comment)
         else:
-            task = _handle_command(tracker, plan, approval, Command("repro"))
+            task = task_or_refusal(tracker, plan, approval, Command("repro"))
     elif _is_follow_up(plan, name, event):
         _check_writable(tracker, issue)
         task = follow_up_task(tracker, plan, issue)
@@ -105,7 +105,7 @@ def _handle_dispatch(tracker: Tracker, plan: Plan, event: Event) -> tuple[Issue,
     command = read_command(dispatch_input(event, "command") or "/repro")
     if command.name == "off":
         post_once(tracker, issue.number, f"{OFF_KEY}{plan.started:%Y%m%d%H%M%S%f}", messages.TURNED_OFF)
-    return issue, _handle_command(tracker, plan, Approval(issue), command)
+    return issue, _handle_command(tracker, plan, Approval(issue), command, reply_key=command.name)
 
 
 def _handle_comment(tracker: Tracker, plan: Plan, approval: Approval, comment: Comment) -> Task | None:
@@ -122,10 +122,11 @@ def _handle_comment(tracker: Tracker, plan: Plan, approval: Approval, comment: C
     return task
 
 
-def _handle_command(
-    tracker: Tracker, plan: Plan, approval: Approval, command: Command, reply_key: str = "help"
-) -> Task | None:
-    """Carry out `help` and `off` at once. For any other command, return its task."""
+def _handle_command(tracker: Tracker, plan: Plan, approval: Approval, command: Command, reply_key: str) -> Task | None:
+    """Carry out `help` and `off` at once. For any other command, return its task.
+
+    A reply with a given `reply_key` is posted only once on an issue.
+    """
     number = approval.issue.number
     if command.name == "help":
         post_once(tracker, number, reply_key, messages.USAGE)

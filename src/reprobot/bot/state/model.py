@@ -84,7 +84,7 @@ class State(Struct, frozen=True):
     shown: str = ""
     """A digest of the answer that subscribers were last notified of. The same answer again is only an edit."""
     is_settled: bool = False
-    """Whether the report was run and answered, so that the trigger label can be taken off."""
+    """Whether the bug reproduced, or a full run could test some build, so that the trigger label can go."""
     needs_info: bool = False
     """Whether the bot is waiting for the reporter's reply."""
     follow_ups: int = 0

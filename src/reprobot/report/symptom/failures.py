@@ -103,7 +103,7 @@ def find_failures(
 
 
 def find_vague_failure(title: str, pieces: Sequence[Piece]) -> Symptom | None:
-    """An error or warning that the report speaks of without showing it."""
+    """A failure that only sentences tell of: a warning, else a quoted error message, else a claim that it raises."""
     prose = lines_of(piece for piece in pieces if piece.kind == "prose" and piece.role in ("actual", "other"))
     if warning := warning_spoken_of(prose):
         return warning

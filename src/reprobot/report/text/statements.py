@@ -128,7 +128,10 @@ def _scan(line: str, depth: int, quote: str) -> tuple[int, str]:
 
 
 def _parsed_kind(lines: Sequence[str]) -> Kind | None:
-    """`code` or `value` for a statement that parses, and otherwise None."""
+    """What kind of text the lines are, if they parse as Python. None if they hold no statement that parses.
+
+    `value` if they look like output or prose, such as `[1, 2]`, `Note: x` or `Linux (Ubuntu)`, and else `code`.
+    """
     source = "\n".join(lines).strip()
     tree = _parse_alone(source) or (not source.isascii() and _parse_alone(source.translate(PLAIN_CHARACTERS).strip()))
     if not tree or not tree.body:
