@@ -26,7 +26,7 @@ class Timed:
     seconds: float
     first_answer: float
     """The seconds until the answer so far is first shown, or the whole time where none is."""
-    boundaries: tuple[str | None, ...]
+    boundaries: list[tuple[str, str]]
     cells: int
 
 
@@ -74,7 +74,7 @@ def investigate(python: str, words: list[str]) -> Timed:
         seconds = time.perf_counter() - started
         output.seek(0)
         findings = json.load(output)
-    boundaries = tuple(findings[field] for field in ("last_good", "first_bad", "first_fixed"))
+    boundaries = sorted((each["before"], each["after"]) for each in findings["boundaries"])
     return Timed(
         seconds, min(answers, default=seconds), boundaries, len(findings["results"] + findings["cross_checks"])
     )
