@@ -64,6 +64,7 @@ class DownloadSettings(_Section, frozen=True):
 
 class Settings(_Section, frozen=True):
     package: str | None = None
+    """The package whose releases are tried. In the bot it is never None, as `repository_settings` fills it in."""
     labels: Labels = Labels()
     follow_ups: bool = False
     """Whether a report that lacked something is run again when the reporter replies or edits it."""

@@ -30,7 +30,7 @@ class Sql(Struct, frozen=True, forbid_unknown_fields=True):
     """How SQL in a report is run."""
 
     connect: str
-    """Python code that makes a connection."""
+    """Python statements, with their imports, that go before the SQL and define what `call` uses, such as `con`."""
     call: str
     """The function that takes a statement. Printing its result shows a query's rows."""
     prompt: str = "(?!)"

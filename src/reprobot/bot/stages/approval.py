@@ -9,7 +9,7 @@ from reprobot.bot.github.payloads import Comment, Issue
 
 
 class Approval(Struct, frozen=True):
-    """The thread as it stood when a run was asked for."""
+    """The issue as it stood when a run was asked for, and the time that tells which of its comments count."""
 
     issue: Issue
     """With the title and body of that moment."""

@@ -10,7 +10,7 @@ from reprobot.bot.state.model import State
 from reprobot.settings import Settings
 
 _SET_TOGETHER = timedelta(seconds=2)
-"""Labels that one request put on may be this far apart in the history."""
+"""How far the timestamps of labels that one API call added may differ."""
 
 
 def all_labels(settings: Settings) -> list[Label]:
