@@ -70,6 +70,18 @@ def test_with_no_good_release_a_wrong_value_keeps_what_it_depends_on(empty_index
     assert "no release is known to pass" in done.stderr
 
 
+def test_random_seeds_stay(empty_index, on_report):
+    release(empty_index, "gb", sources=SOURCES)
+    script = """import demo, random
+def draw(seed=None, size=1):
+    return random.Random(seed).random() > 2
+random.seed(1)
+source = random.Random(2)
+demo.total([7], mode="safe" if not draw(seed=3, size=4) and source.random() else "")"""
+    reduced = on_report("reduce", report("1.1", script=script)).stdout
+    assert all(seed in reduced for seed in ("random.seed(1)", "random.Random(2)", "seed=3"))
+
+
 def test_a_report_that_does_not_reproduce_is_not_reduced(empty_index, on_report):
     release(empty_index, "g")
     done = on_report("reduce", report("1.0"))

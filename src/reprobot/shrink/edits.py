@@ -15,6 +15,9 @@ TextSpan = tuple[str, int, int, str]
 
 _LONGEST_INLINED = 30
 _LONGEST_LITERAL = 200
+_SEEDING = re.compile(r"(?:seed|seed_all|seed_everything|\bRandomState|\bRandom|\bdefault_rng|\bPRNGKey)$")
+"""A function that takes a random seed, such as `np.random.seed`, `torch.manual_seed` or `random.Random`."""
+_SEED_KEYWORDS = ("seed", "random_seed", "random_state", "rng", "generator")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _Import = ast.Import | ast.ImportFrom
 
@@ -28,7 +31,10 @@ class Edit(Struct, frozen=True):
 
 
 class Editor:
-    """Proposes edits to one file, which is laid out as by `ast.unparse`. The statements on `kept` lines must stay."""
+    """Proposes edits to one file, which is laid out as by `ast.unparse`. The statements on `kept` lines must stay.
+
+    No edit removes a random seed. Without it, the script could show the bug in one run and not in the next.
+    """
 
     def __init__(self, name: str, text: str, tree: ast.Module, kept: Collection[int]) -> None:
         self._name, self._text, self._tree, self._kept = name, text, tree, kept
@@ -73,7 +79,7 @@ class Editor:
 
     def _deletions(self, block: Sequence[ast.stmt]) -> Iterator[Edit]:
         for node in reversed(block):
-            if not (self._is_kept(node) or isinstance(node, ast.Pass)):
+            if not (self._is_kept(node) or isinstance(node, ast.Pass) or _sets_a_seed(node)):
                 yield self._deletion(node)
             for inner in reversed(list(_blocks(node))):
                 yield from self._deletions(inner)
@@ -107,6 +113,8 @@ class Editor:
         size = len(items)
         while size:
             for first in reversed(range(0, len(items), size)):
+                if any(getattr(item[0], "arg", None) in _SEED_KEYWORDS for item in items[first : first + size]):
+                    continue
                 start, end = starts[first], starts[min(first + size, len(items))]
                 line = self._lines[items[0][0].lineno - 1]
                 yield Edit(((self._name, start, end, ""),), f"{line.strip()}\n{self._text[start:end]}")
@@ -147,7 +155,7 @@ class Editor:
             and any(names[node] & names[each] for each in related)
         ]:
             related.update(more)
-        return [node for node in names if node not in related] if related else []
+        return [node for node in names if node not in related and not _sets_a_seed(node)] if related else []
 
     def _is_kept(self, node: ast.stmt) -> bool:
         return any(node.lineno <= line <= (node.end_lineno or 0) for line in self._kept)
@@ -199,6 +207,12 @@ def _is_literal(value: ast.expr) -> bool:
     return all(isinstance(each, kinds) for each in ast.walk(value))
 
 
+def _sets_a_seed(node: ast.AST) -> bool:
+    """Whether it is a call such as `np.random.seed(0)` or `RandomState(0)`, or a statement that is only that."""
+    call = node.value if isinstance(node, ast.Expr) else node
+    return isinstance(call, ast.Call) and _SEEDING.search(ast.unparse(call.func)) is not None
+
+
 def _only_prints_or_asserts(node: ast.stmt) -> bool:
     """Whether the statement only prints or asserts."""
     match node:
@@ -218,6 +232,8 @@ def _items(node: ast.AST) -> Sequence[Sequence[ast.expr | ast.keyword]]:
     match node:
         case ast.Call(ast.Name("print")):
             return []
+        case ast.Call() if _sets_a_seed(node):
+            return []
         case ast.Call(_, arguments, keywords):
             return [*([each] for each in arguments), *([each] for each in keywords)]
         case ast.List(items) | ast.Set(items) | ast.Tuple(items, ast.Load()):
@@ -231,6 +247,8 @@ def _simpler_expressions(node: ast.AST) -> list[ast.expr]:
     """An inner expression that might replace this one: `x` for `layer(x)` or `x + 1`, and `f()` for `f().sum()`."""
     match node:
         case ast.Call(ast.Name("print")):
+            return []
+        case ast.Call() if _sets_a_seed(node):
             return []
         case ast.Call(ast.Attribute(ast.Call() as inner)):
             return [inner]
