@@ -70,6 +70,21 @@ def test_with_no_good_release_a_wrong_value_keeps_what_it_depends_on(empty_index
     assert "no release is known to pass" in done.stderr
 
 
+def test_what_an_older_bad_release_needs_stays(empty_index, on_report):
+    release(empty_index, "ob", sources={"o": RAISES_IF.format("start"), "b": RAISES_IF.format("True")})
+    reduced = on_report("reduce", report("1.1", script='import demo\ndemo.total([7], start=1, mode="x")')).stdout
+    assert "start=1" in reduced and "mode" not in reduced
+
+
+def test_the_release_in_which_the_output_changed_guards_a_wrong_value(empty_index, on_report):
+    returns = "def total(values, mode=''):\n    return {}"
+    sources = {"w": returns.format(12), "c": returns.format("3 if mode else 1 / 0"), "l": returns.format(3)}
+    release(empty_index, "wcl", sources=sources)
+    script = 'import demo\nprint(demo.total([1, 2], mode="safe"))'
+    done = on_report("reduce", report("1.0", "12", script, more="It prints `12`, which is wrong."))
+    assert 'mode="safe"' in done.stdout and "prints something else on 1.1" in done.stderr
+
+
 def test_random_seeds_stay(empty_index, on_report):
     release(empty_index, "gb", sources=SOURCES)
     script = """import demo, random

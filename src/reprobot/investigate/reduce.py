@@ -58,8 +58,10 @@ class _Reducer:
         self.best = bug.checker.baseline
         """Clean runs have confirmed it."""
         self._bug, self._case = bug, bug.checker.case
+        self._marks = {bug.bad: "bad", **dict.fromkeys(bug.good, "good"), **dict.fromkeys(_outermost_bad(bug), "bad")}
+        """The cells in which every edit is tried, and the mark that each must keep."""
         self._refuted: set[str] = set()
-        self._seconds = max(run.run.seconds for cell in (bug.bad, *bug.good) for run in cell.plain) + 1
+        self._seconds = max(run.run.seconds for cell in self._marks for run in cell.plain) + 1
 
     def run(self) -> bool:
         """Shrinks `best` until no edit helps. Returns False if the time ran out first."""
@@ -95,8 +97,7 @@ class _Reducer:
 
     def _proposed(self, draft: Baseline, edits: Sequence[Edit]) -> tuple[Sequence[Edit], bool]:
         """The edits that keep each build's result in rough trials, and whether there was time to try them all."""
-        is_whole = True
-        cells = [self._bug.bad, *self._bug.good]
+        is_whole, cells = True, list(self._marks)
         for number, cell in enumerate(cells):
             # Later builds try only what the first has kept. The last share is for the clean runs.
             seconds = (self._case.cells.time_budget.seconds_left - 3 * self._seconds) / (
@@ -156,9 +157,22 @@ class _Reducer:
         # A flaky bug needs as many runs as it did.
         counted = self._bug.checker.tally(self._bug.bad)
         checker = Checker(self._case, replace(smaller, hits=counted.hits, runs=counted.runs), Table())
-        cells = [self._bug.bad, *self._bug.good]
-        marks = each(lambda cell: checker.mark(checker.cell(cell.recipe)), cells)
-        return smaller if marks == ["bad", *["good"] * len(self._bug.good)] else None
+        marks = each(lambda cell: checker.mark(checker.cell(cell.recipe)), self._marks)
+        return smaller if marks == list(self._marks.values()) else None
+
+
+def _outermost_bad(bug: KnownBug) -> list[Cell]:
+    """The oldest and the newest release that were seen to have the bug, so that no edit moves its boundaries.
+
+    A hang or a flaky bug gets none, since each of their runs would take too much of the budget.
+    """
+    checker = bug.checker
+    if checker.baseline.oracle.is_hang or checker.tally(bug.bad).is_flaky:
+        return []
+    versions = [row.version for row in bug.findings.results if row.kind == "release" and row.outcome == "reproduces"]
+    others = {*versions[:1], *versions[-1:]} - {bug.bad.build.version}
+    cells = each(checker.row, filter(None, map(checker.case.versions.find, sorted(others))))
+    return [cell for cell in cells if checker.mark(cell) == "bad"]
 
 
 def _is_an_error(oracle: Oracle, script: Script) -> bool:
@@ -180,6 +194,9 @@ def _with_a_contrast(bug: KnownBug) -> KnownBug:
     changed = [cell for cell in checker.table.rows.values() if checker.tally(cell).judgement.change == "output"]
     if bug.good or not changed:
         return bug
+    # The release in which the output changed tells more than a later one, which may differ for other reasons too.
+    sides = {side for boundary in bug.findings.boundaries for side in (boundary.before, boundary.after)}
+    changed.sort(key=lambda cell: cell.build.version not in sides)
     checker.sample(changed[0], least=2)
     oracle = with_right_output(checker.baseline.oracle, changed[0].runs)
     checker = dataclasses.replace(checker, baseline=replace(checker.baseline, oracle=oracle))
