@@ -6,7 +6,7 @@ from reprobot.investigate.cells import Cells
 from reprobot.investigate.model import Note
 from reprobot.render.headline import further_facts, headline
 from reprobot.render.wording import detail, matched
-from tests.support.bugs import BAD, GOOD, SOURCES, day, ends, notes, outcomes, release, report
+from tests.support.bugs import BAD, GOOD, SCRIPT, SOURCES, day, ends, notes, outcomes, release, report
 from tests.support.index import wheel_files, zipped
 
 
@@ -50,6 +50,19 @@ def test_where_a_crash_became_an_exception_the_later_releases_are_not_searched_f
     findings = ask(report("1.1", shown="Aborted (core dumped)"))
     assert headline(findings).endswith("The crash became a clean exception in 1.3.")
     assert list(outcomes(findings)) == ["1.0", "1.1", "1.2", "1.3", "1.22"]
+
+
+@pytest.mark.parametrize(
+    ("error", "more", "last_good"),
+    [("ValueError", "", None), ("ValueError", "  # Session()", "1.1"), ("KernelError", "", "1.1")],
+    ids=["the graph is never run", "the script may run it", "the error comes before any graph runs"],
+)
+def test_a_release_that_only_builds_a_graph_does_not_pass(index, ask, error, more, last_good):
+    release(index, "ggbb")
+    profile = {"building": {"graph-only": {"versions": "<1.2", "run-by": ["Session("], "error": error}}}
+    findings = ask(report("1.3", script=SCRIPT + more), profile=profile)
+    assert findings.last_good == last_good
+    assert findings.row("1.1").reason.kind == ("none" if last_good else "graph-not-run")
 
 
 def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):

@@ -85,6 +85,22 @@ class CpuBuilds(_Keys, frozen=True):
     """Patterns for the dependencies that only the usual build needs."""
 
 
+class GraphOnly(_Keys, frozen=True):
+    """Releases in which an operation only adds to a graph, and computes nothing until the script runs that graph."""
+
+    versions: str
+    run_by: tuple[str, ...]
+    """Texts, any of which in a script means that it may run the graph, such as `Session(`."""
+    error: str
+    """The base class of the exceptions that only a running operation raises."""
+
+    def __post_init__(self) -> None:
+        SpecifierSet(self.versions)
+
+    def holds_for(self, version: str) -> bool:
+        return _release(version) in SpecifierSet(self.versions)
+
+
 class Images(_Keys, frozen=True):
     """The names of the project's own Docker images, with `{version}` and `{python}` to be filled in."""
 
@@ -110,6 +126,7 @@ class Building(_Keys, frozen=True):
     companions: tuple[Rule, ...] = ()
     backends: dict[str, Backend] = {}
     """The package's backends, by name. The first is the default."""
+    graph_only: GraphOnly | None = None
     gpu: Gpu | None = None
     images: Images = Images()
 

@@ -20,6 +20,7 @@ _REASONS: dict[ReasonKind, str] = {
     "too-much-output": "hit the limit on output",
     "not-started": "did not start",
     "not-reached": "never got to: {}",
+    "graph-not-run": "this release only builds a graph, which the script never runs",
     "skipped": "the test was skipped",
     "no-gpu": "no GPU on this machine",
     "no-build": "no build for this platform",

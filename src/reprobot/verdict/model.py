@@ -25,6 +25,7 @@ ReasonKind = (
     | Literal[
         "no-environment", "not-fetched", "no-build", "no-build-for-python", "no-gpu", "out-of-time", "too-few-runs"
     ]
+    | Literal["graph-not-run"]
     | Literal["stored"]  # Free text in `quote`, stored by a reprobot from before reasons had kinds.
     | Literal["time-ratio", "memory-ratio", "reference", "no-reference"]
     | Resource

@@ -10,6 +10,10 @@ omit:
   - tensorflow_core/include/
   - tensorflow_core/xla_aot_runtime_src/
 preload: [tensorflow.keras.layers]
+graph-only:
+  versions: "<2"
+  run-by: [Session(, .eval(, enable_eager_execution(, enable_v2_behavior(, .fit(, .fit_generator(, .predict(, .evaluate(, _on_batch(, .train(]
+  error: OpError
 gpu:
   cuda:
     - {versions: "<1.13", distribution: tensorflow-gpu, conda: [cudatoolkit=9.0, cudnn=7]}
