@@ -33,7 +33,7 @@ class Timed:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("commit")
-    parser.add_argument("reports", nargs="*", default=[str(ROOT / "examples/tensorflow.md")])
+    parser.add_argument("reports", nargs="*", default=[str(ROOT / "examples/light.md")])
     parser.add_argument("--sandbox", default="docker", choices=["docker", "bubblewrap"])
     arguments = parser.parse_args()
     have_differed = False
