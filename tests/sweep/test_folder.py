@@ -43,12 +43,13 @@ def sweep(words, capsys):
 
 @pytest.fixture
 def runs(monkeypatch):
-    """The script and the version of each real run."""
+    """The script and the version of each real run. One that a closed sandbox refuses is none."""
     made, run = [], Environments.run
 
     def noted(self, environment, program, *rest):
+        result = run(self, environment, program, *rest)
         made.append((program.steps[0].code, environment.lock.recipe.build.version))
-        return run(self, environment, program, *rest)
+        return result
 
     monkeypatch.setattr(Environments, "run", noted)
     return made
