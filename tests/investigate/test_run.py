@@ -65,6 +65,14 @@ def test_a_release_that_only_builds_a_graph_does_not_pass(index, ask, error, mor
     assert findings.row("1.1").reason.kind == ("none" if last_good else "graph-not-run")
 
 
+@pytest.mark.parametrize(("versions", "status"), [("<1.2", "unjudged"), ("<1", "reproduced")])
+def test_a_release_that_only_builds_a_graph_confirms_no_vague_report(index, ask, versions, status):
+    release(index, "ggbb")
+    profile = {"building": {"graph-only": {"versions": versions, "run-by": [], "error": "ValueError"}}}
+    text = f"With demo 1.3 this fails. It worked in demo 1.1.\n\n```python\n{SCRIPT}\n```"
+    assert ask(text, profile=profile).status == status
+
+
 def test_releases_that_fail_for_another_reason_leave_both_ends_open(index, ask):
     release(index, "xbbbx", sources={**SOURCES, "x": "def total(values):\n    return 1 / 0"})
     findings = ask(report("1.2"))

@@ -11,6 +11,7 @@ from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import PYTHONS, choose_python
 from reprobot.environment.model import GRACE, Device, Recipe
 from reprobot.errors import UsageError
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.cells import Cells
 from reprobot.investigate.lab import Lab
 from reprobot.investigate.model import Column, Note, Setup
@@ -20,6 +21,7 @@ from reprobot.options import Options
 from reprobot.profiles import Profile
 from reprobot.report.model import Program, Report
 from reprobot.sandbox.model import Limits
+from reprobot.verdict.model import Oracle
 
 if TYPE_CHECKING:
     from reprobot.investigate.modes import Conclusion
@@ -60,6 +62,17 @@ class Case:
     def is_guess(self) -> bool:
         """Whether the report leaves it open which release the reporter had."""
         return not self.options.reported and (self.report.is_version_doubtful or not self.report.versions)
+
+    def only_builds_a_graph(self, cell: Cell, oracle: Oracle) -> bool:
+        """Whether the script ended well in this cell without computing, as one for TensorFlow 2 does on TensorFlow 1.
+
+        Such a run has not got as far as a crash, a kernel's error or a value, so it says nothing of the bug.
+        """
+        rule, failure = self.profile.building.graph_only, oracle.failure
+        if not (rule and rule.holds_for(cell.build.version) and cell.succeeds) or rule.holds_for(self.reported.version):
+            return False
+        is_raised_by_python = failure is not None and failure.kind == "exception" and not failure.is_a(rule.error)
+        return not (is_raised_by_python or any(text in cell.script.source for text in rule.run_by))
 
     def limits(self, *, for_hang: bool = False) -> Limits:
         """The limits of one run. A run that is expected to hang gets less time."""

@@ -10,7 +10,7 @@ from reprobot.catalog.model import Build
 from reprobot.catalog.pythons import choose_python
 from reprobot.environment.model import Recipe
 from reprobot.errors import IndexUnreachableError
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.model import Dependency, Note
 from reprobot.investigate.versions import order

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell, label
+from reprobot.investigate.cell import Cell
+from reprobot.investigate.cells import label
 from reprobot.investigate.costs import cost_tally, measure
 from reprobot.investigate.model import Baseline, Boundary, Column, Note
 from reprobot.sandbox.model import Limits
@@ -131,20 +132,11 @@ class Checker:
             outcomes = {each.outcome for each in judgements if each}
             judgements += [each for run in cell.traced if (each := self._judge(run, None)) and each.outcome in outcomes]
         known = [each for each in judgements if each]
-        if known and self._only_builds_a_graph(cell) and all(run.run.succeeded for run in cell.plain):
-            known = [Judgement("untestable", Reason("graph-not-run")) if _shows_nothing(one) else one for one in known]
+        if self.case.only_builds_a_graph(cell, self.baseline.oracle):
+            known = [
+                Judgement("untestable", Reason("graph-not-run")) if _needs_a_computation(one) else one for one in known
+            ]
         return tally(known or [Judgement("untestable", cell.unavailable or Reason("out-of-time"))])
-
-    def _only_builds_a_graph(self, cell: Cell) -> bool:
-        """Whether the script was written for releases that compute at once, and computes nothing on this one.
-
-        TensorFlow 1 is such a release. A script that ends well there has not got as far as a crash or a kernel's error.
-        """
-        rule, failure = self.case.profile.building.graph_only, self.baseline.oracle.failure
-        if not (rule and rule.holds_for(cell.build.version)) or rule.holds_for(self.case.reported.version):
-            return False
-        is_raised_by_python = failure is not None and failure.kind == "exception" and not failure.is_a(rule.error)
-        return not (is_raised_by_python or any(text in cell.script.source for text in rule.run_by))
 
     @property
     def _needs_tracing(self) -> bool:
@@ -203,6 +195,7 @@ class Checker:
         return replace(limits, seconds=min(limits.seconds, round(5 + 4 * healthy)))
 
 
-def _shows_nothing(judgement: Judgement) -> bool:
-    """Whether the outcome rests only on something that did not happen: no failure, or no exception or output."""
-    return judgement.outcome == "passes" or judgement.reason.kind in ("not-raised", "not-printed")
+def _needs_a_computation(judgement: Judgement) -> bool:
+    """Whether the outcome means something only if the script computed: a pass, other output, or something missing."""
+    is_missing = judgement.reason.kind in ("not-raised", "not-printed")
+    return judgement.outcome == "passes" or judgement.change == "output" or is_missing

@@ -13,7 +13,7 @@ from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
 from reprobot.errors import UsageError
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.costs import usable_pairs
 from reprobot.investigate.lab import each, together

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.model import Column, Setup
 from reprobot.report.model import Symptom
 from reprobot.verdict.costs import PAIR_COUNTS, Pair, costs_more, judge_cost, limit_of, ratios_of

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.entry import case_for
 from reprobot.investigate.known_bug import KnownBug, known_bug
 from reprobot.investigate.lab import Lab, each

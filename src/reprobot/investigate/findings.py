@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reprobot.catalog.model import Build
 from reprobot.catalog.project_urls import release_notes_in, releases_page
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.lab import each
 from reprobot.investigate.model import Boundary, Findings, Mode, Note, Row, Status

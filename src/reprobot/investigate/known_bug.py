@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.findings import conclude
 from reprobot.investigate.lab import each

@@ -12,7 +12,7 @@ from reprobot.errors import UsageError
 from reprobot.investigate.boundaries import Searched, asking_where_output_changes, find_boundaries, joined, settle
 from reprobot.investigate.case import Case
 from reprobot.investigate.causes import Blame, blame, is_good, moved_dependencies, on_newest_python
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.confirm import Confirmation, confirm, confirm_among
 from reprobot.investigate.lab import each, together

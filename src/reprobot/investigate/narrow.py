@@ -11,7 +11,7 @@ from reprobot.catalog.model import Build
 from reprobot.environment.model import GRACE, Recipe
 from reprobot.errors import IndexUnreachableError
 from reprobot.investigate.causes import Blame, swap_note, swapped_recipe
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.model import Narrowing, Note, Point
 from reprobot.investigate.versions import order

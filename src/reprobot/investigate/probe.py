@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reprobot.catalog.model import Build
 from reprobot.environment.model import Recipe
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.costs import measured_oracle
 from reprobot.investigate.model import Column, Note, Setup
 from reprobot.investigate.versions import order
@@ -151,7 +151,7 @@ class Probe:
 
     def _contrasting_oracle(self, other: Cell, found: Match, oracle: Oracle, runs: list[Evidence]) -> Oracle | None:
         """The oracle to go on with, if the `other` build does better than the one that gave `runs`."""
-        if not other.plain:
+        if not other.plain or self.case.only_builds_a_graph(other, oracle):
             return None
         self.trace(other)
         settled = self._oracle_beside(other, found, oracle, runs)
@@ -186,6 +186,8 @@ class Probe:
         oracle = sighting.oracle
         for build in self._working if oracle.wrong and not oracle.right else ():
             cell = self.run_build(build, sighting.cell.recipe.python)
+            if self.case.only_builds_a_graph(cell, oracle):
+                continue
             self.trace(cell)
             judgement = judge(oracle, cell.plain[0], next(iter(cell.traced), None)) if cell.plain else None
             if judgement and judgement.change == "output" and (learnt := with_right_output(oracle, cell.runs)).right:

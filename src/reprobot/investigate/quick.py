@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from reprobot.catalog.model import Build
 from reprobot.investigate.boundaries import Searched, joined, settle
 from reprobot.investigate.case import Case
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker
 from reprobot.investigate.confirm import confirm
 from reprobot.investigate.lab import together

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from reprobot.environment.jobs import step_names, steps
 from reprobot.formatting import formatted
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.entry import case_for
 from reprobot.investigate.known_bug import KnownBug, known_bug

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reprobot.catalog.model import Build
 from reprobot.investigate.boundaries import find_boundaries
-from reprobot.investigate.cells import Cell
+from reprobot.investigate.cell import Cell
 from reprobot.investigate.checker import Checker, Table
 from reprobot.investigate.confirm import confirm
 from reprobot.investigate.entry import case_for
